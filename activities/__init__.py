@@ -1,0 +1,1 @@
+"""Temporal activities: each calls a feature."""

@@ -1,0 +1,1 @@
+"""The FastAPI gateway: v1 routes and the console."""

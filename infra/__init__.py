@@ -1,0 +1,1 @@
+"""Starts things: the embedded servers, the API process and the worker."""

@@ -1,0 +1,1 @@
+"""The product's logic, one folder per feature."""

@@ -1,0 +1,1 @@
+"""Uploads: taking them in, reading them and analysing them."""

@@ -1,0 +1,1 @@
+"""Settings, database, encryption, clock, errors and the task backlog."""

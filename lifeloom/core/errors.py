@@ -1,0 +1,56 @@
+"""One family of errors. Each message names the cause and the remedy, and is shown to the user."""
+
+from string import Template
+
+
+class LifeloomError(Exception):
+    """A failure that the user can act on.
+
+    `template` is English text with `$name` placeholders, kept apart from its values so that the
+    console can translate it.
+    """
+
+    status = 400
+
+    def __init__(self, template: str, **values: object) -> None:
+        self.template = template
+        self.values = {name: str(value) for name, value in values.items()}
+        super().__init__(Template(template).safe_substitute(self.values))
+
+
+class UnauthenticatedError(LifeloomError):
+    status = 401
+
+
+class ForbiddenError(LifeloomError):
+    status = 403
+
+
+class NotFoundError(LifeloomError):
+    status = 404
+
+
+class ConflictError(LifeloomError):
+    status = 409
+
+
+class TooLargeError(LifeloomError):
+    status = 413
+
+
+class UnsupportedError(LifeloomError):
+    status = 415
+
+
+class InvalidError(LifeloomError):
+    status = 422
+
+
+class RateLimitedError(LifeloomError):
+    status = 429
+
+
+class SetupError(LifeloomError):
+    """The installation cannot work as it is configured."""
+
+    status = 503

@@ -1,0 +1,1 @@
+"""The stream of events and the files behind them."""

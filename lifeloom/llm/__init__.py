@@ -1,0 +1,1 @@
+"""The language model: settings, client and usage."""
