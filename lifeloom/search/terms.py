@@ -1,0 +1,153 @@
+"""Turns English, Chinese and mixed text into index terms, the same way for documents and queries.
+
+Words are folded and stemmed. Chinese gives single characters and pairs. A code or number gives its
+parts and one joined form, so that `G1234`, `g 1234` and `G-1234` meet in the term `g1234`.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+import Stemmer
+
+MAX_TERM_LENGTH = 64
+
+_CJK = (
+    "\u3007\u3041-\u30fa\u30fc-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
+)
+# OCR puts spaces and line breaks inside Chinese words, so a run continues across them.
+_CJK_RUN = re.compile(rf"[{_CJK}](?:\s{{0,2}}[{_CJK}])*")
+_WORD = re.compile(rf"(?P<word>[^\W\d_{_CJK}]+)(?:['’](?:s|t|d|m|ll|re|ve)(?![a-z]))?")
+_NUMBER = re.compile(r"(?<![0-9])(?:[0-9]{1,3}(?:, ?[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?")
+_CHAIN = re.compile(r"[a-z0-9]+(?:[-_/:][a-z0-9]+)*")
+_ALPHANUMERIC = re.compile(r"[a-z0-9]+")
+_SPACED_PREFIX = re.compile(r"(?<![a-z0-9'’])[a-z]{1,3} [0-9]{2,}(?:[-_/][0-9]+)*(?![a-z0-9])")
+_SPACED_DIGITS = re.compile(r"(?<![a-z0-9])[a-z]{0,3}[0-9]{2,}(?: [0-9]{2,})+(?![0-9])")
+_DIGIT = re.compile(r"[0-9]")
+_YEAR = re.compile(r"(?:19|20)[0-9]{2}")
+_ORDINAL_OR_HOUR = re.compile(r"[0-9]+(?:st|nd|rd|th|am|pm|s)")
+
+STOP_WORDS = frozenset(
+    """a about am an and any are as at be been being but by can could did do does for from had has
+    have he her hers him his how i if in into is it its me my of on or our she should so some than
+    that the their them then there these they this those to was we were what when where which who
+    whom whose why will with would you your""".split()  # noqa: SIM905
+)
+
+
+class Token(NamedTuple):
+    """A term, with the span of the original text that gave it."""
+
+    term: str
+    start: int
+    end: int
+    kind: Literal["word", "stop", "character", "pair", "number", "code"]
+
+
+def terms(text: str) -> list[str]:
+    """Every term of `text` in order of position, repeats included."""
+    return [token.term for token in tokens(text)]
+
+
+def tokens(text: str) -> list[Token]:
+    """Every token of `text` in order of position. Tokens overlap."""
+    folded, origins = _fold(text)
+    found = {*_words(folded), *_characters(folded), *_numbers(folded), *_codes(folded)}
+    if origins is not None:
+        found = {Token(t.term, origins[t.start], origins[t.end - 1] + 1, t.kind) for t in found}
+    return sorted(
+        (token for token in found if len(token.term) <= MAX_TERM_LENGTH),
+        key=lambda token: (token.start, token.end, token.term),
+    )
+
+
+def query_tokens(query: str) -> list[Token]:
+    """The tokens worth searching for: stop words count only when the query has nothing else."""
+    found = tokens(query)
+    return [token for token in found if token.kind != "stop"] or found
+
+
+def is_identifier(token: Token) -> bool:
+    """Whether a token is specific enough that its exact matches should rank first."""
+    return (
+        token.kind in ("number", "code")
+        and len(token.term) >= 4
+        and not _YEAR.fullmatch(token.term)
+        and not _ORDINAL_OR_HOUR.fullmatch(token.term)
+    )
+
+
+def _fold(text: str) -> tuple[str, Sequence[int] | None]:
+    """Folded text, and each folded character's index in `text` unless they all kept their place."""
+    if text.isascii():
+        return text.lower(), None
+    pieces = [_fold_character(character) for character in text]
+    origins = [index for index, piece in enumerate(pieces) for _ in piece]
+    return "".join(pieces), origins
+
+
+@lru_cache(maxsize=16384)
+def _fold_character(character: str) -> str:
+    if character == "，":  # Separates clauses and list items; it never groups thousands.
+        return ";"
+    if unicodedata.category(character) == "Nd":
+        return str(unicodedata.digit(character))
+    parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKC", character).casefold())
+    kept = "".join(
+        "-" if unicodedata.category(part) == "Pd" else part
+        for part in parts.casefold()
+        if unicodedata.category(part) not in ("Mn", "Cf")
+    )
+    return unicodedata.normalize("NFC", kept)
+
+
+@lru_cache(maxsize=16384)
+def _stem(word: str) -> str:
+    # A stemmer must not be shared between threads; the cache makes a new one rare.
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))
+
+
+def _words(folded: str) -> Iterator[Token]:
+    for match in _WORD.finditer(folded):
+        word = match["word"]
+        if word in STOP_WORDS:
+            yield Token(word, *match.span("word"), "stop")
+        elif len(word) <= MAX_TERM_LENGTH:
+            yield Token(_stem(word), *match.span("word"), "word")
+
+
+def _characters(folded: str) -> Iterator[Token]:
+    for match in _CJK_RUN.finditer(folded):
+        previous = None
+        for index in range(*match.span()):
+            if folded[index].isspace():
+                continue
+            yield Token(folded[index], index, index + 1, "character")
+            if previous is not None:
+                yield Token(folded[previous] + folded[index], previous, index + 1, "pair")
+            previous = index
+
+
+def _numbers(folded: str) -> Iterator[Token]:
+    for match in _NUMBER.finditer(folded):
+        whole, _, fraction = match[0].replace(",", "").replace(" ", "").partition(".")
+        yield Token(whole, match.start(), match.end() - len(fraction) - bool(fraction), "number")
+        if fraction := fraction.rstrip("0"):
+            yield Token(f"{whole}.{fraction}", *match.span(), "number")
+        if " " in match[0]:  # "12, 345" may be one number split by OCR, or a list of two.
+            for part in _ALPHANUMERIC.finditer(folded, *match.span()):
+                yield Token(part[0], *part.span(), "number")
+
+
+def _codes(folded: str) -> Iterator[Token]:
+    if not _DIGIT.search(folded):
+        return
+    for pattern in (_CHAIN, _ALPHANUMERIC, _SPACED_PREFIX, _SPACED_DIGITS):
+        for match in pattern.finditer(folded):
+            if match[0].isdigit() or not _DIGIT.search(match[0]):
+                continue
+            parts = _ALPHANUMERIC.findall(match[0])
+            if pattern is not _SPACED_PREFIX or parts[0] not in STOP_WORDS:
+                yield Token("".join(parts), *match.span(), "code")
