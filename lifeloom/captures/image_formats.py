@@ -1,5 +1,6 @@
 """Tell an image's format by its content, and whether the file is whole, without decoding it."""
 
+import io
 import re
 import struct
 import zlib
@@ -105,18 +106,48 @@ def _webp_is_whole(data: bytes) -> bool:
 
 
 def _heic_is_whole(data: bytes) -> bool:
-    """Require the index and the pixel boxes in full; some phones append data that is no box."""
-    at, seen = 0, set()
-    while at + 8 <= len(data):
-        length, name = struct.unpack_from(">I4s", data, at)
+    """Require every byte that the index points to, as the box of pixels need not state a length."""
+    try:
+        index = _box(_box(memoryview(data), b"meta")[4:], b"iloc")
+        return all(end <= len(data) for end in _item_ends(index))
+    except EOFError:
+        return False
+
+
+def _box(boxes: memoryview, wanted: bytes) -> memoryview:
+    """The body of the first ISO base media box with this name."""
+    while len(boxes) >= 8:
+        length, header = int.from_bytes(boxes[:4]) or len(boxes), 8
         if length == 1:
-            length = int.from_bytes(data[at + 8 : at + 16])
-        elif length == 0 and name == b"mdat":  # Runs to the end of the file.
-            length = len(data) - at
-        if length < 8 or at + length > len(data):
-            if name in (b"meta", b"mdat"):
-                return False
+            length, header = int.from_bytes(boxes[8:16]), 16
+        if not header <= length <= len(boxes):
             break
-        seen.add(name)
-        at += length
-    return {b"meta", b"mdat"} <= seen
+        if boxes[4:8] == wanted:
+            return boxes[header:length]
+        boxes = boxes[length:]
+    raise EOFError
+
+
+def _item_ends(index: memoryview) -> Iterator[int]:
+    """Where each piece listed in an item location box (ISO/IEC 14496-12) ends in the file."""
+    stream = io.BytesIO(index)
+
+    def number(size: int) -> int:
+        if len(field := stream.read(size)) < size:
+            raise EOFError
+        return int.from_bytes(field)
+
+    version = number(4) >> 24
+    offset_size, length_size = divmod(number(1), 16)
+    base_size, extent_index_size = divmod(number(1), 16)
+    id_size = 4 if version == 2 else 2
+    for _ in range(number(id_size)):
+        number(id_size)
+        is_file_offset = version == 0 or number(2) & 15 == 0
+        number(2)  # Data reference.
+        base, extents = number(base_size), number(2)
+        for _ in range(extents if offset_size or length_size else 0):
+            number(extent_index_size if version else 0)
+            end = base + number(offset_size) + number(length_size)
+            if is_file_offset:
+                yield end
