@@ -17,6 +17,10 @@ class LifeloomError(Exception):
         self.values = {name: str(value) for name, value in values.items()}
         super().__init__(Template(template).safe_substitute(self.values))
 
+    def stored(self) -> dict[str, str]:
+        """A form for a JSON column; `LifeloomError(**stored)` reads it back."""
+        return {"template": self.template, **self.values}
+
 
 class UnauthenticatedError(LifeloomError):
     status = 401

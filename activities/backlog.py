@@ -1,0 +1,60 @@
+"""Activities that plan and run a user's tasks of one kind."""
+
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from temporalio import activity
+
+from activities.guard import heartbeating, private_failures
+from lifeloom.core import backlog, clock
+from lifeloom.core.app import App
+from lifeloom.jobs import JOBS
+
+
+@dataclass(frozen=True)
+class Queue:
+    user_id: int
+    kind: str
+
+    @property
+    def workflow_id(self) -> str:
+        return f"{self.kind}-user-{self.user_id}"
+
+
+@dataclass(frozen=True)
+class Batch:
+    queue: Queue
+    task_ids: list[UUID]
+
+
+@dataclass(frozen=True)
+class PlanRequest:
+    queue: Queue
+    running: list[list[UUID]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Plan:
+    batches: list[list[UUID]]
+    lanes: int
+    wait_seconds: float | None  # None: nothing else is waiting for a time
+
+
+class BacklogActivities:
+    def __init__(self, app: App) -> None:
+        self._app = app
+
+    @activity.defn
+    def plan_tasks(self, request: PlanRequest) -> Plan:
+        job = JOBS[request.queue.kind]
+        busy = [task_id for batch in request.running for task_id in batch]
+        free = max(job.lanes - len(request.running), 0)
+        with private_failures(), self._app.transaction(request.queue.user_id) as tx:
+            batches, later = backlog.plan(tx, job, busy, free)
+        wait = max((later - clock.now()).total_seconds(), 0.05) if later else None
+        return Plan(batches, job.lanes, wait)
+
+    @activity.defn(no_thread_cancel_exception=True)
+    def run_tasks(self, batch: Batch) -> None:
+        with heartbeating():
+            backlog.work(self._app, JOBS[batch.queue.kind], batch.queue.user_id, batch.task_ids)

@@ -1,0 +1,88 @@
+"""Who is calling, and what their credential allows."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPBearer
+
+from lifeloom.accounts.credentials import Principal, authenticate
+from lifeloom.accounts.models import Scope
+from lifeloom.core.app import App, Tx
+from lifeloom.core.errors import ForbiddenError, UnauthenticatedError
+
+SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+# Only describes the scheme in the schema: `identify` does the checking.
+BEARER = HTTPBearer(auto_error=False)
+
+
+@dataclass(frozen=True)
+class Caller:
+    app: App
+    user_id: int
+
+    def transaction(self) -> AbstractContextManager[Tx]:
+        return self.app.transaction(self.user_id)
+
+
+def app_of(request: Request) -> App:
+    app: App = request.app.state.lifeloom
+    return app
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers share cookies between ports, and instances run side by side."""
+    return f"lifeloom_{app_of(request).settings.port}"
+
+
+def identify(request: Request) -> Principal:
+    """Check the bearer token, or else the browser's login."""
+    app = app_of(request)
+    principal = None
+    if header := request.headers.get("authorization"):
+        scheme, _, secret = header.partition(" ")
+        if scheme.lower() == "bearer":
+            principal = authenticate(app, secret.strip())
+    elif secret := request.cookies.get(cookie_name(request), ""):
+        refuse_cross_site(request)
+        principal = authenticate(app, secret, "login")
+    if principal is None:
+        raise UnauthenticatedError(
+            "A valid token is needed. Send `Authorization: Bearer TOKEN`; "
+            "`lifeloom token create` makes one."
+        )
+    return principal
+
+
+def refuse_cross_site(request: Request) -> None:
+    if request.method in SAFE_METHODS:
+        return
+    if site := request.headers.get("sec-fetch-site"):
+        foreign = site not in ("same-origin", "none")
+    else:
+        origin = request.headers.get("origin")
+        foreign = origin is not None and urlsplit(origin).netloc != request.headers.get("host")
+    if foreign:
+        raise ForbiddenError("That request came from another site. Use Lifeloom's own pages.")
+
+
+def _allowing(*scopes: Scope) -> Callable[[Request], object]:
+    async def caller(request: Request) -> Caller:
+        principal: Principal = request.state.principal
+        if principal.scope not in (Scope.FULL, *scopes):
+            raise ForbiddenError(
+                "A token with the scope $scope cannot do that. Create one with a wider scope.",
+                scope=principal.scope,
+            )
+        return Caller(app_of(request), principal.user_id)
+
+    return caller
+
+
+Full = Annotated[Caller, Depends(_allowing())]
+Reader = Annotated[Caller, Depends(_allowing(Scope.READ))]
+Sender = Annotated[Caller, Depends(_allowing(Scope.INGEST, Scope.DEVICE))]
+Watcher = Annotated[Caller, Depends(_allowing(Scope.READ, Scope.INGEST))]

@@ -1,0 +1,85 @@
+"""The processes that `up` starts: `python -m infra.parts NAME`. Each imports only what it needs."""
+
+import asyncio
+import gc
+import os
+import signal
+import sys
+
+from infra import layout
+from lifeloom.accounts.credentials import sign_in_link
+from lifeloom.accounts.users import owner_id
+from lifeloom.core.app import App
+from lifeloom.core.errors import LifeloomError
+from lifeloom.core.logs import configure_logging
+from lifeloom.core.schema import prepare_database
+from lifeloom.core.settings import Settings, load_settings
+
+# Left over from other projects, these would send prompts or keys to a tracing service.
+_FOREIGN_SETTINGS = ("LANGCHAIN_", "LANGSMITH_", "OPENAI_")
+
+
+def open_app(settings: Settings) -> App:
+    for name in [name for name in os.environ if name.startswith(_FOREIGN_SETTINGS)]:
+        del os.environ[name]
+    configure_logging()
+    url = layout.database_url(settings)
+    return App.open(settings, url, prepare_database(settings, url))
+
+
+def prepare(settings: Settings) -> None:
+    app = open_app(settings)
+    print(sign_in_link(app, owner_id(app)))
+
+
+def reach_temporal(settings: Settings) -> None:
+    from infra.temporal_client import connect_temporal
+
+    asyncio.run(connect_temporal(settings, layout.temporal_address(settings)))
+
+
+def serve_api(settings: Settings) -> None:
+    app = open_app(settings)
+
+    import uvicorn
+
+    from api.server import create_api
+
+    running = layout.Layout(settings.home).addresses()
+    api = create_api(app, running.temporal_ui if running else None)
+    gc.freeze()
+    uvicorn.run(
+        api,
+        host=settings.host,
+        port=settings.port,
+        log_config=None,
+        access_log=False,  # addresses hold search words and sign-in codes
+        server_header=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=2,
+    )
+
+
+def serve_worker(settings: Settings) -> None:
+    app = open_app(settings)
+
+    from infra.worker import run_worker
+
+    # Activities are idempotent, so stopping does not wait for a slow model.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: os._exit(0))
+    gc.freeze()
+    asyncio.run(run_worker(app, layout.temporal_address(settings)))
+
+
+if __name__ == "__main__":
+    parts = {
+        "prepare": prepare,
+        "reach-temporal": reach_temporal,
+        "api": serve_api,
+        "worker": serve_worker,
+    }
+    try:
+        parts[sys.argv[1]](load_settings())
+    except LifeloomError as error:
+        sys.exit(str(error))

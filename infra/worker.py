@@ -1,0 +1,49 @@
+"""The Temporal worker."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+from temporalio.client import Client
+from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
+
+from activities.backlog import BacklogActivities
+from activities.guard import HEARTBEAT_SECONDS
+from activities.upkeep import UpkeepActivities
+from infra.temporal_client import connect_temporal
+from lifeloom.core.app import App
+from workflows.backlog import BacklogWorkflow
+from workflows.dispatch import Dispatcher
+from workflows.policies import TASK_QUEUE
+from workflows.upkeep import SweepWorkflow, TidyWorkflow
+
+ACTIVITY_SLOTS = 24
+LOCAL_ACTIVITY_SLOTS = 4
+WORKFLOWS = [BacklogWorkflow, SweepWorkflow, TidyWorkflow]
+
+
+def build_worker(app: App, client: Client) -> Worker:
+    backlog, upkeep = BacklogActivities(app), UpkeepActivities(app)
+    return Worker(
+        client,
+        task_queue=TASK_QUEUE,
+        workflows=WORKFLOWS,
+        activities=[
+            backlog.plan_tasks,
+            backlog.run_tasks,
+            upkeep.wake_unfinished,
+            upkeep.tidy_files,
+        ],
+        activity_executor=ThreadPoolExecutor(ACTIVITY_SLOTS + LOCAL_ACTIVITY_SLOTS),
+        max_concurrent_activities=ACTIVITY_SLOTS,
+        max_concurrent_local_activities=LOCAL_ACTIVITY_SLOTS,
+        max_heartbeat_throttle_interval=timedelta(seconds=HEARTBEAT_SECONDS),
+        sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),
+        workflow_task_poller_behavior=PollerBehaviorSimpleMaximum(4),
+        activity_task_poller_behavior=PollerBehaviorSimpleMaximum(2),
+    )
+
+
+async def run_worker(app: App, temporal_address: str) -> None:
+    client = await connect_temporal(app.settings, temporal_address)
+    await asyncio.gather(build_worker(app, client).run(), Dispatcher(app, client).run())

@@ -1,0 +1,49 @@
+"""Tables of users, their credentials and their preferences."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Text
+from sqlmodel import Field, SQLModel
+
+from lifeloom.core.columns import Row, SealedJSON, SealedText
+from lifeloom.core.language import Language
+
+
+class Scope(StrEnum):
+    FULL = "full"
+    READ = "read"
+    INGEST = "ingest"
+    DEVICE = "device"
+
+
+class User(SQLModel, table=True):
+    __tablename__ = "users"
+
+    id: int = Field(default=None, primary_key=True)
+    name: str = Field(sa_type=SealedText)
+    name_digest: bytes
+    is_owner: bool = False
+    password_hash: str | None = Field(default=None, sa_type=SealedText)
+    failed_sign_ins: int = 0
+    locked_until: datetime | None = None
+    timezone: str | None = None
+    language: Language | None = Field(default=None, sa_type=Text)
+
+
+class Token(Row, table=True):
+    __tablename__ = "tokens"
+
+    kind: str  # api, login (a browser's cookie) or link (signs in once)
+    scope: str
+    name: str = Field(sa_type=SealedText)
+    digest: bytes
+    expires_at: datetime | None = None
+
+
+class Preference(Row, table=True):
+    __tablename__ = "preferences"
+
+    name: str
+    value: dict[str, Any] = Field(sa_type=SealedJSON)

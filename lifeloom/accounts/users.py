@@ -1,0 +1,78 @@
+"""Users, with their zone and language."""
+
+from functools import cache
+from zoneinfo import ZoneInfo
+
+import tzlocal
+from sqlmodel import col, select
+
+from lifeloom.accounts.models import User
+from lifeloom.core.app import SYSTEM, App, Tx
+from lifeloom.core.errors import ConflictError, ForbiddenError, InvalidError
+from lifeloom.core.language import Language
+
+OWNER_NAME = "owner"
+
+
+@cache
+def owner_id(app: App) -> int:
+    """The owner is created on first use and never changes."""
+    with app.transaction(SYSTEM) as tx:
+        tx.serialise("users")
+        owner = tx.exec(select(User).where(col(User.is_owner))).first()
+        return (owner or add_user(tx, OWNER_NAME, is_owner=True)).id
+
+
+def add_user(system: Tx, name: str, *, is_owner: bool = False) -> User:
+    name = name.strip()
+    if not 0 < len(name) <= 100:
+        raise InvalidError("A user's name needs 1 to 100 characters.")
+    system.serialise("users")
+    if find_user(system, name):
+        raise ConflictError("There is already a user called $name. Choose another name.", name=name)
+    user = User(name=name, name_digest=_name_digest(system, name), is_owner=is_owner)
+    system.add(user)
+    system.flush()
+    return user
+
+
+def find_user(system: Tx, name: str) -> User | None:
+    query = select(User).where(User.name_digest == _name_digest(system, name))
+    return system.exec(query.with_for_update(key_share=True)).first()
+
+
+def all_user_ids(app: App) -> list[int]:
+    with app.transaction(SYSTEM) as tx:
+        return list(tx.exec(select(User.id)))
+
+
+def current_user(tx: Tx) -> User:
+    # The identity map holds rows weakly; this keeps the user for the whole transaction.
+    if "user" not in tx.info:
+        tx.info["user"] = tx.get_one(User, tx.user_id)
+    user: User = tx.info["user"]
+    return user
+
+
+def is_owner(tx: Tx) -> bool:
+    return tx.user_id == owner_id(tx.app)
+
+
+def require_owner(tx: Tx) -> None:
+    if not is_owner(tx):
+        raise ForbiddenError("Only the owner of this Lifeloom can do that.")
+
+
+def zone_of(tx: Tx) -> ZoneInfo:
+    if tx.app.settings.timezone and is_owner(tx):
+        return tx.app.settings.timezone
+    chosen = current_user(tx).timezone
+    return ZoneInfo(chosen) if chosen else tzlocal.get_localzone()
+
+
+def language_for(tx: Tx) -> Language:
+    return current_user(tx).language or "en"
+
+
+def _name_digest(system: Tx, name: str) -> bytes:
+    return system.digest("user name", name.strip().casefold())

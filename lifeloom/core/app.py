@@ -1,0 +1,82 @@
+"""What a process holds open, and the transactions that features work in."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Engine
+from sqlmodel import Session
+
+from lifeloom.core.columns import Row, use_keyring
+from lifeloom.core.database import CHANNEL, open_engine
+from lifeloom.core.errors import NotFoundError
+from lifeloom.core.files import FileStore
+from lifeloom.core.keyring import Keyring
+from lifeloom.core.settings import Settings
+
+# The policies on `users`, `tokens` and `tasks` show every row to this id; no other table does.
+SYSTEM = 0
+
+
+class Tx(Session):
+    """One user's transaction. Features write through it and never commit."""
+
+    def __init__(self, app: "App", user_id: int) -> None:
+        super().__init__(app.engine, expire_on_commit=False)
+        self.app = app
+        self.user_id = user_id
+        self.topics: set[str] = set()
+        self.after_commit: list[Callable[[], None]] = []
+
+    def announce(self, topic: str) -> None:
+        """Tell every listening process about `topic`, if this transaction commits."""
+        self.topics.add(topic)
+
+    def digest(self, purpose: str, data: str | bytes) -> bytes:
+        """A keyed hash that differs between users."""
+        return self.app.keyring.digest(f"{purpose}:{self.user_id}", data)
+
+    def label(self, purpose: str, text: str) -> int:
+        """A keyed hash that fits a bigint, to filter or group by text that is stored sealed."""
+        return int.from_bytes(self.digest(purpose, text)[:8], signed=True)
+
+    def need[R: Row](self, table: type[R], row_id: UUID, *, lock: bool = False) -> R:
+        row = self.get(table, row_id, with_for_update=lock or None)
+        if row is None:
+            raise NotFoundError("That item does not exist. It may have been deleted.")
+        return row
+
+    def serialise(self, name: str) -> None:
+        """Wait for this user's other transactions that asked for the same name."""
+        self.sql("SELECT pg_advisory_xact_lock(%s)", self.label("lock", name))
+
+    def sql(self, statement: str, *parameters: object) -> Any:
+        return self.connection().exec_driver_sql(statement, parameters)
+
+
+@dataclass(frozen=True, eq=False)
+class App:
+    settings: Settings
+    keyring: Keyring
+    database_url: str
+    engine: Engine
+    files: FileStore
+
+    @classmethod
+    def open(cls, settings: Settings, database_url: str, keyring: Keyring) -> "App":
+        engine = open_engine(database_url)
+        use_keyring(engine, keyring)
+        files = FileStore(settings.home / "files", keyring)
+        return cls(settings, keyring, database_url, engine, files)
+
+    @contextmanager
+    def transaction(self, user_id: int) -> Iterator[Tx]:
+        with Tx(self, user_id) as tx, tx.begin():
+            tx.sql("SELECT set_config('lifeloom.user_id', %s, true)", str(user_id))
+            yield tx
+            for topic in tx.topics:
+                tx.sql("SELECT pg_notify(%s, %s)", CHANNEL, f"{user_id} {topic}")
+        for action in tx.after_commit:
+            action()

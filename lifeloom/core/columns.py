@@ -1,0 +1,64 @@
+"""Column types that encrypt, and the base of every table."""
+
+import json
+from datetime import datetime
+from typing import Any, cast
+from uuid import UUID
+
+from sqlalchemy import Dialect, Engine, LargeBinary, TypeDecorator
+from sqlmodel import Field, SQLModel
+from uuid_utils.compat import uuid7
+
+from lifeloom.core import clock
+from lifeloom.core.keyring import Keyring
+
+# A column type sees only the dialect, and each engine has its own.
+_KEYRING = "lifeloom_keyring"
+
+
+def use_keyring(engine: Engine, keyring: Keyring) -> None:
+    setattr(engine.dialect, _KEYRING, keyring)
+
+
+def _keyring(dialect: Dialect) -> Keyring:
+    return cast(Keyring, getattr(dialect, _KEYRING))
+
+
+class SealedText(TypeDecorator[str]):
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else _keyring(dialect).seal(value.encode(errors="replace"))
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> str | None:
+        return None if value is None else _keyring(dialect).open(value).decode()
+
+
+class SealedJSON(TypeDecorator[Any]):
+    """Changes inside the value are not tracked: assign a new one."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> bytes | None:
+        if value is None:
+            return None
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        return _keyring(dialect).seal(text.encode(errors="replace"))
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
+        return None if value is None else json.loads(_keyring(dialect).open(value))
+
+
+def new_id() -> UUID:
+    """Ids sort by the time they were made."""
+    return uuid7()
+
+
+class Row(SQLModel):
+    """A row that belongs to a user."""
+
+    id: UUID = Field(default_factory=new_id, primary_key=True)
+    user_id: int
+    created_at: datetime = Field(default_factory=lambda: clock.now())

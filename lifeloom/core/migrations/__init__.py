@@ -1,0 +1,1 @@
+"""Alembic migrations, written as SQL. `lifeloom.core.schema` runs them."""

@@ -1,0 +1,72 @@
+"""Settings read from the environment. Each overrides the same setting saved from the console."""
+
+from pathlib import Path
+from typing import Annotated, Self
+from zoneinfo import ZoneInfo
+
+import platformdirs
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from lifeloom.core.errors import SetupError
+
+PREFIX = "LIFELOOM_"
+FullPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=PREFIX, env_ignore_empty=True, frozen=True)
+
+    # The data and config folders are one folder on macOS, so the home is a level below.
+    home: FullPath = platformdirs.user_data_path("lifeloom") / "home"
+    key_file: FullPath = platformdirs.user_config_path("lifeloom") / "key.json"
+    cache: FullPath = platformdirs.user_cache_path("lifeloom")
+    host: str = "127.0.0.1"
+    port: int = Field(default=8421, ge=1, le=65535)
+    public_url: str | None = None
+    owner_token: SecretStr | None = None
+    timezone: ZoneInfo | None = None
+
+    llm_base_url: str | None = None
+    llm_api_key: SecretStr | None = None
+    llm_model: str | None = None
+    vision_model: str | None = None
+    ocr: bool = True
+
+    database_url: SecretStr | None = None
+    temporal_address: str | None = None
+    temporal_namespace: str = "default"
+
+    @model_validator(mode="after")
+    def _key_is_apart(self) -> Self:
+        if self.key_file.is_relative_to(self.home):
+            raise SetupError(
+                "The key file $key is inside the data folder, so a copy of the folder could be "
+                "read. Set LIFELOOM_KEY_FILE to a path outside $home.",
+                key=self.key_file,
+                home=self.home,
+            )
+        return self
+
+    @property
+    def local_url(self) -> str:
+        """Where a client on this machine reaches the API."""
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+        return f"http://[{host}]:{self.port}" if ":" in host else f"http://{host}:{self.port}"
+
+    @property
+    def url(self) -> str:
+        """The address to put in links."""
+        return (self.public_url or self.local_url).rstrip("/")
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise SetupError(
+            "$name is not valid: $reason. Correct it or unset it.",
+            name=PREFIX + str(problem["loc"][0]).upper(),
+            reason=problem["msg"],
+        ) from None

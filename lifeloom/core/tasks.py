@@ -1,0 +1,109 @@
+"""The backlog: one row for each piece of work that is not finished.
+
+A feature enqueues a task in the transaction that makes it necessary, and finishes it in the
+transaction that stores its result. Temporal runs one workflow for each user's kind of task.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy.dialects.postgresql import insert
+from sqlmodel import Field, col, delete, update
+
+from lifeloom.core import clock
+from lifeloom.core.app import App, Tx
+from lifeloom.core.columns import Row, SealedJSON, new_id
+from lifeloom.core.errors import LifeloomError
+
+QUEUE_TOPIC = "queue:"
+EVERY_KIND = "*"
+PROGRESS_TOPIC = "progress"
+
+
+class Task(Row, table=True):
+    __tablename__ = "tasks"
+
+    kind: str
+    subject: UUID
+    due_at: datetime
+    attempts: int = 0
+    failed: bool = False
+    error: dict[str, str] | None = Field(default=None, sa_type=SealedJSON)
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Why a kind of task cannot run now."""
+
+    reason: LifeloomError
+    until: datetime | None = None  # None: until the user changes something
+    counts_as_pending: bool = True
+
+
+class PostponedError(LifeloomError):
+    """The task is sound but must wait. It is tried again, however often this is raised."""
+
+    status = 503
+
+
+@dataclass(frozen=True)
+class Job:
+    """How to do one kind of task. List it in `lifeloom.jobs`.
+
+    `run` gets tasks of one user and calls `finish` for each. A `LifeloomError` from it fails them
+    for the user to see; any other exception does so on the third attempt.
+    """
+
+    kind: str
+    run: Callable[[App, list[Task]], None]
+    together: int = 1  # tasks in one call of `run`
+    batch: int = 1  # tasks in one Temporal activity
+    lanes: int = 1  # activities at a time for one user
+    hold: Callable[[Tx], Hold | None] = lambda tx: None
+
+
+def enqueue(tx: Tx, kind: str, subjects: Iterable[UUID], due_at: datetime | None = None) -> None:
+    """Add tasks. One that exists gets a new id, so a run in flight cannot finish it."""
+    now = clock.now()
+    shared = {"user_id": tx.user_id, "kind": kind, "created_at": now, "due_at": due_at or now}
+    rows = [{"id": new_id(), "subject": subject, **shared} for subject in dict.fromkeys(subjects)]
+    if rows:
+        statement = insert(Task)
+        renewed = {
+            name: statement.excluded[name] for name in ("id", "due_at", "attempts", "failed")
+        }
+        tx.connection().execute(
+            statement.on_conflict_do_update(index_elements=["subject", "kind"], set_=renewed), rows
+        )
+        wake(tx, kind)
+
+
+def wake(tx: Tx, kind: str = EVERY_KIND) -> None:
+    tx.announce(QUEUE_TOPIC + kind)
+    tx.announce(PROGRESS_TOPIC)
+
+
+def finish(tx: Tx, tasks: Iterable[Task]) -> set[UUID]:
+    """Claim tasks as done. Store results only for the subjects returned: the rest are not ours."""
+    tx.announce(PROGRESS_TOPIC)
+    claim = delete(Task).where(col(Task.id).in_([task.id for task in tasks]))
+    return set(tx.connection().execute(claim.returning(col(Task.subject))).scalars())
+
+
+def cancel(tx: Tx, subjects: Iterable[UUID]) -> None:
+    tx.connection().execute(delete(Task).where(col(Task.subject).in_(list(subjects))))
+    tx.announce(PROGRESS_TOPIC)
+
+
+def retry_failed(tx: Tx, subject: UUID | None = None) -> int:
+    """Put failed tasks back in their queues: those of one subject, or all."""
+    statement = update(Task).where(col(Task.failed))
+    if subject:
+        statement = statement.where(col(Task.subject) == subject)
+    reset = statement.values(failed=False, attempts=0, error=None, due_at=clock.now())
+    kinds = tx.connection().execute(reset.returning(col(Task.kind))).scalars().all()
+    for kind in set(kinds):
+        wake(tx, kind)
+    return len(kinds)

@@ -1,0 +1,39 @@
+"""Tables of events and of the uploaded files that some come from."""
+
+from datetime import datetime
+from uuid import UUID
+
+from sqlalchemy import BigInteger
+from sqlmodel import Field
+
+from lifeloom.core.columns import Row, SealedText
+
+
+class Upload(Row, table=True):
+    __tablename__ = "uploads"
+
+    digest: bytes
+    filename: str = Field(sa_type=SealedText)
+    media_type: str
+    size: int
+    occurred_at: datetime
+
+
+class Event(Row, table=True):
+    __tablename__ = "events"
+
+    identity: bytes  # keyed hash of source and external id
+    fingerprint: bytes  # keyed hash of the content, to tell a repeat from a change
+    kind: str
+    source: str = Field(sa_type=SealedText)
+    source_label: int = Field(sa_type=BigInteger)
+    external_id: str = Field(sa_type=SealedText)
+    title: str = Field(sa_type=SealedText)
+    text: str = Field(sa_type=SealedText)
+    summary: str = Field(sa_type=SealedText)
+    author: str | None = Field(sa_type=SealedText)
+    thread: str | None = Field(sa_type=SealedText)
+    thread_label: int | None = Field(sa_type=BigInteger)
+    own_words: bool  # written by the user; anything else is external text
+    occurred_at: datetime
+    upload_id: UUID | None

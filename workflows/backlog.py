@@ -1,0 +1,67 @@
+"""Works through one user's tasks of one kind: reading uploads, analysing them, and so on.
+
+One workflow for a queue, instead of one for each item, keeps Temporal's cost for a bulk import
+small, and makes an outage one timer.
+"""
+
+import asyncio
+import contextlib
+from uuid import UUID
+
+from temporalio import workflow
+
+from workflows.policies import HEARTBEAT, LONG, PATIENT, QUICK
+
+with workflow.unsafe.imports_passed_through():
+    from activities.backlog import BacklogActivities, Batch, Plan, PlanRequest, Queue
+
+MAX_HISTORY_EVENTS = 2000
+
+
+@workflow.defn(name="Backlog")
+class BacklogWorkflow:
+    def __init__(self) -> None:
+        self._woken = False
+        self._running: list[tuple[workflow.ActivityHandle[None], list[UUID]]] = []
+
+    @workflow.signal
+    def wake(self) -> None:
+        self._woken = True
+
+    @workflow.run
+    async def run(self, queue: Queue) -> None:
+        while workflow.info().get_current_history_length() < MAX_HISTORY_EVENTS:
+            self._woken = False
+            self._running = [entry for entry in self._running if not entry[0].done()]
+            plan = await workflow.execute_local_activity_method(
+                BacklogActivities.plan_tasks,
+                PlanRequest(queue, [task_ids for _, task_ids in self._running]),
+                start_to_close_timeout=QUICK,
+                retry_policy=PATIENT,
+            )
+            for task_ids in plan.batches:
+                self._start(Batch(queue, task_ids))
+            if not (self._running or self._woken or plan.wait_seconds):
+                return
+            await self._next_change(plan)
+        await asyncio.gather(*(handle for handle, _ in self._running))
+        workflow.continue_as_new(queue)
+
+    def _start(self, batch: Batch) -> None:
+        handle = workflow.start_activity_method(
+            BacklogActivities.run_tasks,
+            batch,
+            start_to_close_timeout=LONG,
+            heartbeat_timeout=HEARTBEAT,
+            retry_policy=PATIENT,
+            summary=f"{batch.queue.kind} × {len(batch.task_ids)}",
+        )
+        self._running.append((handle, batch.task_ids))
+
+    async def _next_change(self, plan: Plan) -> None:
+        has_room = len(self._running) < plan.lanes
+        with contextlib.suppress(TimeoutError):
+            await workflow.wait_condition(
+                lambda: (self._woken and has_room) or any(h.done() for h, _ in self._running),
+                timeout=plan.wait_seconds if has_room else None,
+            )
