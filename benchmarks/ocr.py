@@ -57,7 +57,7 @@ def default_reader() -> Callable[[Image.Image], list[str]]:
     from rapidocr import RapidOCR
 
     engine = RapidOCR(params={"Global.log_level": "error"})
-    return lambda image: list(engine(image).txts or ())
+    return lambda image: list(getattr(engine(image), "txts", None) or ())
 
 
 def main() -> None:
