@@ -63,7 +63,7 @@ class Service:
             if not self.is_running or time.monotonic() - self.started_at > START_SECONDS:
                 last_lines = self.log.read_text(errors="replace").strip().splitlines()[-3:]
                 raise SetupError(
-                    "$name did not start: $reason\nIts log is $log; `lifeloom doctor` checks the rest.",
+                    "$name did not start: $reason\nRead $log, or run `lifeloom doctor`.",
                     name=self.name,
                     reason=" ".join(last_lines) or "it printed nothing",
                     log=self.log,

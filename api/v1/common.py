@@ -1,12 +1,18 @@
-"""Parameters that many routes share."""
+"""Parameters and base classes that many routes share."""
 
 from datetime import date, datetime
 from typing import Annotated
 
 from fastapi import Depends, Query
-from pydantic import AfterValidator, BeforeValidator, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
 from lifeloom.core.paging import Paging
+
+
+class View(BaseModel):
+    """The public fields of a row."""
+
+    model_config = ConfigDict(from_attributes=True)
 
 
 async def _paging(

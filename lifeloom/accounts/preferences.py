@@ -1,12 +1,13 @@
 """Groups of settings that a user saves from the console, stored encrypted."""
 
-from typing import ClassVar
+from typing import ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, SecretStr
 from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import select
 
 from lifeloom.accounts.models import Preference
+from lifeloom.accounts.users import is_owner
 from lifeloom.core.app import Tx
 
 
@@ -15,12 +16,38 @@ class Preferences(BaseModel):
 
     model_config = ConfigDict(str_strip_whitespace=True)
     group: ClassVar[str]
+    # For the owner, these fields give way to the named fields of `Settings`.
+    environment: ClassVar[dict[str, str]] = {}
+
+    def changed(self, changes: dict[str, object]) -> Self:
+        return self.model_validate(self.model_dump() | changes) if changes else self
 
 
-def load[P: Preferences](tx: Tx, kind: type[P]) -> P:
+def saved[P: Preferences](tx: Tx, kind: type[P]) -> P:
     if "preferences" not in tx.info:
         tx.info["preferences"] = dict(tx.exec(select(Preference.name, Preference.value)).all())
     return kind.model_validate(tx.info["preferences"].get(kind.group, {}))
+
+
+def from_environment(tx: Tx, kind: type[Preferences]) -> dict[str, object]:
+    given = {name: getattr(tx.app.settings, source) for name, source in kind.environment.items()}
+    fixed = {
+        name: value.get_secret_value() if isinstance(value, SecretStr) else value
+        for name, value in given.items()
+        if value is not None
+    }
+    return fixed if fixed and is_owner(tx) else {}
+
+
+def load[P: Preferences](tx: Tx, kind: type[P]) -> P:
+    """The values in force."""
+    return saved(tx, kind).changed(from_environment(tx, kind))
+
+
+def change(tx: Tx, kind: type[Preferences], changes: dict[str, object]) -> None:
+    tx.serialise("preferences")
+    tx.info.pop("preferences", None)
+    save(tx, saved(tx, kind).changed(changes))
 
 
 def save(tx: Tx, preferences: Preferences) -> None:

@@ -15,7 +15,7 @@ class Announcement(NamedTuple):
 
 
 async def announcements(database_url: str) -> AsyncIterator[Announcement | None]:
-    """Listen for ever. `None` marks each new connection: anything before it may have been missed."""
+    """Listen for ever. `None` marks each new connection: news before it may have been missed."""
     while True:
         try:
             async with await psycopg.AsyncConnection.connect(

@@ -85,7 +85,7 @@ def _attempt(app: App, job: Job, tasks: list[Task]) -> None:
                 work(app, job, task.user_id, [task.id])
             return
         unexpected = LifeloomError(
-            "An unexpected $type stopped this. Retry it; if it fails again, report the worker's log.",
+            "An unexpected $type stopped this. Retry it, or report it with the worker's log.",
             type=type(error).__name__,
         )
         _set_back(app, tasks, unexpected, attempts=1)

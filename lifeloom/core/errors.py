@@ -1,6 +1,8 @@
 """One family of errors. Each message names the cause and the remedy, and is shown to the user."""
 
+from collections.abc import Mapping, Sequence
 from string import Template
+from typing import Any
 
 
 class LifeloomError(Exception):
@@ -58,3 +60,9 @@ class SetupError(LifeloomError):
     """The installation cannot work as it is configured."""
 
     status = 503
+
+
+def invalid(faults: Sequence[Mapping[str, Any]]) -> InvalidError:
+    """From pydantic's `errors()`. The input is left out: it may be large, or a secret."""
+    described = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults[:5])
+    return InvalidError("Correct this and try again. $faults", faults="; ".join(described))

@@ -30,7 +30,8 @@ def prepare_database(settings: Settings, url: str) -> Keyring:
             connection.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
             _install_role_and_extension(connection)
             proof = _key_proof(connection)
-            if proof is None and not any((settings.home / "files").glob("*")):
+            if proof is None:
+                _refuse_foreign_files(settings)
                 create_key_file(settings.key_file)
             keyring = _matching_keyring(settings, proof)
             _migrate(url)
@@ -64,6 +65,15 @@ def _install_role_and_extension(connection: psycopg.Connection[Any]) -> None:
         if not connection.execute("SELECT 1 FROM pg_roles WHERE rolname = %s", [APP_ROLE]).rowcount:
             connection.execute(f"CREATE ROLE {APP_ROLE} ROLE CURRENT_USER")
         connection.execute(f"GRANT USAGE, CREATE ON SCHEMA public TO {APP_ROLE}")
+
+
+def _refuse_foreign_files(settings: Settings) -> None:
+    if any((settings.home / "files").glob("*")):
+        raise SetupError(
+            "$home holds uploaded files, but the database is empty. Point LIFELOOM_DATABASE_URL "
+            "at the database they belong to, or choose another LIFELOOM_HOME.",
+            home=settings.home,
+        )
 
 
 def _only_value(connection: psycopg.Connection[Any], table: str) -> Any:

@@ -31,7 +31,17 @@ class Settings(BaseSettings):
     llm_api_key: SecretStr | None = None
     llm_model: str | None = None
     vision_model: str | None = None
+    daily_token_cap: int | None = Field(default=None, ge=0)
     ocr: bool = True
+
+    approval_hours: float | None = Field(default=None, gt=0, le=720)
+    smtp_url: SecretStr | None = None
+    smtp_from: str | None = None
+    tavily_api_key: SecretStr | None = None
+    tavily_url: str = "https://api.tavily.com"
+    brave_api_key: SecretStr | None = None
+    brave_url: str = "https://api.search.brave.com"
+    run_command: bool = False
 
     database_url: SecretStr | None = None
     temporal_address: str | None = None

@@ -12,9 +12,6 @@ GRACE = timedelta(hours=1)  # a file is written before its row
 
 
 def delete_orphaned_files(app: App, user_id: int) -> None:
-    with app.transaction(user_id) as tx:
-        if tx.exec(select(Upload.id).limit(1)).first() is None:
-            return  # an empty database beside these files is more likely a wrong DATABASE_URL
     for owners in app.files.owners(user_id, written_before=clock.now() - GRACE):
         with app.transaction(user_id) as tx:
             kept = set(tx.exec(select(Upload.id).where(col(Upload.id).in_(owners))))

@@ -1,5 +1,6 @@
 """Stores, lists and deletes events. Write through `lifeloom.search.index`, which also indexes."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -51,7 +52,7 @@ def thread_label(tx: Tx, draft: Draft) -> int | None:
 def store(tx: Tx, drafts: Sequence[Draft]) -> Stored:
     """Add new events and update changed ones. Of drafts with one identity, the last counts."""
     tx.serialise("events")
-    identities = [tx.digest("event", f"{draft.source}\0{draft.external_id}") for draft in drafts]
+    identities = [_identity(tx, draft) for draft in drafts]
     query = select(Event.identity, Event.id, Event.fingerprint)
     known = {row[0]: row[1:] for row in tx.exec(query.where(col(Event.identity).in_(identities)))}
     ids, added, changed, new_rows = {}, {}, {}, []
@@ -115,6 +116,12 @@ def event_ids_of(tx: Tx, upload_ids: Sequence[UUID]) -> dict[UUID, list[UUID]]:
     for upload_id, event_id in tx.exec(query.order_by(col(Event.id))):
         found[upload_id].append(event_id)
     return found
+
+
+def _identity(tx: Tx, draft: Draft) -> bytes:
+    """Posted text cannot replace an upload's event or the user's own words, whatever its source."""
+    parts = (draft.source, draft.external_id, draft.own_words, draft.upload_id is not None)
+    return tx.digest("event", json.dumps(parts))
 
 
 def _columns(tx: Tx, draft: Draft) -> dict[str, Any]:

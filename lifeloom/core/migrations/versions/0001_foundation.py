@@ -112,7 +112,7 @@ def _events() -> None:
         """
         width integer NOT NULL,
         height integer NOT NULL,
-        page_heights integer[] NOT NULL,
+        pages integer NOT NULL,
         lines bytea NOT NULL,
         analysis bytea,
         FOREIGN KEY (id) REFERENCES uploads ON DELETE CASCADE
@@ -143,7 +143,7 @@ def _model() -> None:
         items uuid[] NOT NULL,
         input_tokens integer NOT NULL,
         output_tokens integer NOT NULL,
-        cost numeric(14, 8) NOT NULL,
+        cost numeric(16, 8),
         outcome text NOT NULL
         """,
     )

@@ -1,0 +1,63 @@
+"""Renders templates in the user's language and zone."""
+
+from datetime import UTC, datetime, tzinfo
+from functools import cache, partial
+from http import HTTPStatus
+from typing import Any
+
+from babel.dates import format_datetime, format_skeleton
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
+
+from api.console.markup import markdown, marked
+from lifeloom.accounts import users
+from lifeloom.core.app import Tx
+from lifeloom.core.errors import LifeloomError
+from lifeloom.core.language import Language, explain, translate
+
+
+@pass_context
+def _moment(context: Context, moment: datetime) -> str:
+    return f"{_day(context, moment)} {format_datetime(moment, 'HH:mm', context['zone'])}"
+
+
+@pass_context
+def _day(context: Context, moment: datetime) -> str:
+    return format_skeleton("yMMMd", moment, context["zone"], locale=context["language"])
+
+
+@cache
+def _environment(language: Language) -> Environment:
+    environment = Environment(
+        loader=PackageLoader("api.console"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals |= {"_": partial(translate, language), "language": language}
+    environment.filters |= {
+        "moment": _moment,
+        "day": _day,
+        "marked": marked,
+        "markdown": markdown,
+        "explain": partial(explain, language),
+        "number": "{:,}".format,
+    }
+    return environment
+
+
+def render_as(language: Language, zone: tzinfo, template: str, /, **values: Any) -> HTMLResponse:
+    return HTMLResponse(_environment(language).get_template(template).render(zone=zone, **values))
+
+
+def render(tx: Tx, template: str, /, **values: Any) -> HTMLResponse:
+    return render_as(users.language_for(tx), users.zone_of(tx), template, **values)
+
+
+def error_page(language: Language, error: LifeloomError, status: int) -> HTMLResponse:
+    response = render_as(language, UTC, "error.html", error=error, status=HTTPStatus(status))
+    response.status_code = status
+    return response

@@ -1,0 +1,7 @@
+"""Every router of the console."""
+
+from api.console import signin
+
+ROUTERS = [
+    signin.router,
+]

@@ -1,0 +1,86 @@
+"""Every request passes here before its body is read: credential, size limit, security headers."""
+
+from fastapi import Request
+from sqlalchemy.exc import OperationalError
+from starlette.concurrency import run_in_threadpool
+from starlette.formparsers import MultiPartParser
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from api.access import identify
+from api.problems import problem_response
+from lifeloom.captures.limits import MAX_UPLOAD_BYTES, too_large
+from lifeloom.core.errors import LifeloomError, TooLargeError
+
+MB = 1024 * 1024
+PUBLIC_PATHS = frozenset({"/api/health", "/openapi.json", "/signin"})
+PUBLIC_PREFIX = "/static/"
+UPLOAD_PATH = "/api/v1/uploads"
+BODY_LIMITS = {
+    UPLOAD_PATH: MAX_UPLOAD_BYTES + MB,
+    "/api/v1/uploads/batch": 256 * MB,
+    "/api/v1/events": 64 * MB,
+}
+DEFAULT_BODY_LIMIT = MB
+SECURITY_HEADERS = [
+    (
+        b"content-security-policy",
+        b"default-src 'self'; img-src 'self' blob:; object-src 'none'; base-uri 'none'; "
+        b"form-action 'self'; frame-ancestors 'none'",
+    ),
+    (b"x-content-type-options", b"nosniff"),
+    (b"x-dns-prefetch-control", b"off"),
+    (b"referrer-policy", b"same-origin"),
+]
+
+# Starlette would spill a larger part to a temporary file, in clear.
+MultiPartParser.spool_max_size = max(BODY_LIMITS.values()) + 1
+
+
+class Gate:
+    """Closed by default: a new route needs a credential unless it is listed above."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request, path = Request(scope), scope["path"]
+        is_static = path.startswith(PUBLIC_PREFIX)
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                # A browser's cache is a disk too.
+                caching = (b"cache-control", b"no-cache" if is_static else b"no-store")
+                message["headers"] = [*message["headers"], *SECURITY_HEADERS, caching]
+            await send(message)
+
+        try:
+            if not is_static and path not in PUBLIC_PATHS:
+                request.state.principal = await run_in_threadpool(identify, request)
+            _check_size(path, int(request.headers.get("content-length", 0)))
+        except (LifeloomError, OperationalError) as error:
+            return await problem_response(request, error)(scope, receive, send_guarded)
+        return await self._app(scope, _counting(receive, path), send_guarded)
+
+
+def _check_size(path: str, size: int) -> None:
+    limit = BODY_LIMITS.get(path, DEFAULT_BODY_LIMIT)
+    if size > limit:
+        if path == UPLOAD_PATH:
+            raise too_large()
+        raise TooLargeError("The request is larger than $n MB. Send less at a time.", n=limit // MB)
+
+
+def _counting(receive: Receive, path: str) -> Receive:
+    """A chunked body declares no length."""
+    received = 0
+
+    async def counted() -> Message:
+        nonlocal received
+        message = await receive()
+        received += len(message.get("body", b""))
+        _check_size(path, received)
+        return message
+
+    return counted

@@ -1,0 +1,64 @@
+"""Puts the application together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import Depends, FastAPI
+from fastapi.staticfiles import StaticFiles
+from starlette.middleware.gzip import GZipMiddleware
+
+from api.access import BEARER
+from api.console.routers import ROUTERS as PAGES
+from api.gate import Gate
+from api.hub import Hub
+from api.problems import Problem, handle_errors
+from api.v1.routers import ROUTERS as ROUTES
+from lifeloom.core.app import App
+
+
+def create_api(app: App, temporal_ui: str | None = None) -> FastAPI:
+    hub = Hub()
+
+    @asynccontextmanager
+    async def lifespan(api: FastAPI) -> AsyncIterator[None]:
+        listening = asyncio.create_task(hub.run(app.database_url))
+        yield
+        listening.cancel()
+
+    api = FastAPI(
+        title="Lifeloom",
+        version=version("lifeloom"),
+        lifespan=lifespan,
+        docs_url=None,  # both pages load scripts from a CDN
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    api.state.lifeloom, api.state.hub, api.state.temporal_ui = app, hub, temporal_ui
+    api.add_middleware(Gate)
+    handle_errors(api)
+
+    @api.get("/api/health", tags=["status"])
+    def health() -> dict[str, str]:
+        with app.engine.connect():
+            return {"status": "ok"}
+
+    problem = {"schema": Problem.model_json_schema()}
+    failure = {
+        "description": "A problem document",
+        "content": {"application/problem+json": problem},
+    }
+    for router in ROUTES:
+        api.include_router(
+            router,
+            prefix="/api/v1",
+            dependencies=[Depends(BEARER)],
+            responses={"4XX": failure, "5XX": failure},
+        )
+    for router in PAGES:
+        api.include_router(router, include_in_schema=False)
+    static = StaticFiles(directory=Path(__file__).parent / "console" / "static")
+    api.mount("/static", GZipMiddleware(static))
+    return api

@@ -1,0 +1,120 @@
+"""The caller's profile and tokens, and the owner's management of users."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field
+from sqlmodel import select
+
+from api.access import Full, Reader
+from api.v1.common import Paged, View
+from lifeloom.accounts import credentials, users
+from lifeloom.accounts.models import Scope, Token
+from lifeloom.core import tasks
+from lifeloom.core.app import SYSTEM, Tx
+from lifeloom.core.language import Language
+from lifeloom.core.paging import Page, page_of
+
+router = APIRouter(tags=["accounts"])
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    is_owner: bool
+    timezone: str
+    language: Language | None
+    has_password: bool
+
+
+class ProfileChanges(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    timezone: ZoneInfo | None = None
+    language: Language | None = None
+    password: str | None = Field(default=None, max_length=1000)
+
+
+class NewToken(BaseModel):
+    name: str = Field(min_length=1, max_length=100)
+    scope: Scope = Scope.FULL
+
+
+class TokenView(View):
+    id: UUID
+    name: str
+    scope: Scope
+    created_at: datetime
+
+
+class IssuedToken(TokenView):
+    token: str
+
+
+class NewUser(BaseModel):
+    name: str
+
+
+def profile_of(tx: Tx) -> Profile:
+    user = users.current_user(tx)
+    zone = users.zone_of(tx).key
+    return Profile(user.name, user.is_owner, zone, user.language, user.password_hash is not None)
+
+
+@router.get("/me")
+def get_profile(caller: Reader) -> Profile:
+    with caller.transaction() as tx:
+        return profile_of(tx)
+
+
+@router.patch("/me")
+def change_profile(caller: Full, changes: ProfileChanges) -> Profile:
+    with caller.transaction() as tx:
+        user = users.current_user(tx)
+        user.language = changes.language or user.language
+        if changes.timezone:
+            user.timezone = changes.timezone.key
+            tasks.wake(tx)
+        if changes.password is not None:
+            credentials.set_password(tx, changes.password)
+        return profile_of(tx)
+
+
+@router.post("/me/signin-link", status_code=201)
+def create_sign_in_link(caller: Full) -> dict[str, str]:
+    """A link that signs one browser in, within a day."""
+    return {"sign_in_link": credentials.sign_in_link(caller.app, caller.user_id)}
+
+
+@router.post("/tokens", status_code=201)
+def create_token(caller: Full, body: NewToken) -> IssuedToken:
+    """The token is shown this once."""
+    with caller.transaction() as tx:
+        token, secret = credentials.issue(tx, "api", body.name, body.scope)
+        return IssuedToken(**token.model_dump(), token=secret)
+
+
+@router.get("/tokens")
+def list_tokens(caller: Full, paging: Paged) -> Page[TokenView]:
+    with caller.transaction() as tx:
+        page = page_of(tx, select(Token).where(Token.kind == "api"), paging)
+        return page.map(TokenView.model_validate)
+
+
+@router.delete("/tokens/{token_id}", status_code=204)
+def revoke_token(caller: Full, token_id: UUID) -> None:
+    with caller.transaction() as tx:
+        tx.delete(tx.need(Token, token_id))
+
+
+@router.post("/users", status_code=201)
+def add_user(caller: Full, body: NewUser) -> dict[str, str]:
+    """Owner only. The new user signs in with the link."""
+    with caller.transaction() as tx:
+        users.require_owner(tx)
+    with caller.app.transaction(SYSTEM) as system:
+        user = users.add_user(system, body.name)
+    return {"name": user.name, "sign_in_link": credentials.sign_in_link(caller.app, user.id)}

@@ -1,0 +1,90 @@
+"""The stream of events."""
+
+from datetime import datetime
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field
+
+from api.access import Full, Reader, Sender
+from api.v1.common import Kind, Moment, Paged, View
+from lifeloom.accounts.users import zone_of
+from lifeloom.core import clock
+from lifeloom.core.paging import Page
+from lifeloom.events import stream
+from lifeloom.events.models import Event
+from lifeloom.search.index import record
+
+router = APIRouter(prefix="/events", tags=["events"])
+MAX_TEXT_CHARACTERS = 10_000_000
+Label = Annotated[str, Field(max_length=1000)]
+
+
+class NewEvent(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    source: Label = Field(min_length=1)
+    external_id: Label = Field(min_length=1)
+    kind: Kind
+    text: str = Field(max_length=MAX_TEXT_CHARACTERS)
+    occurred_at: Moment
+    title: Label | None = None
+    author: Label | None = None
+    thread: Label | None = None
+
+
+class NewEvents(BaseModel):
+    events: list[NewEvent] = Field(max_length=1000)
+
+
+class EventView(View):
+    id: UUID
+    kind: str
+    source: str
+    external_id: str
+    title: str
+    text: str
+    summary: str
+    author: str | None
+    thread: str | None
+    occurred_at: datetime
+    own_words: bool
+    upload_id: UUID | None
+
+
+@router.post("")
+def add_events(caller: Sender, body: NewEvents) -> dict[str, list[UUID]]:
+    """Store text. An event with a known source and external id is updated, and keeps its id."""
+    with caller.transaction() as tx:
+        zone = zone_of(tx)
+        drafts = [
+            stream.Draft(
+                **event.model_dump(exclude={"occurred_at", "title"}),
+                title=event.title or "",
+                occurred_at=clock.aware(event.occurred_at, zone),
+            )
+            for event in body.events
+        ]
+        return {"ids": record(tx, drafts).ids}
+
+
+@router.get("")
+def list_events(
+    caller: Reader, paging: Paged, kind: Kind | None = None, source: str | None = None
+) -> Page[EventView]:
+    with caller.transaction() as tx:
+        return stream.list_events(tx, paging, kind, source).map(EventView.model_validate)
+
+
+@router.get("/{event_id}")
+def get_event(caller: Reader, event_id: UUID) -> EventView:
+    with caller.transaction() as tx:
+        return EventView.model_validate(tx.need(Event, event_id))
+
+
+@router.delete("/{event_id}", status_code=204)
+def delete_event(caller: Full, event_id: UUID) -> None:
+    """Delete the event and what was derived from it."""
+    with caller.transaction() as tx:
+        stream.delete_event(tx, event_id)

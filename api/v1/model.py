@@ -1,0 +1,120 @@
+"""The language model: settings, connection test, usage."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, ConfigDict
+
+from api.access import Caller, Full, Reader
+from api.v1.common import Paged, View
+from lifeloom.accounts import preferences
+from lifeloom.core.app import Tx
+from lifeloom.core.paging import Page
+from lifeloom.llm import budget, endpoint, usage, wire
+from lifeloom.llm.endpoint import Endpoint
+from lifeloom.llm.probe import Probe, probe
+
+router = APIRouter(tags=["model"])
+
+
+class ModelChanges(BaseModel):
+    """A field that is left out keeps its value. A new server needs its key sent again."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    base_url: str = ""
+    api_key: str = ""
+    model: str = ""
+    vision_model: str = ""
+    daily_token_cap: int = endpoint.DEFAULT_DAILY_TOKENS
+    input_price: Decimal | None = None
+    output_price: Decimal | None = None
+
+
+class ModelView(BaseModel):
+    base_url: str
+    has_api_key: bool
+    model: str
+    vision_model: str
+    daily_token_cap: int
+    input_price: Decimal | None
+    output_price: Decimal | None
+    set_by_environment: list[str]
+
+
+@dataclass(frozen=True)
+class Usage:
+    tokens_today: int
+    daily_token_cap: int
+    items: list[usage.DailyUse]
+
+
+class Receipt(View):
+    id: UUID
+    created_at: datetime
+    feature: str
+    provider: str
+    model: str
+    items: list[UUID]
+    input_tokens: int
+    output_tokens: int
+    cost: Decimal | None
+    outcome: str
+
+
+def model_view(tx: Tx) -> ModelView:
+    chosen = endpoint.endpoint_of(tx)
+    fixed = list(preferences.from_environment(tx, Endpoint))
+    return ModelView(
+        **chosen.model_dump(), has_api_key=bool(chosen.api_key), set_by_environment=fixed
+    )
+
+
+@router.get("/settings/model")
+def get_model(caller: Full) -> ModelView:
+    with caller.transaction() as tx:
+        return model_view(tx)
+
+
+@router.patch("/settings/model")
+def set_model(caller: Full, changes: ModelChanges) -> ModelView:
+    """Applies at once, to waiting work too."""
+    with caller.transaction() as tx:
+        endpoint.save_endpoint(tx, changes.model_dump(exclude_unset=True))
+        return model_view(tx)
+
+
+@router.post("/settings/model/test")
+def try_model(caller: Full, changes: ModelChanges) -> Probe:
+    """Call the model with these changes, without saving them."""
+    return probe(caller.app, caller.user_id, _draft(caller, changes))
+
+
+@router.post("/settings/model/names")
+def list_model_names(caller: Full, changes: ModelChanges) -> Page[str]:
+    """The models that the endpoint offers."""
+    return Page(wire.list_models(_draft(caller, changes)))
+
+
+def _draft(caller: Caller, changes: ModelChanges) -> Endpoint:
+    with caller.transaction() as tx:
+        return endpoint.draft_endpoint(tx, changes.model_dump(exclude_unset=True))
+
+
+@router.get("/usage")
+def get_usage(caller: Reader, days: Annotated[int, Query(ge=1, le=366)] = 30) -> Usage:
+    """Tokens and US dollars by day, feature and model."""
+    with caller.transaction() as tx:
+        cap = endpoint.endpoint_of(tx).daily_token_cap
+        return Usage(budget.tokens_today(tx)[0], cap, usage.daily_use(tx, days))
+
+
+@router.get("/usage/calls")
+def list_receipts(caller: Reader, paging: Paged, event_id: UUID | None = None) -> Page[Receipt]:
+    """Each model call, with the events whose content it was sent."""
+    with caller.transaction() as tx:
+        return usage.receipts(tx, paging, event_id).map(Receipt.model_validate)

@@ -1,0 +1,26 @@
+"""The `import` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+commands = typer.Typer()
+
+
+@commands.command("import")
+def import_files(
+    paths: Annotated[list[Path], typer.Argument(exists=True, help="Files or folders.")],
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Do not ask about the estimate.")
+    ] = False,
+    wait: Annotated[bool, typer.Option("--wait", help="Stay until they are processed.")] = False,
+) -> None:
+    """Upload files, or all files in folders. Running it again adds only what is new.
+
+    Example: lifeloom import ~/Pictures/Screenshots
+    """
+    from cli.client import Client
+    from cli.uploader import run_import
+
+    raise typer.Exit(0 if run_import(Client(), paths, ask=not yes, wait=wait) else 1)

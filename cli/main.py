@@ -1,0 +1,29 @@
+"""The entry point. Commands import what they need when they run, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from cli import accounts, finding, importing, serving
+from lifeloom.core.errors import LifeloomError
+
+app = typer.Typer(
+    help="Lifeloom: one encrypted, searchable memory of your life, with an agent that cites it.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for commands in (
+    serving.commands,
+    importing.commands,
+    finding.commands,
+    accounts.commands,
+):
+    app.add_typer(commands)
+
+
+def main() -> None:
+    try:
+        app()
+    except LifeloomError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,31 @@
+"""Printing. Stored text cannot send control codes to the terminal."""
+
+import json
+import re
+from datetime import datetime
+from typing import Annotated, Any
+
+import typer
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print the server's answer as JSON.")]
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def plain(text: str) -> str:
+    return _CONTROL.sub(" ", text)
+
+
+def print_json(value: Any) -> None:
+    typer.echo(plain(json.dumps(value, ensure_ascii=False, indent=2)))
+
+
+def bold(text: str) -> str:
+    return typer.style(plain(text), bold=True)
+
+
+def dim(text: str) -> str:
+    return typer.style(plain(text), dim=True)
+
+
+def local_time(iso: str) -> str:
+    return f"{datetime.fromisoformat(iso).astimezone():%Y-%m-%d %H:%M}"

@@ -1,0 +1,52 @@
+"""Commands that run or check the installation."""
+
+import typer
+
+from cli.output import bold, dim
+
+commands = typer.Typer()
+
+
+@commands.command()
+def up() -> None:
+    """Start everything: PostgreSQL, Temporal, the worker and the console. Ctrl-C stops it."""
+    from infra.supervisor import Ready, Supervisor
+    from lifeloom.core.settings import load_settings
+
+    settings = load_settings()
+
+    def announce(ready: Ready) -> None:
+        typer.echo(f"\n{bold('Lifeloom is ready.')} Ctrl-C stops it.\n")
+        typer.echo(f"  Sign in      {ready.sign_in_link}")
+        if ready.temporal_ui:
+            typer.echo(f"  Temporal UI  {ready.temporal_ui}")
+        typer.echo(f"  Data         {settings.home}")
+        warning = dim("(back it up: the data is unreadable without it)")
+        typer.echo(f"  Key          {settings.key_file}  {warning}\n")
+
+    Supervisor(settings, lambda step: typer.echo(dim(f"{step} ..."))).run(announce)
+    typer.echo("Stopped.")
+
+
+@commands.command()
+def worker() -> None:
+    """Run one more worker against the same PostgreSQL and Temporal."""
+    from infra.parts import serve_worker
+    from lifeloom.core.settings import load_settings
+
+    serve_worker(load_settings())
+
+
+@commands.command()
+def doctor() -> None:
+    """Check each part, and name the fix for any that fails."""
+    from infra.doctor import examine
+    from lifeloom.core.settings import load_settings
+
+    colours = {"ok": "green", "note": "yellow", "FAIL": "red"}
+    healthy = True
+    for finding in examine(load_settings()):
+        healthy &= finding.level != "FAIL"
+        level = typer.style(f"{finding.level:<5}", fg=colours[finding.level])
+        typer.echo(f"{level}{finding.part:<13}{finding.message}")
+    raise typer.Exit(0 if healthy else 1)

@@ -1,0 +1,94 @@
+"""Uploads as the user sees them: with their state and what was read from them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from sqlmodel import col, select
+
+from lifeloom.captures.analysis import ANALYSE
+from lifeloom.captures.models import Screenshot
+from lifeloom.captures.uploads import READ
+from lifeloom.core import backlog, tasks
+from lifeloom.core.app import Tx
+from lifeloom.core.errors import LifeloomError
+from lifeloom.core.language import Language, explain
+from lifeloom.core.paging import Page, Paging, page_of
+from lifeloom.core.tasks import Task
+from lifeloom.events.models import Event, Upload
+
+
+@dataclass(frozen=True)
+class UploadView:
+    id: UUID
+    filename: str
+    media_type: str
+    size: int
+    occurred_at: datetime
+    status: Literal["pending", "done", "failed"]
+    error: str | None
+    event_ids: list[UUID]
+    title: str
+    pages: int  # 0 until an image has been read, and for other files
+    analysis: Mapping[str, Any] | None
+
+
+def view_upload(tx: Tx, upload_id: UUID, language: Language = "en") -> UploadView:
+    return _views(tx, [tx.need(Upload, upload_id)], language)[0]
+
+
+def list_uploads(
+    tx: Tx, paging: Paging, *, only_failed: bool = False, language: Language = "en"
+) -> Page[UploadView]:
+    query = select(Upload)
+    if only_failed:
+        query = query.where(col(Upload.id).in_(select(Task.subject).where(col(Task.failed))))
+    page = page_of(tx, query, paging, by="occurred_at")
+    return Page(_views(tx, page.items, language), page.next_cursor)
+
+
+def retry_upload(tx: Tx, upload_id: UUID) -> None:
+    """Repeat the step that failed, or else the analysis."""
+    tx.need(Upload, upload_id)
+    was_read = tx.get(Screenshot, upload_id) is not None
+    if not tasks.retry_failed(tx, upload_id) and was_read:
+        tasks.enqueue(tx, ANALYSE.kind, [upload_id])
+
+
+def _views(tx: Tx, uploads: Sequence[Upload], language: Language) -> list[UploadView]:
+    ids = [upload.id for upload in uploads]
+    # Tasks are read first, so an upload that shows as done shows its results too.
+    own_tasks = col(Task.subject).in_(ids), col(Task.kind).in_([READ.kind, ANALYSE.kind])
+    open_tasks = {task.subject: task for task in tx.exec(select(Task).where(*own_tasks))}
+    has_model = any(
+        task.kind == ANALYSE.kind for task in open_tasks.values()
+    ) and backlog.is_pending(tx, ANALYSE)
+    found = select(Screenshot.id, Screenshot.pages, Screenshot.analysis)
+    images = {row[0]: row[1:] for row in tx.exec(found.where(col(Screenshot.id).in_(ids)))}
+    events: dict[UUID | None, dict[UUID, str]] = {}
+    derived = select(Event.upload_id, Event.id, Event.title).where(col(Event.upload_id).in_(ids))
+    for upload_id, event_id, title in tx.exec(derived.order_by(col(Event.id))):
+        events.setdefault(upload_id, {})[event_id] = title
+
+    def view(upload: Upload) -> UploadView:
+        task, titles = open_tasks.get(upload.id), events.get(upload.id, {})
+        error = LifeloomError(**task.error) if task and task.failed and task.error else None
+        is_waiting = task is not None and (task.kind == READ.kind or has_model)
+        pages, analysis = images.get(upload.id, (0, None))
+        return UploadView(
+            upload.id,
+            upload.filename,
+            upload.media_type,
+            upload.size,
+            upload.occurred_at,
+            "failed" if error else "pending" if is_waiting else "done",
+            explain(language, error) if error else None,
+            list(titles),
+            next(iter(titles.values())) if len(titles) == 1 else upload.filename,
+            pages,
+            analysis,
+        )
+
+    return [view(upload) for upload in uploads]

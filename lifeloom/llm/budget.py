@@ -1,0 +1,95 @@
+"""The daily cap. A call first reserves the most it can use, so parallel calls obey it."""
+
+from collections.abc import Sequence
+from datetime import datetime, time, timedelta
+from decimal import Decimal
+from uuid import UUID
+
+from sqlmodel import col, update
+
+from lifeloom.accounts.users import zone_of
+from lifeloom.core import clock
+from lifeloom.core.app import Tx
+from lifeloom.core.tasks import PostponedError
+from lifeloom.llm.endpoint import Endpoint
+from lifeloom.llm.errors import CapReachedError
+from lifeloom.llm.models import ModelCall
+
+MIN_OUTPUT_TOKENS = 256
+# A reservation this old lost its process. It counts as spent, since it may have been billed.
+ABANDONED_AFTER = timedelta(minutes=10)
+
+
+class BudgetBusyError(PostponedError):
+    """Calls in flight hold what is left of the cap, and may give some back."""
+
+
+def today(tx: Tx) -> tuple[datetime, datetime]:
+    """The start and end of the user's day."""
+    zone = zone_of(tx)
+    day = clock.now().astimezone(zone).date()
+    return datetime.combine(day, time(), zone), datetime.combine(day + timedelta(1), time(), zone)
+
+
+def tokens_today(tx: Tx) -> tuple[int, int]:
+    """Spent or reserved, and the part of that which calls in flight have reserved."""
+    used, reserved = tx.sql(
+        """
+        SELECT coalesce(sum(input_tokens + output_tokens), 0),
+               coalesce(sum(input_tokens + output_tokens)
+                        FILTER (WHERE outcome = 'running' AND created_at > %s), 0)
+        FROM model_calls WHERE created_at >= %s
+        """,
+        clock.now() - ABANDONED_AFTER,
+        today(tx)[0],
+    ).one()
+    return used, reserved
+
+
+def reserve(
+    tx: Tx,
+    endpoint: Endpoint,
+    model: str,
+    feature: str,
+    items: Sequence[UUID],
+    tokens: tuple[int, int],
+) -> ModelCall:
+    """Reserve input and output tokens. The output granted may be less than was asked for."""
+    input_tokens, output_tokens = tokens
+    tx.serialise("budget")
+    used, reserved = tokens_today(tx)
+    room = endpoint.daily_token_cap - used - input_tokens
+    if room + reserved < min(MIN_OUTPUT_TOKENS, output_tokens):
+        raise CapReachedError(
+            "Today's cap of $cap tokens is reached. Uploads and search go on; model work resumes "
+            "at midnight, or when you raise the cap under Settings.",
+            cap=f"{endpoint.daily_token_cap:,}",
+        )
+    if room < output_tokens and reserved:
+        raise BudgetBusyError("Other work holds the rest of today's token cap. Try again shortly.")
+    call = ModelCall(
+        user_id=tx.user_id,
+        feature=feature,
+        provider=endpoint.host,
+        model=model,
+        route_label=tx.label("route", f"{endpoint.host} {model}"),
+        items=list(items),
+        input_tokens=input_tokens,
+        output_tokens=min(output_tokens, room),
+    )
+    tx.add(call)
+    return call
+
+
+def settle(
+    tx: Tx, call: ModelCall, outcome: str, tokens: tuple[int, int], cost: Decimal | None
+) -> None:
+    # If a power cut loses this commit, the larger reservation stands.
+    tx.sql("SET LOCAL synchronous_commit = off")
+    values = {
+        "outcome": outcome,
+        "input_tokens": tokens[0],
+        "output_tokens": tokens[1],
+        "cost": cost,
+    }
+    tx.connection().execute(update(ModelCall).where(col(ModelCall.id) == call.id).values(values))

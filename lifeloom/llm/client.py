@@ -1,0 +1,99 @@
+"""Calls a user's model: within the cap, on the record, and around what the model cannot do."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from uuid import UUID
+
+from lifeloom.core.app import App
+from lifeloom.llm import budget, condition, wire
+from lifeloom.llm.endpoint import Endpoint, endpoint_of
+from lifeloom.llm.errors import (
+    CapReachedError,
+    NoModelError,
+    RefusedError,
+    RejectedError,
+    UnavailableError,
+)
+from lifeloom.llm.models import ModelCall, ModelState
+from lifeloom.llm.prices import cost_of
+from lifeloom.llm.prompts import estimate_tokens, has_images, without_images
+from lifeloom.llm.wire import Reply, Request
+
+BUSY_WAIT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """Whose call this is, and what goes on its receipt."""
+
+    app: App
+    user_id: int
+    feature: str
+    items: Sequence[UUID] = ()  # the events whose content is in the prompt
+    max_tokens: int = 4096
+
+
+def complete(purpose: Purpose, request: Request) -> Reply:
+    """Send the request; if the model lacks a feature that it uses, send it again without."""
+    try:
+        return _call(purpose, request)
+    except RejectedError as error:
+        if request.tools and error.mentions("support tool|tools.{0,40}support|--jinja|tool.choice"):
+            return complete(purpose, replace(request, tools=()))
+        if not has_images(request.messages) or error.mentions("response_format|json_"):
+            raise
+    reply = complete(purpose, replace(request, messages=without_images(request.messages)))
+    with purpose.app.transaction(purpose.user_id) as tx:
+        condition.state_of(tx, endpoint_of(tx), to_change=True).image_refusals += 1
+    return reply
+
+
+def _call(purpose: Purpose, request: Request) -> Reply:
+    endpoint, state, request, call = _reserve(purpose, request)
+    # A call that breaks off may have been billed, so its reservation stands unless we know better.
+    outcome, tokens, problem = "failed", (call.input_tokens, call.output_tokens), None
+    try:
+        reply = wire.send(endpoint, call.model, request, call.output_tokens)
+        outcome = "answered"
+        tokens = reply.tokens or (call.input_tokens, estimate_tokens([reply.message]))
+        return reply
+    except (UnavailableError, RefusedError, RejectedError) as error:
+        tokens, problem = (0, 0), None if isinstance(error, RejectedError) else error
+        raise
+    finally:
+        cost = cost_of(endpoint, call.model, *tokens)
+        with purpose.app.transaction(purpose.user_id) as tx:
+            budget.settle(tx, call, outcome, tokens, cost)
+            if problem and endpoint == endpoint_of(tx):
+                condition.note_problem(tx, endpoint, problem)
+            elif outcome == "answered" and state.problem:
+                condition.clear_problem(tx, endpoint)
+            if outcome == "answered" and state.image_refusals and has_images(request.messages):
+                condition.state_of(tx, endpoint, to_change=True).image_refusals = 0
+
+
+def _reserve(purpose: Purpose, request: Request) -> tuple[Endpoint, ModelState, Request, ModelCall]:
+    deadline = time.monotonic() + BUSY_WAIT_SECONDS
+    while True:
+        with purpose.app.transaction(purpose.user_id) as tx:
+            endpoint = endpoint_of(tx)
+            if not endpoint.is_set:
+                raise NoModelError
+            state = condition.state_of(tx, endpoint)
+            if state.image_refusals >= condition.TEXT_ONLY_AFTER:
+                request = replace(request, messages=without_images(request.messages))
+            model = endpoint.model_for(vision=has_images(request.messages))
+            tokens = (estimate_tokens(request.messages, request.tools), purpose.max_tokens)
+            try:
+                call = budget.reserve(tx, endpoint, model, purpose.feature, purpose.items, tokens)
+                return endpoint, state, request, call
+            except CapReachedError as error:
+                condition.note_problem(tx, endpoint, error, until=budget.today(tx)[1])
+                reached = error
+                break
+            except budget.BudgetBusyError:
+                if time.monotonic() > deadline:
+                    raise
+        time.sleep(0.25)
+    raise reached

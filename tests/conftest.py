@@ -1,0 +1,103 @@
+"""One real Lifeloom serves most tests. Each test gets a user of its own."""
+
+import uuid
+from dataclasses import dataclass
+from datetime import timedelta
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from lifeloom.accounts.users import add_user
+from lifeloom.core import backlog, clock
+from lifeloom.core.app import SYSTEM, App
+from lifeloom.core.database import connect_as_given
+from lifeloom.core.schema import prepare_database
+from lifeloom.core.settings import Settings
+from lifeloom.jobs import JOBS
+from lifeloom.llm.endpoint import save_endpoint
+from tests.harness.fake_model import FakeModel
+from tests.harness.instance import Instance
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def instance(tmp_path_factory):
+    with Instance(tmp_path_factory.mktemp("shared"), TIMEZONE="UTC") as running:
+        yield running
+
+
+@pytest.fixture
+def person(instance):
+    with instance.new_person() as client:
+        yield client
+        with client.transaction() as tx:  # leave no work waiting for a fake that is gone
+            tx.sql("DELETE FROM tasks")
+
+
+@pytest.fixture
+def model():
+    with FakeModel() as fake:
+        yield fake
+
+
+@pytest.fixture(scope="session")
+def app(instance, tmp_path_factory):
+    """A second database with no worker, for tests that run jobs by hand and move the clock."""
+    folder = tmp_path_factory.mktemp("by-hand")
+    with connect_as_given(instance.superuser_url()) as connection:
+        connection.execute("CREATE DATABASE by_hand")
+    settings = Settings(home=folder / "home", key_file=folder / "key.json", ocr=False)
+    url = instance.superuser_url("by_hand")
+    return App.open(settings, url, prepare_database(settings, url))
+
+
+@dataclass
+class Account:
+    """A user of the `app` fixture."""
+
+    app: App
+    user_id: int
+
+    def transaction(self):
+        return self.app.transaction(self.user_id)
+
+    def use(self, model, **settings):
+        with self.transaction() as tx:
+            save_endpoint(tx, model.settings | settings)
+
+    def work(self, *kinds):
+        """Run the tasks that are due, of these kinds or of all, until none is."""
+        while True:
+            with self.transaction() as tx:
+                due = [(JOBS[k], backlog.plan(tx, JOBS[k], [], 1)[0]) for k in kinds or JOBS]
+            if not any(batches for _, batches in due):
+                return
+            for job, batches in due:
+                for batch in batches:
+                    backlog.work(self.app, job, self.user_id, batch)
+
+
+@pytest.fixture
+def account(app):
+    with app.transaction(SYSTEM) as system:
+        user = add_user(system, uuid.uuid4().hex)
+        user.timezone = "UTC"
+    return Account(app, user.id)
+
+
+class MovableClock:
+    def __init__(self):
+        self.moment = clock.now()
+
+    def advance(self, **duration):
+        self.moment += timedelta(**duration)
+
+
+@pytest.fixture
+def time_travel(monkeypatch):
+    """Stops this process's clock. Set `moment`, or call `advance(days=2)`."""
+    movable = MovableClock()
+    monkeypatch.setattr(clock, "now", lambda: movable.moment)
+    return movable

@@ -1,0 +1,1 @@
+"""What tests and benchmarks start: a whole Lifeloom, and fakes of remote services."""
