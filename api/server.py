@@ -17,6 +17,7 @@ from api.hub import Hub
 from api.problems import Problem, handle_errors
 from api.v1.routers import ROUTERS as ROUTES
 from lifeloom.core.app import App
+from lifeloom.search.startup import start_search
 
 
 def create_api(app: App, temporal_ui: str | None = None) -> FastAPI:
@@ -24,6 +25,7 @@ def create_api(app: App, temporal_ui: str | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(api: FastAPI) -> AsyncIterator[None]:
+        await asyncio.to_thread(start_search, app)
         listening = asyncio.create_task(hub.run(app.database_url))
         yield
         listening.cancel()

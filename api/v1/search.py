@@ -1,16 +1,35 @@
 """Search."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+import fastapi
 
 from api.access import Reader
-from api.v1.common import Paged
+from api.v1.common import Kind, Paged
+from lifeloom.accounts.users import zone_of
+from lifeloom.core import clock
+from lifeloom.core.clock import Moment
+from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Page
 from lifeloom.search.query import Hit, Query, search
 
-router = APIRouter(tags=["search"])
+router = fastapi.APIRouter(tags=["search"])
 
 
 @router.get("/search")
-def search_events(caller: Reader, paging: Paged, q: str, thorough: bool = False) -> Page[Hit]:
+def search_events(
+    caller: Reader,
+    paging: Paged,
+    q: str,
+    source: str | None = None,
+    kind: Annotated[list[Kind] | None, fastapi.Query(max_length=50)] = None,
+    start: Moment | None = None,
+    end: Moment | None = None,
+    thorough: bool = False,
+) -> Page[Hit]:
+    """Events by words and meaning, best first. `kind` may be repeated; `end` is exclusive."""
     with caller.transaction() as tx:
-        return search(tx, Query(q, thorough=thorough), paging)
+        start, end = (moment and clock.aware(moment, zone_of(tx)) for moment in (start, end))
+        if start and end and start > end:
+            raise InvalidError("`start` is after `end`. Swap them, or leave one out.")
+        return search(tx, Query(q, tuple(kind or ()), source, start, end, thorough), paging)

@@ -34,6 +34,11 @@ class Settings(BaseSettings):
     daily_token_cap: int | None = Field(default=None, ge=0)
     ocr: bool = True
 
+    embedding_model: str = "ibm-granite/granite-embedding-107m-multilingual"
+    embedding_base_url: str | None = None
+    embedding_api_key: SecretStr | None = None
+    rerank_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+
     approval_hours: float | None = Field(default=None, gt=0, le=720)
     smtp_url: SecretStr | None = None
     smtp_from: str | None = None

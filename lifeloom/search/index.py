@@ -1,23 +1,82 @@
 """The way in for events: stores them and indexes them in one transaction."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import batched
+from typing import NamedTuple
+from uuid import UUID
 
+from lifeloom.core import tasks
 from lifeloom.core.app import Tx
-from lifeloom.events.stream import Draft, Stored, store
+from lifeloom.events.stream import Draft, Stored, store, thread_label
+from lifeloom.search import authors, postings
+from lifeloom.search.embedding import EMBED
+from lifeloom.search.passages import array, cut, traits_of
 from lifeloom.search.terms import terms
+from lifeloom.search.vectors import model_id
+
+
+class _Passage(NamedTuple):
+    event_id: UUID
+    draft: Draft
+    is_first: bool
+    text: str
 
 
 def record(tx: Tx, drafts: Sequence[Draft]) -> Stored:
+    """Keyword search sees the events when `tx` commits; their vectors follow in the background."""
     stored = store(tx, drafts)
-    tx.sql("DELETE FROM postings WHERE event_id = ANY(%s)", list(stored.changed))
-    for event_id, draft in (stored.added | stored.changed).items():
-        counts = Counter(terms(f"{draft.title}\n{draft.summary}\n{draft.text}"))
-        tx.sql(
-            "INSERT INTO postings SELECT unnest(%s::bigint[]), %s, %s, unnest(%s::integer[])",
-            [tx.label("term", term) for term in counts],
-            event_id,
-            tx.user_id,
-            list(counts.values()),
-        )
+    if stored.changed:
+        tx.sql("DELETE FROM passages WHERE event_id = ANY(%s)", list(stored.changed))
+    written = stored.added | stored.changed
+    for batch in batched(_passages(written), postings.BLOCK):
+        _write(tx, batch)
+    if model_id(tx.app):
+        tasks.enqueue(tx, EMBED.kind, written)
     return stored
+
+
+def _passages(events: Mapping[UUID, Draft]) -> Iterator[_Passage]:
+    for event_id, draft in events.items():
+        body = "\n".join(filter(None, (draft.title, draft.summary, draft.text)))
+        # An event without text still has a passage, to be found by its author or date.
+        for index, text in enumerate(list(cut(body)) or [""]):
+            yield _Passage(event_id, draft, index == 0, text)
+
+
+def _write(tx: Tx, passages: Sequence[_Passage]) -> None:
+    label = postings.labeller(tx)
+    counts, lengths = [], []
+    for _, draft, is_first, text in passages:
+        words = terms(text)
+        lengths.append(len(words))
+        words += terms((draft.author or "")[:200]) if is_first else [postings.CONTINUES]
+        words += [postings.kind_term(draft.kind), postings.source_term(draft.source)]
+        counts.append(Counter(map(label, words)))
+    end = tx.sql(
+        "INSERT INTO search_totals AS old VALUES (%s, %s, %s, %s) ON CONFLICT (user_id) DO UPDATE "
+        "SET next_number = old.next_number + excluded.passages, "
+        "passages = old.passages + excluded.passages, length = old.length + excluded.length "
+        "RETURNING next_number",
+        *(tx.user_id, len(passages), len(passages), sum(lengths)),
+    ).scalar_one()
+    numbers = range(end - len(passages), end)
+    names = {author: authors.name_of(author) for author in {p.draft.author for p in passages}}
+    tx.sql(
+        "INSERT INTO passages SELECT %s, number, event, moment, thread, author, length, traits, "
+        "text, terms::bigint[] FROM unnest(%s::integer[], %s::uuid[], %s::timestamptz[], "
+        "%s::bigint[], %s::bigint[], %s::integer[], %s::smallint[], %b::bytea[], %b::text[]) "
+        "AS new (number, event, moment, thread, author, length, traits, text, terms)",
+        tx.user_id,
+        array(numbers),
+        [p.event_id for p in passages],
+        [p.draft.occurred_at for p in passages],
+        # An event outside any thread is a thread of its own passages.
+        array(thread_label(tx, p.draft) or label(f"event:{p.event_id}") for p in passages),
+        [(name := names[p.draft.author]) and label(name) for p in passages],
+        array(lengths),
+        array(int(traits_of(p.text)) for p in passages),
+        [tx.app.keyring.seal(p.text.encode()) for p in passages],
+        [array(sorted(labels)) for labels in counts],  # sorted, so that word order is not kept
+    )
+    postings.add(tx, zip(numbers, lengths, counts, strict=True))

@@ -1,25 +1,19 @@
 """Finds events."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from lifeloom.core.app import Tx
-from lifeloom.core.paging import Page, Paging
-from lifeloom.events.models import Event
-from lifeloom.search.snippets import highlights
-from lifeloom.search.terms import terms
+from lifeloom.core.paging import Page, Paging, bad_cursor
+from lifeloom.search.passages import array
+from lifeloom.search.retrieval import Query, retrieve
+from lifeloom.search.snippets import highlights, snippet
 
+__all__ = ["MAX_QUERY_LENGTH", "Hit", "Query", "search"]
 
-@dataclass(frozen=True)
-class Query:
-    text: str
-    kinds: tuple[str, ...] = ()
-    source: str | None = None
-    start: datetime | None = None
-    end: datetime | None = None  # exclusive
-    thorough: bool = False
-    without_source: str | None = None  # the agent leaves out the user's own chat messages
+MAX_QUERY_LENGTH = 1000  # characters; the rest is ignored
 
 
 @dataclass(frozen=True)
@@ -41,32 +35,57 @@ class Hit:
 
 
 def search(tx: Tx, query: Query, paging: Paging) -> Page[Hit]:
-    ranked = tx.sql(
-        "SELECT event_id, count(*) FROM postings WHERE term = ANY(%s) "
-        "GROUP BY 1 ORDER BY 2 DESC LIMIT %s",
-        [tx.label("term", term) for term in terms(query.text)],
-        paging.limit,
+    """One page of events, best first."""
+    cursor = paging.cursor or "0"
+    if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 9):
+        raise bad_cursor()
+    start = int(cursor)
+    end = start + paging.limit
+    query = replace(query, text=query.text.strip()[:MAX_QUERY_LENGTH])
+    # Statistics lag behind a bulk import, and every statement below has an index made for it.
+    tx.sql("SET LOCAL enable_seqscan = off")
+    ranked = retrieve(tx, query, end + 1)
+    hits = _hits(tx, dict(ranked[start:end]), query.text)
+    tx.sql("SET LOCAL enable_seqscan TO DEFAULT")
+    return Page(hits, str(end) if len(ranked) > end else None)
+
+
+def _hits(tx: Tx, scores: dict[int, float], query: str) -> list[Hit]:
+    rows = tx.sql(
+        "SELECT number, p.text, e.* FROM passages p, LATERAL (SELECT id, external_id, kind, "
+        "source, title, summary, author, occurred_at, upload_id, own_words FROM events "
+        "WHERE id = p.event_id LIMIT 1) e WHERE number = ANY(%s::integer[])",
+        array(scores),
     )
-    hits = []
-    for event_id, score in ranked.all():
-        event = tx.need(Event, event_id)
-        snippet = event.text[:200]
-        hits.append(
-            Hit(
-                event.id,
-                event.external_id,
-                event.kind,
-                event.source,
-                event.title,
-                event.summary,
-                event.author,
-                event.occurred_at,
-                event.upload_id,
-                event.own_words,
-                event.text[:2000],
-                snippet,
-                highlights(snippet, query.text),
-                float(score),
-            )
-        )
-    return Page(hits)
+    found = {row.number: row for row in rows}
+    return [_hit(tx, found[n], query, score) for n, score in scores.items() if n in found]
+
+
+def _hit(tx: Tx, row: Any, query: str, score: float) -> Hit:
+    def plain(sealed: bytes) -> str:
+        return tx.app.keyring.open(sealed).decode()
+
+    whole, title, summary = plain(row.text), plain(row.title), plain(row.summary)
+    # The first passage starts with the title and summary, which a hit carries anyway.
+    passage = whole.removeprefix(f"{title}\n").removeprefix(f"{summary}\n")
+    shown = snippet(passage, query)
+    spans = highlights(shown, query)
+    if not spans and highlights(summary, query):
+        shown = snippet(summary, query)
+        spans = highlights(shown, query)
+    return Hit(
+        event_id=row.id,
+        external_id=plain(row.external_id),
+        kind=row.kind,
+        source=plain(row.source),
+        title=title,
+        summary=summary,
+        author=row.author and plain(row.author),
+        occurred_at=row.occurred_at,
+        upload_id=row.upload_id,
+        own_words=row.own_words,
+        passage=passage,
+        snippet=shown,
+        highlights=spans,
+        score=round(score, 4),
+    )

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+from lifeloom.accounts import preferences
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
+from lifeloom.search import rerank, vectors
+from lifeloom.search.embedding import KIND, EmbeddingState
 
 
 @dataclass(frozen=True)
@@ -14,4 +17,21 @@ class SearchStatus:
 
 
 def search_status(tx: Tx) -> SearchStatus:
-    return SearchStatus("keyword")
+    model = vectors.model_id(tx.app)
+    if model is None:
+        return SearchStatus("keyword")
+    stored = preferences.load(tx, EmbeddingState).problem
+    if problem := LifeloomError(**stored) if stored else vectors.problem(tx.app):
+        return SearchStatus("keyword", model, problem)
+    waiting = tx.sql(
+        "SELECT count(*) FROM tasks WHERE user_id = %s AND kind = %s", tx.user_id, KIND
+    ).scalar_one()
+    if not waiting:
+        return SearchStatus("hybrid", model, rerank.problem(tx.app))
+    incomplete = LifeloomError(
+        "Items waiting for the search model: $count. Until it has read them, they are found by "
+        "keyword only.",
+        count=waiting,
+    )
+    started = tx.sql("SELECT EXISTS (SELECT FROM passage_vectors)").scalar_one()
+    return SearchStatus("hybrid" if started else "keyword", model, incomplete)

@@ -24,7 +24,9 @@ _NUMBER = re.compile(r"(?<![0-9])(?:[0-9]{1,3}(?:, ?[0-9]{3})+(?![0-9])|[0-9]+)(
 _CHAIN = re.compile(r"[a-z0-9]+(?:[-_/:][a-z0-9]+)*")
 _ALPHANUMERIC = re.compile(r"[a-z0-9]+")
 _SPACED_PREFIX = re.compile(r"(?<![a-z0-9'’])[a-z]{1,3} [0-9]{2,}(?:[-_/][0-9]+)*(?![a-z0-9])")
-_SPACED_DIGITS = re.compile(r"(?<![a-z0-9])[a-z]{0,3}[0-9]{2,}(?: [0-9]{2,})+(?![0-9])")
+_SPACED_DIGITS = re.compile(
+    r"(?<![a-z0-9])(?<![0-9][.:,])[a-z]{0,3}[0-9]{2,}(?: [0-9]{2,})+(?![0-9])"
+)
 _DIGIT = re.compile(r"[0-9]")
 _YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 _ORDINAL_OR_HOUR = re.compile(r"[0-9]+(?:st|nd|rd|th|am|pm|s)")

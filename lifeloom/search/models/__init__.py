@@ -1,0 +1,1 @@
+"""Embedding and reranking models: fetching, converting and running them."""

@@ -1,0 +1,118 @@
+"""A model on this machine: loaded when it is needed, and let go when it is not."""
+
+import contextlib
+import ctypes
+import threading
+import time
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lifeloom.search.models import store
+from lifeloom.search.models.manifest import ModelUnavailableError
+
+if TYPE_CHECKING:
+    from lifeloom.search.models.encoder import Encoder
+
+IDLE_SECONDS = 30.0
+RETRY_SECONDS = 300.0
+
+
+class LocalModel:
+    def __init__(self, cache_folder: Path, name: str, *, is_reranker: bool) -> None:
+        self.name = name
+        self.id = store.identity(name)
+        self.idle_seconds: float | None = IDLE_SECONDS  # None keeps it loaded
+        self.problem: ModelUnavailableError | None = None
+        self._is_reranker = is_reranker
+        self._folder = store.folder_of(cache_folder, name)
+        self._lock = threading.Lock()
+        self._encoder: Encoder | None = None
+        self._used_at = 0.0
+        self._fetch_after = 0.0
+
+    @property
+    def is_prepared(self) -> bool:
+        return self._encoder is not None or store.is_prepared(self._folder)
+
+    def prepare(self) -> None:
+        """Download and convert the model if need be, however long that takes."""
+        try:
+            store.prepare(self._folder, self.name)
+        except ModelUnavailableError as error:
+            self.problem = error
+            raise
+
+    def prepare_in_background(self) -> None:
+        def attempt() -> None:
+            with contextlib.suppress(ModelUnavailableError):  # It is kept in `problem`.
+                self.prepare()
+
+        if not self.is_prepared and time.monotonic() >= self._fetch_after:
+            self._fetch_after = time.monotonic() + RETRY_SECONDS
+            threading.Thread(target=attempt, daemon=True).start()
+
+    def encoder(self, *, wait: bool) -> "Encoder":
+        """The loaded model. Without `wait`, one that is not downloaded yet is unavailable."""
+        if not self.is_prepared:
+            if not wait:
+                self.prepare_in_background()
+                raise self.problem or ModelUnavailableError(
+                    "The search model $name is still downloading. Try again in a few minutes.",
+                    name=self.name,
+                )
+            self.prepare()
+        with self._lock:
+            self._used_at = time.monotonic()
+            if self._encoder is None:
+                self._encoder = self._load()
+                self.problem = None
+                _return_memory()
+                threading.Thread(target=self._release_when_idle, daemon=True).start()
+            return self._encoder
+
+    def _load(self) -> "Encoder":
+        from lifeloom.search.models.encoder import Encoder
+
+        try:
+            encoder = Encoder(self._folder)
+            encoder.embed("check")
+        except Exception as error:  # noqa: BLE001 - the native libraries share no base class
+            self.problem = ModelUnavailableError(
+                "The search model $name does not load ($reason). Delete $folder to fetch it "
+                "again, or choose another model.",
+                name=self.name,
+                reason=type(error).__name__,
+                folder=self._folder,
+            )
+            raise self.problem from None
+        if encoder.manifest.is_reranker != self._is_reranker:
+            self.problem = ModelUnavailableError(
+                "$name is the wrong kind of model. LIFELOOM_EMBEDDING_MODEL takes an embedding "
+                "model, and LIFELOOM_RERANK_MODEL a cross-encoder.",
+                name=self.name,
+            )
+            raise self.problem
+        return encoder
+
+    def _release_when_idle(self) -> None:
+        while (idle := self.idle_seconds) is not None:
+            with self._lock:
+                remaining = self._used_at + idle - time.monotonic()
+                if remaining <= 0:
+                    self._encoder = None
+                    _return_memory()
+                    return
+            time.sleep(remaining)
+
+
+@cache
+def local_model(cache_folder: Path, name: str, *, is_reranker: bool) -> LocalModel:
+    """One for each process."""
+    return LocalModel(cache_folder, name, is_reranker=is_reranker)
+
+
+def _return_memory() -> None:
+    """The GNU allocator keeps freed memory unless asked; others have no such call."""
+    with contextlib.suppress(AttributeError):
+        ctypes.CDLL(None).malloc_trim(0)

@@ -1,0 +1,114 @@
+"""Turns what is known about each candidate into one score: a weighted sum of plain signals."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lifeloom.search.passages import Trait
+from lifeloom.search.pool import Pool
+from lifeloom.search.postings import Mask, Numbers, Scores
+
+WEIGHTS = {
+    "words": 3.0,  # the query's terms, each at its best in the passage or a neighbour
+    "words_in_thread": 0.5,
+    "words_asked": 0.3,  # in a question just before
+    "meaning": 0.25,
+    "meaning_around": 0.3,
+    "meaning_in_thread": 0.5,
+    "meaning_asked": 0.2,
+    "author": 2.0,
+    "period": 3.5,
+    "length": 0.3,
+    "opens": 0.6,  # people give their news first
+    "ends_asking": -0.7,
+    "names": 0.8,
+    "dated": 0.4,
+    "dated_when_asked": 1.0,
+    "identifiers": 20.0,  # more than all the rest together
+}
+# How much of a neighbour's match counts, by its distance: replies follow what they are about.
+CONTEXT = {-2: 0.6, -1: 0.8, 1: 0.5, 2: 0.5}
+# In spreads above unrelated text: with no keyword in common, a passage must be this close.
+CLOSE = 2.5
+_FULL_LENGTH = 60  # terms; a passage gains nothing by being longer
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What links a query to each candidate in a pool."""
+
+    terms: Scores  # BM25, one row for each term
+    full_score: float
+    matches: Mask
+    identifiers: Scores
+    closeness: Scores  # in spreads above unrelated text; NaN without a vector
+    author: Scores
+    period: Scores
+    asks_when: bool
+    is_only_dates: bool
+
+
+def scores(pool: Pool, evidence: Evidence) -> Scores:
+    """Minus infinity for a candidate that nothing links to the query."""
+    total = sum(WEIGHTS[name] * value for name, value in signals(pool, evidence).items())
+    linked = evidence.matches | (evidence.closeness >= CLOSE)
+    nearby = np.any([_beside(pool, linked * 1.0, step) for step in CONTEXT], axis=0)
+    on_date = (evidence.period == 1) & evidence.is_only_dates
+    return np.asarray(np.where(linked | nearby | on_date, total, -np.inf))
+
+
+def signals(pool: Pool, evidence: Evidence) -> dict[str, Scores]:
+    def has(trait: Trait) -> Scores:
+        return (pool.traits & trait.value > 0) * 1.0
+
+    # Relative to the best match, unless that is poor: a stray word must not outweigh meaning.
+    terms = evidence.terms / max(evidence.terms.sum(axis=0).max(), evidence.full_score / 3, 1e-9)
+    around = [share * _beside(pool, terms, step) for step, share in CONTEXT.items()]
+    meaning = _meaning(evidence)
+    shares = {0: 1.0, **CONTEXT}
+    present = sum(s * _beside(pool, np.ones_like(meaning), step) for step, s in shares.items())
+    nearby = sum(share * _beside(pool, meaning, step) for step, share in shares.items())
+    return {
+        "words": np.max([terms, *around], axis=0).sum(axis=0),
+        "words_in_thread": _best_in_thread(pool, terms).sum(axis=0),
+        "words_asked": _beside(pool, terms.sum(axis=0) * has(Trait.ASKS), -1),
+        "meaning": meaning,
+        "meaning_around": np.divide(nearby, present),
+        "meaning_in_thread": _best_in_thread(pool, meaning[None])[0],
+        "meaning_asked": _beside(pool, meaning * has(Trait.ASKS), -1),
+        "author": evidence.author,
+        "period": evidence.period,
+        "length": np.log1p(np.minimum(pool.lengths, _FULL_LENGTH)),
+        "opens": pool.opens * 1.0,
+        "ends_asking": has(Trait.ENDS_ASKING),
+        "names": has(Trait.NAMES),
+        "dated": has(Trait.DATED),
+        "dated_when_asked": has(Trait.DATED) * evidence.asks_when,
+        "identifiers": evidence.identifiers,
+    }
+
+
+def _meaning(evidence: Evidence) -> Scores:
+    """Closeness above the pool's middle. Without a vector yet, words stand in for it."""
+    known = ~np.isnan(evidence.closeness)
+    if not known.any():
+        return np.zeros(len(known))
+    meaning = evidence.closeness - np.median(evidence.closeness[known])
+    words = evidence.terms.sum(axis=0)
+    return np.where(known, meaning, meaning[known].max() * words / max(words.max(), 1e-9))
+
+
+def _beside(pool: Pool, values: Scores, step: int) -> Scores:
+    """Each candidate's neighbour's value, `step` places along its thread; zero where none is."""
+    links = np.append(pool.before if step < 0 else pool.after, -1)
+    places: Numbers = np.arange(len(pool.numbers))
+    for _ in range(abs(step)):
+        places = links[places]
+    return np.where(places >= 0, values[..., places], 0.0)
+
+
+def _best_in_thread(pool: Pool, rows: Scores) -> Scores:
+    order = np.argsort(pool.threads)
+    labels, starts = np.unique(pool.threads[order], return_index=True)
+    best: Scores = np.maximum.reduceat(rows[:, order], starts, axis=1)
+    return best[:, np.searchsorted(labels, pool.threads)]

@@ -1,0 +1,66 @@
+"""The second look of a thorough search: a cross-encoder reads the query with each candidate."""
+
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from lifeloom.core.app import App, Tx
+from lifeloom.search import passages, vectors
+from lifeloom.search.models.local import LocalModel, local_model
+from lifeloom.search.pool import Pool
+from lifeloom.search.postings import Scores
+from lifeloom.search.snippets import snippet
+
+DEPTH = 30
+WEIGHT = 0.4
+IDLE_SECONDS = 60
+_MAX_CHARACTERS = 400
+_QUESTION = re.compile(r"[^.!?。！？\n]+[?？]")
+_readers = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), "rerank")
+
+
+def rescore(tx: Tx, query: str, pool: Pool, scores: Scores) -> Scores:
+    """Scores with the best candidates reordered; unchanged while the model is unavailable."""
+    model = _model(tx.app)
+    best = [place for place in np.argsort(-scores)[:DEPTH] if np.isfinite(scores[place])]
+    if model is None or len(best) < 2:
+        return scores
+    try:
+        encoder = model.encoder(wait=False)
+    except vectors.ModelUnavailableError:
+        return scores
+    context = [place for place in pool.before[best] if place >= 0]
+    stored = passages.read(tx, pool.numbers[[*best, *context]].tolist())
+
+    def relevance(place: int) -> float:
+        author, text = stored.get(pool.numbers[place], (None, ""))
+        previous = pool.numbers[pool.before[place]] if pool.before[place] >= 0 else -1
+        asked = "".join(_QUESTION.findall(stored.get(previous, (None, ""))[1]))[-_MAX_CHARACTERS:]
+        shown = passages.attributed(author, snippet(text, query, _MAX_CHARACTERS))
+        return encoder.relevance(query[:_MAX_CHARACTERS], f"{asked} {shown}".strip())
+
+    logits = np.array(list(_readers.map(relevance, best)))
+    rescored = scores.copy()
+    rescored[best] += WEIGHT * (logits - logits.min())
+    return rescored
+
+
+def prefetch(app: App) -> None:
+    if model := _model(app):
+        model.prepare_in_background()
+
+
+def problem(app: App) -> vectors.ModelUnavailableError | None:
+    model = _model(app)
+    return model.problem if model else None
+
+
+def _model(app: App) -> LocalModel | None:
+    """Turning embeddings off turns this off too, so that no model is downloaded at all."""
+    if app.settings.rerank_model.lower() == "off" or vectors.model_id(app) is None:
+        return None
+    model = local_model(app.settings.cache, app.settings.rerank_model, is_reranker=True)
+    model.idle_seconds = IDLE_SECONDS
+    return model
