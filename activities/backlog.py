@@ -22,6 +22,14 @@ class Queue:
 
 
 @dataclass(frozen=True)
+class Subject:
+    """A task that has a workflow of its own."""
+
+    user_id: int
+    id: UUID
+
+
+@dataclass(frozen=True)
 class Batch:
     queue: Queue
     task_ids: list[UUID]

@@ -16,7 +16,7 @@ class UpkeepActivities:
     @activity.defn
     def wake_unfinished(self) -> None:
         with private_failures():
-            for user_id, kind in backlog.open_queues(self._app):
+            for user_id, kind in backlog.open_queues(self._app, only_due=True):
                 with self._app.transaction(user_id) as tx:
                     tasks.wake(tx, kind)
 

@@ -1,7 +1,6 @@
 """Hands what other processes announce to the requests that wait for it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -19,15 +18,11 @@ class Hub:
                 for listener in list(self._listeners.get(news.user_id, ())):
                     listener(news.topic)
 
-    @contextmanager
-    def listening(self, user_id: int, listener: Callable[[str], None]) -> Iterator[None]:
-        """`listener` is called on the event loop with each of the user's topics."""
+    def listen(self, user_id: int, listener: Callable[[str], None]) -> Callable[[], None]:
+        """`listener` gets the user's topics on the event loop, until the result is called."""
         listeners = self._listeners.setdefault(user_id, set())
         listeners.add(listener)
-        try:
-            yield
-        finally:
-            listeners.discard(listener)
+        return lambda: listeners.discard(listener)
 
 
 async def _hub(request: Request) -> Hub:

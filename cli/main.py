@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cli import accounts, finding, importing, serving
+from cli import accounts, chatting, finding, importing, serving
 from lifeloom.core.errors import LifeloomError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ for commands in (
     serving.commands,
     importing.commands,
     finding.commands,
+    chatting.commands,
     accounts.commands,
 ):
     app.add_typer(commands)

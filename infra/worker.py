@@ -3,15 +3,18 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from typing import Any
 
 from temporalio.client import Client
 from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
 
+from activities.approvals import ApprovalActivities
 from activities.backlog import BacklogActivities
 from activities.guard import HEARTBEAT_SECONDS
 from activities.upkeep import UpkeepActivities
 from infra.temporal_client import connect_temporal
 from lifeloom.core.app import App
+from workflows.approval import ApprovalWorkflow
 from workflows.backlog import BacklogWorkflow
 from workflows.dispatch import Dispatcher
 from workflows.policies import TASK_QUEUE
@@ -19,21 +22,21 @@ from workflows.upkeep import SweepWorkflow, TidyWorkflow
 
 ACTIVITY_SLOTS = 24
 LOCAL_ACTIVITY_SLOTS = 4
-WORKFLOWS = [BacklogWorkflow, SweepWorkflow, TidyWorkflow]
+WORKFLOWS = [ApprovalWorkflow, BacklogWorkflow, SweepWorkflow, TidyWorkflow]
+ACTIVITIES = [ApprovalActivities, BacklogActivities, UpkeepActivities]
+
+
+def _activities_of(group: object) -> list[Any]:
+    """Every public method of a class of activities is one."""
+    return [getattr(group, name) for name in vars(type(group)) if not name.startswith("_")]
 
 
 def build_worker(app: App, client: Client) -> Worker:
-    backlog, upkeep = BacklogActivities(app), UpkeepActivities(app)
     return Worker(
         client,
         task_queue=TASK_QUEUE,
         workflows=WORKFLOWS,
-        activities=[
-            backlog.plan_tasks,
-            backlog.run_tasks,
-            upkeep.wake_unfinished,
-            upkeep.tidy_files,
-        ],
+        activities=[method for group in ACTIVITIES for method in _activities_of(group(app))],
         activity_executor=ThreadPoolExecutor(ACTIVITY_SLOTS + LOCAL_ACTIVITY_SLOTS),
         max_concurrent_activities=ACTIVITY_SLOTS,
         max_concurrent_local_activities=LOCAL_ACTIVITY_SLOTS,

@@ -15,6 +15,7 @@ from lifeloom.core.schema import prepare_database
 from lifeloom.core.settings import Settings
 from lifeloom.jobs import JOBS
 from lifeloom.llm.endpoint import save_endpoint
+from tests.harness.browser import chromium, signed_in
 from tests.harness.fake_model import FakeModel
 from tests.harness.instance import Instance
 
@@ -101,3 +102,15 @@ def time_travel(monkeypatch):
     movable = MovableClock()
     monkeypatch.setattr(clock, "now", lambda: movable.moment)
     return movable
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def page(browser, person):
+    with signed_in(browser, person) as opened:
+        yield opened

@@ -2,23 +2,26 @@
 
 import asyncio
 import logging
+from uuid import UUID
 
 from sqlalchemy.exc import SQLAlchemyError
 from temporalio.client import Client
 from temporalio.service import RPCError
 
-from activities.backlog import Queue
+from activities.backlog import Queue, Subject
 from lifeloom.core import backlog
 from lifeloom.core.announcements import announcements
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.logs import describe
 from lifeloom.core.tasks import EVERY_KIND, QUEUE_TOPIC
-from workflows.backlog import BacklogWorkflow
+from lifeloom.governance import approvals
 from workflows.policies import TASK_QUEUE
 from workflows.schedules import ensure_schedules
 
 COALESCE_SECONDS = 0.25
 CHECK_SECONDS = 60
+# Kinds of task that get a workflow each, named `KIND-SUBJECT`. Each takes a `wake` signal.
+OWN_WORKFLOWS = {approvals.TASK_KIND: "Approval"}
 EVERYTHING = Queue(SYSTEM, EVERY_KIND)
 
 log = logging.getLogger(__name__)
@@ -61,17 +64,26 @@ class Dispatcher:
             await asyncio.sleep(COALESCE_SECONDS)
 
     async def _wake(self, queue: Queue) -> None:
-        if queue.kind == EVERY_KIND:
+        kind, _, subject = queue.kind.partition(" ")
+        if kind == EVERY_KIND:
             for found in await asyncio.to_thread(backlog.open_queues, self._app, queue.user_id):
                 await self._wake(Queue(*found))
-        else:
-            await self._client.start_workflow(
-                BacklogWorkflow.run,
-                queue,
-                id=queue.workflow_id,
-                task_queue=TASK_QUEUE,
-                start_signal="wake",
+        elif kind in OWN_WORKFLOWS:
+            user_id = queue.user_id
+            subjects = (
+                [UUID(subject)]
+                if subject
+                else await asyncio.to_thread(backlog.open_subjects, self._app, user_id, kind)
             )
+            for each in subjects:
+                await self._signal(OWN_WORKFLOWS[kind], Subject(user_id, each), f"{kind}-{each}")
+        else:
+            await self._signal("Backlog", queue, queue.workflow_id)
+
+    async def _signal(self, workflow: str, argument: Queue | Subject, workflow_id: str) -> None:
+        await self._client.start_workflow(
+            workflow, argument, id=workflow_id, task_queue=TASK_QUEUE, start_signal="wake"
+        )
 
     async def _watch_temporal(self) -> None:
         """A schedule that had to be created means that Temporal is new or lost its state."""

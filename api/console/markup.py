@@ -1,21 +1,48 @@
 """Turns stored text into HTML that can neither run nor load anything."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markupsafe import Markup, escape
+
+from lifeloom.chat.history import NUMBERS
 
 # No raw HTML and no images. A link could carry private text to an outside address on one click,
 # so its address is shown as plain text instead.
 _MARKDOWN = (
     MarkdownIt("commonmark", {"html": False, "breaks": True})
     .enable(["table", "strikethrough"])
-    .disable(["image", "link", "autolink", "reference"])
+    .disable(["image", "link", "autolink", "reference", "lheading"])
 )
 
 
-def markdown(text: str) -> Markup:
-    return Markup(_MARKDOWN.render(text))
+def _text_with_citations(
+    renderer: object, tokens: Sequence[Token], index: int, options: object, links: Mapping[int, str]
+) -> str:
+    def linked(group: re.Match[str]) -> str:
+        numbers = [int(number) for number in re.findall(r"\d+", group[1])]
+        if not any(number in links for number in numbers):
+            return group[0]
+        link = Markup('<a class="cite" href="{}">{}</a>')
+        return "".join(link.format(links[number], number) for number in numbers if number in links)
+
+    return NUMBERS.sub(linked, str(escape(tokens[index].content)))
+
+
+_MARKDOWN.add_render_rule("text", _text_with_citations)
+
+
+def markdown(text: str, citations: Iterable[Any] = ()) -> Markup:
+    """A cited number, such as [2], becomes a link to its event."""
+    links: Any = {citation.number: f"/events/{citation.event_id}" for citation in citations}
+    return Markup(_MARKDOWN.render(text, links))
+
+
+def markdown_inline(text: str) -> Markup:
+    return Markup(_MARKDOWN.renderInline(text))
 
 
 def marked(text: str, spans: Iterable[tuple[int, int]]) -> Markup:

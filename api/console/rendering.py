@@ -1,16 +1,17 @@
 """Renders templates in the user's language and zone."""
 
+import json
 from datetime import UTC, datetime, tzinfo
 from functools import cache, partial
 from http import HTTPStatus
 from typing import Any
 
-from babel.dates import format_datetime, format_skeleton
+from babel.dates import format_date
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
-from api.console.markup import markdown, marked
+from api.console.markup import markdown, markdown_inline, marked
 from lifeloom.accounts import users
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
@@ -19,12 +20,12 @@ from lifeloom.core.language import Language, explain, translate
 
 @pass_context
 def _moment(context: Context, moment: datetime) -> str:
-    return f"{_day(context, moment)} {format_datetime(moment, 'HH:mm', context['zone'])}"
+    return f"{_day(context, moment)} {moment.astimezone(context['zone']):%H:%M}"
 
 
 @pass_context
 def _day(context: Context, moment: datetime) -> str:
-    return format_skeleton("yMMMd", moment, context["zone"], locale=context["language"])
+    return format_date(moment.astimezone(context["zone"]), locale=context["language"])
 
 
 @cache
@@ -43,6 +44,8 @@ def _environment(language: Language) -> Environment:
         "day": _day,
         "marked": marked,
         "markdown": markdown,
+        "markdown_inline": markdown_inline,
+        "as_json": partial(json.dumps, ensure_ascii=False, indent=2),
         "explain": partial(explain, language),
         "number": "{:,}".format,
     }

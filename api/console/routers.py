@@ -1,7 +1,16 @@
-"""Every router of the console."""
+"""Every router of the console.
 
-from api.console import signin
+Pages only read. To change something, an element names an API call in `data-api` (see
+static/actions.js), so the console and the API share one set of rules.
+"""
+
+from api.console import chat, inbox, library, search, settings, signin
 
 ROUTERS = [
     signin.router,
+    library.router,
+    search.router,
+    chat.router,
+    inbox.router,
+    settings.router,
 ]

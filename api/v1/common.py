@@ -1,10 +1,9 @@
 """Parameters and base classes that many routes share."""
 
-from datetime import date, datetime
 from typing import Annotated
 
 from fastapi import Depends, Query
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
 from lifeloom.core.paging import Paging
 
@@ -22,16 +21,7 @@ async def _paging(
     return Paging(cursor, limit)
 
 
-def _plausible[D: date](moment: D) -> D:
-    """Keeps zone arithmetic inside what `datetime` can hold."""
-    if not 1000 <= moment.year <= 9000:
-        raise ValueError("the year must be between 1000 and 9000")
-    return moment
-
-
 Paged = Annotated[Paging, Depends(_paging)]
-Moment = Annotated[datetime, AfterValidator(_plausible)]
-Day = Annotated[date, AfterValidator(_plausible)]
 Kind = Annotated[
     str,
     StringConstraints(pattern=r"^[a-z][a-z0-9_.-]{0,39}$"),

@@ -8,16 +8,16 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from api.access import Full, Reader, Sender
-from api.v1.common import Kind, Moment, Paged, View
+from api.v1.common import Kind, Paged, View
 from lifeloom.accounts.users import zone_of
 from lifeloom.core import clock
+from lifeloom.core.clock import Moment
 from lifeloom.core.paging import Page
 from lifeloom.events import stream
 from lifeloom.events.models import Event
 from lifeloom.search.index import record
 
 router = APIRouter(prefix="/events", tags=["events"])
-MAX_TEXT_CHARACTERS = 10_000_000
 Label = Annotated[str, Field(max_length=1000)]
 
 
@@ -27,7 +27,7 @@ class NewEvent(BaseModel):
     source: Label = Field(min_length=1)
     external_id: Label = Field(min_length=1)
     kind: Kind
-    text: str = Field(max_length=MAX_TEXT_CHARACTERS)
+    text: str = Field(max_length=stream.MAX_TEXT_CHARACTERS)
     occurred_at: Moment
     title: Label | None = None
     author: Label | None = None

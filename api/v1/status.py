@@ -14,8 +14,10 @@ from api.access import Full, Reader, Watcher
 from api.hub import TheHub
 from api.v1.common import Paged
 from lifeloom.core import tasks
+from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
-from lifeloom.core.paging import Page, page_of
+from lifeloom.core.language import Language, explain
+from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.core.tasks import Task
 from lifeloom.status import Status, resume, status_of
 
@@ -37,15 +39,18 @@ def get_status(caller: Watcher) -> Status:
         return status_of(tx)
 
 
+def failures(tx: Tx, paging: Paging, language: Language = "en") -> Page[Failure]:
+    def failure(task: Task) -> Failure:
+        error = explain(language, LifeloomError(**task.error or {}))
+        return Failure(task.kind, task.subject, error, task.created_at)
+
+    return page_of(tx, select(Task).where(col(Task.failed)), paging).map(failure)
+
+
 @router.get("/failures")
 def list_failures(caller: Reader, paging: Paged) -> Page[Failure]:
     with caller.transaction() as tx:
-        page = page_of(tx, select(Task).where(col(Task.failed)), paging)
-    return page.map(
-        lambda task: Failure(
-            task.kind, task.subject, str(LifeloomError(**task.error or {})), task.created_at
-        )
-    )
+        return failures(tx, paging)
 
 
 @router.post("/failures/retry", status_code=202)
@@ -66,10 +71,13 @@ async def live(caller: Reader, hub: TheHub) -> AsyncIterator[ServerSentEvent]:
             topics.add(topic)
             changed.set()
 
-    with hub.listening(caller.user_id, note):
+    leave = hub.listen(caller.user_id, note)
+    try:
         yield ServerSentEvent(data="ready")
         while await changed.wait():
             changed.clear()
             while topics:
                 yield ServerSentEvent(data=topics.pop())
             await asyncio.sleep(LIVE_SECONDS)
+    finally:
+        leave()

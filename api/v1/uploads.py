@@ -9,12 +9,13 @@ from fastapi import APIRouter, File, Form, Path, Query, Request, Response, Uploa
 
 from api.access import Caller, Full, Reader, Sender, Watcher
 from api.problems import requested_language
-from api.v1.common import Moment, Paged
+from api.v1.common import Paged
 from lifeloom.captures import library, uploads
 from lifeloom.captures.analysis import estimate_analyses
 from lifeloom.captures.library import UploadView
 from lifeloom.captures.models import THUMBNAIL, page_name
 from lifeloom.captures.uploads import Accepted
+from lifeloom.core.clock import Moment
 from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.core.language import explain
 from lifeloom.core.paging import Page

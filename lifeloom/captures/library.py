@@ -39,6 +39,10 @@ def view_upload(tx: Tx, upload_id: UUID, language: Language = "en") -> UploadVie
     return _views(tx, [tx.need(Upload, upload_id)], language)[0]
 
 
+def view_uploads(tx: Tx, upload_ids: Sequence[UUID]) -> list[UploadView]:
+    return _views(tx, tx.exec(select(Upload).where(col(Upload.id).in_(upload_ids))).all(), "en")
+
+
 def list_uploads(
     tx: Tx, paging: Paging, *, only_failed: bool = False, language: Language = "en"
 ) -> Page[UploadView]:

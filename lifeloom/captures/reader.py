@@ -23,7 +23,7 @@ class Reader:
     # Runs before the upload is acknowledged, so it is quick. It raises for a bad file.
     inspect: Callable[[str, bytes], FileInfo]
     # Does the slow part outside any transaction, and returns the step that stores the result.
-    read: Callable[[App, Upload, bytes], Callable[[Tx], None]]
+    read: Callable[[App, Upload, bytes], Callable[[Tx], object]]
 
 
 def draft_for(upload: Upload, kind: str, text: str) -> Draft:

@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col
 
 from lifeloom.accounts.users import zone_of
-from lifeloom.captures import screenshots
+from lifeloom.captures import documents, screenshots
 from lifeloom.captures.file_names import time_in_name
 from lifeloom.captures.limits import MAX_UPLOAD_BYTES, too_large
 from lifeloom.captures.reader import Reader
@@ -20,7 +20,7 @@ from lifeloom.core.errors import InvalidError, UnsupportedError
 from lifeloom.core.tasks import Job, Task
 from lifeloom.events.models import Upload
 
-READERS: list[Reader] = [screenshots.READER]
+READERS: list[Reader] = [screenshots.READER, documents.PDF_READER, documents.TEXT_READER]
 ORIGINAL = "original"
 _EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # anything before is an unset clock
 
@@ -67,7 +67,8 @@ def _reader_for(filename: str, data: bytes) -> Reader:
         if reader.accepts(filename, data):
             return reader
     raise UnsupportedError(
-        "That kind of file is not supported. Upload a PNG, JPEG, WebP, GIF or HEIC image."
+        "That kind of file is not supported. Upload a PNG, JPEG, WebP, GIF or HEIC image, a PDF, "
+        "or a .txt or .md file."
     )
 
 

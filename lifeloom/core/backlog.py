@@ -102,10 +102,20 @@ def _set_back(app: App, tasks: list[Task], error: LifeloomError | None, attempts
         tx.announce(PROGRESS_TOPIC)
 
 
-def open_queues(app: App, user_id: int = SYSTEM) -> list[tuple[int, str]]:
+def open_queues(
+    app: App, user_id: int = SYSTEM, *, only_due: bool = False
+) -> list[tuple[int, str]]:
     """Each user and kind with a task that is neither finished nor failed."""
+    query = select(Task.user_id, Task.kind).where(~col(Task.failed))
+    if only_due:
+        query = query.where(col(Task.due_at) <= clock.now())
     with app.transaction(user_id) as tx:
-        return list(tx.exec(select(Task.user_id, Task.kind).where(~col(Task.failed)).distinct()))
+        return list(tx.exec(query.distinct()))
+
+
+def open_subjects(app: App, user_id: int, kind: str) -> list[UUID]:
+    with app.transaction(user_id) as tx:
+        return list(tx.exec(select(Task.subject).where(Task.kind == kind, ~col(Task.failed))))
 
 
 def is_pending(tx: Tx, job: Job) -> bool:
@@ -114,13 +124,16 @@ def is_pending(tx: Tx, job: Job) -> bool:
 
 
 def count(tx: Tx, jobs: Mapping[str, Job]) -> Counts:
-    # A task that is scheduled for later, like a reminder, is not unfinished work.
-    soon = col(Task.due_at) <= clock.now() + timedelta(minutes=1)
+    # A task that is scheduled for later, like an approval's expiry, is not unfinished work.
+    now = clock.now()
+    delayed = col(Task.kind).in_(jobs) & (col(Task.due_at) <= now + timedelta(minutes=1))
+    soon = delayed | (col(Task.due_at) <= now)
     query = select(Task.kind, Task.failed, func.count()).where(Task.user_id == tx.user_id, soon)
     failed, pending, held = 0, dict[str, int](), dict[str, int]()
     for kind, is_failed, number in tx.exec(query.group_by(col(Task.kind), col(Task.failed))).all():
         if is_failed:
             failed += number
         else:
-            (pending if is_pending(tx, jobs[kind]) else held)[kind] = number
+            is_held = kind in jobs and not is_pending(tx, jobs[kind])
+            (held if is_held else pending)[kind] = number
     return Counts(sum(pending.values()), failed, pending, held)

@@ -26,6 +26,11 @@ def translate(language: Language, template: str, /, **values: object) -> str:
     return Template(catalogue(language).get(template, template)).safe_substitute(values)
 
 
+def marked(template: str) -> str:
+    """Marks text that is translated later, so that the check for missing translations finds it."""
+    return template
+
+
 def explain(language: Language, error: LifeloomError) -> str:
     return translate(language, error.template, **error.values)
 

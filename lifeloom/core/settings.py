@@ -37,7 +37,7 @@ class Settings(BaseSettings):
     embedding_model: str = "ibm-granite/granite-embedding-107m-multilingual"
     embedding_base_url: str | None = None
     embedding_api_key: SecretStr | None = None
-    rerank_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+    rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
     approval_hours: float | None = Field(default=None, gt=0, le=720)
     smtp_url: SecretStr | None = None

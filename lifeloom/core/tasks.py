@@ -66,6 +66,17 @@ class Job:
 
 def enqueue(tx: Tx, kind: str, subjects: Iterable[UUID], due_at: datetime | None = None) -> None:
     """Add tasks. One that exists gets a new id, so a run in flight cannot finish it."""
+    if _upsert(tx, kind, subjects, due_at):
+        wake(tx, kind)
+
+
+def enqueue_own(tx: Tx, kind: str, subject: UUID, due_at: datetime | None = None) -> None:
+    """Add a task of a kind that has no `Job`: `workflows.dispatch` gives each its own workflow."""
+    _upsert(tx, kind, [subject], due_at)
+    wake(tx, f"{kind} {subject}")
+
+
+def _upsert(tx: Tx, kind: str, subjects: Iterable[UUID], due_at: datetime | None) -> bool:
     now = clock.now()
     shared = {"user_id": tx.user_id, "kind": kind, "created_at": now, "due_at": due_at or now}
     rows = [{"id": new_id(), "subject": subject, **shared} for subject in dict.fromkeys(subjects)]
@@ -77,7 +88,7 @@ def enqueue(tx: Tx, kind: str, subjects: Iterable[UUID], due_at: datetime | None
         tx.connection().execute(
             statement.on_conflict_do_update(index_elements=["subject", "kind"], set_=renewed), rows
         )
-        wake(tx, kind)
+    return bool(rows)
 
 
 def wake(tx: Tx, kind: str = EVERY_KIND) -> None:

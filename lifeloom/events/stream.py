@@ -16,6 +16,8 @@ from lifeloom.core.columns import new_id
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.events.models import Event, Upload
 
+MAX_TEXT_CHARACTERS = 10_000_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class Draft:
@@ -46,7 +48,11 @@ def source_label(tx: Tx, source: str) -> int:
 
 
 def thread_label(tx: Tx, draft: Draft) -> int | None:
-    return tx.label("thread", f"{draft.source}\0{draft.thread}") if draft.thread else None
+    return _label_of_thread(tx, draft.source, draft.thread) if draft.thread else None
+
+
+def _label_of_thread(tx: Tx, source: str, thread: str) -> int:
+    return tx.label("thread", f"{source}\0{thread}")
 
 
 def store(tx: Tx, drafts: Sequence[Draft]) -> Stored:
@@ -98,6 +104,14 @@ def delete_events(tx: Tx, event_ids: Sequence[UUID]) -> None:
     tasks.cancel(tx, event_ids)
     tx.serialise("events")
     tx.exec(delete(Event).where(col(Event.id).in_(event_ids)))
+
+
+def delete_thread(tx: Tx, source: str, thread: str) -> None:
+    query = select(Event.id).where(
+        Event.source_label == source_label(tx, source),
+        Event.thread_label == _label_of_thread(tx, source, thread),
+    )
+    delete_events(tx, tx.exec(query).all())
 
 
 def delete_upload(tx: Tx, upload_id: UUID) -> None:

@@ -1,0 +1,71 @@
+"""The chat pages."""
+
+from typing import Any
+from uuid import UUID
+
+from fastapi import APIRouter, Response
+
+from api.access import Full
+from api.console.rendering import render
+from api.v1.common import Paged
+from api.v1.conversations import message_views
+from lifeloom.chat import conversations, skills
+from lifeloom.chat.models import Conversation
+from lifeloom.core.app import Tx
+from lifeloom.core.paging import Page, Paging
+from lifeloom.events.models import Upload
+
+router = APIRouter()
+
+
+@router.get("/chat")
+def new_chat_page(caller: Full, about: UUID | None = None) -> Response:
+    with caller.transaction() as tx:
+        return _page(tx, None, Page([]), tx.need(Upload, about) if about else None)
+
+
+@router.get("/chat/{conversation_id}")
+def chat_page(caller: Full, conversation_id: UUID) -> Response:
+    with caller.transaction() as tx:
+        return _page(
+            tx,
+            tx.need(Conversation, conversation_id),
+            _messages(tx, conversation_id, Paging()),
+            None,
+        )
+
+
+@router.get("/fragments/messages/{conversation_id}")
+def messages(caller: Full, conversation_id: UUID, paging: Paged) -> Response:
+    with caller.transaction() as tx:
+        return render(tx, "messages.html", messages=_messages(tx, conversation_id, paging))
+
+
+@router.get("/fragments/conversations")
+def conversation_list(caller: Full, paging: Paged) -> Response:
+    with caller.transaction() as tx:
+        return render(
+            tx,
+            "conversations.html",
+            conversations=conversations.list_conversations(tx, paging),
+            conversation=None,
+        )
+
+
+def _messages(tx: Tx, conversation_id: UUID, paging: Paging) -> Page[Any]:
+    page = conversations.list_messages(tx, conversation_id, paging)
+    return Page(message_views(tx, page.items), page.next_cursor)
+
+
+def _page(
+    tx: Tx, conversation: Conversation | None, messages: Page[Any], about: Upload | None
+) -> Response:
+    return render(
+        tx,
+        "chat.html",
+        conversation=conversation,
+        messages=messages,
+        about=about,
+        conversations=conversations.list_conversations(tx, Paging()),
+        skills=skills.list_skills(tx),
+    )

@@ -1,0 +1,81 @@
+"""The settings pages."""
+
+from functools import cache
+from zoneinfo import available_timezones
+
+from fastapi import APIRouter, Request, Response
+
+from api.access import Full
+from api.console.rendering import render
+from api.v1 import accounts, agent_settings, model, status
+from api.v1.common import Paged
+from lifeloom.accounts.users import is_owner, language_for
+from lifeloom.chat import skills
+from lifeloom.core.paging import Paging
+from lifeloom.governance import audit
+from lifeloom.llm import usage
+from lifeloom.llm.endpoint import PRESETS
+from lifeloom.status import status_of
+
+router = APIRouter(prefix="/settings")
+ALL = Paging(limit=200)
+
+
+@cache
+def _zones() -> list[str]:
+    return sorted(available_timezones())
+
+
+@router.get("")
+def model_page(caller: Full) -> Response:
+    with caller.transaction() as tx:
+        return render(
+            tx,
+            "settings/model.html",
+            model=model.model_view(tx),
+            presets=PRESETS,
+            status=status_of(tx, language_for(tx)),
+        )
+
+
+@router.get("/agent")
+def agent_page(caller: Full) -> Response:
+    webhooks = agent_settings.list_webhooks(caller).items
+    with caller.transaction() as tx:
+        agent = agent_settings.agent_view(tx)
+        return render(
+            tx, "settings/agent.html", agent=agent, webhooks=webhooks, skills=skills.list_skills(tx)
+        )
+
+
+@router.get("/usage")
+def usage_page(caller: Full, paging: Paged) -> Response:
+    totals = model.get_usage(caller)
+    with caller.transaction() as tx:
+        return render(tx, "settings/usage.html", usage=totals, receipts=usage.receipts(tx, paging))
+
+
+@router.get("/activity")
+def activity_page(caller: Full, request: Request, paging: Paged, reads: bool = False) -> Response:
+    with caller.transaction() as tx:
+        return render(
+            tx,
+            "settings/activity.html",
+            entries=audit.list_entries(tx, paging, with_reads=reads),
+            reads=reads,
+            failures=status.failures(tx, Paging(), language_for(tx)).items,
+            temporal_ui=request.app.state.temporal_ui if is_owner(tx) else None,
+        )
+
+
+@router.get("/account")
+def account_page(caller: Full) -> Response:
+    tokens = accounts.list_tokens(caller, ALL).items
+    with caller.transaction() as tx:
+        return render(
+            tx,
+            "settings/account.html",
+            profile=accounts.profile_of(tx),
+            tokens=tokens,
+            zones=_zones(),
+        )

@@ -1,0 +1,67 @@
+// Runs the API call that a form, button or checkbox names.
+//
+//   data-api="PATCH /me"   the call; its JSON is the surrounding form's fields plus data-body
+//   data-confirm           a question to ask first
+//   data-ask               a field to prompt for, starting from data-current
+//   data-then              "refresh", "stay" or an address; by default the page reloads
+//   data-done              a message for success
+//   data-reveal            a field of the answer, shown in the hidden element with that id
+//
+// A field named a.b is nested. With data-json it is parsed; with data-empty="omit" or "null",
+// an empty one is left out or sent as null. Success also fires `answered` on the element.
+import { call, refresh, toast } from "./api.js";
+
+export function fieldsOf(form) {
+  const body = {};
+  for (const field of form?.elements ?? []) {
+    const { empty, json } = field.dataset;
+    if (!field.name || field.disabled || (!field.value && empty === "omit")) continue;
+    let value = json === undefined ? field.value : JSON.parse(field.value);
+    if (!field.value && empty === "null") value = null;
+    if (field.type === "checkbox") value = field.checked;
+    const [name, inner] = field.name.split(".");
+    body[name] = inner ? { ...body[name], [inner]: value } : value;
+  }
+  return body;
+}
+
+async function run(source, control) {
+  const data = source.dataset;
+  const [method, path] = data.api.split(" ");
+  if (data.confirm && !confirm(data.confirm)) return;
+  const asked = data.ask && prompt(source.ariaLabel, data.current);
+  if (data.ask && !asked) return;
+  control.disabled = true;
+  try {
+    const body = { ...fieldsOf(source.closest("form")), ...JSON.parse(data.body ?? "{}") };
+    if (asked) body[data.ask] = asked;
+    const answer = await call(method, path, method === "DELETE" ? undefined : body);
+    source.dispatchEvent(new CustomEvent("answered", { detail: answer, bubbles: true }));
+    if (data.then === "refresh") await refresh();
+    else if (!data.then) location.reload();
+    else if (data.then !== "stay") location.assign(data.then);
+    if (data.done) toast(data.done);
+    if (data.reveal) reveal(document.getElementById(data.reveal), answer[data.reveal]);
+  } catch (error) {
+    toast(error.message, true);
+  } finally {
+    control.disabled = false;
+  }
+}
+
+function reveal(label, value) {
+  label.hidden = false;
+  label.control.value = value;
+  label.control.select();
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.api) return;
+  event.preventDefault();
+  run(event.target, event.submitter ?? event.target);
+});
+
+document.addEventListener("click", (event) => {
+  const control = event.target.closest(":is(button, input)[data-api]");
+  if (control) run(control, control);
+});

@@ -1,0 +1,67 @@
+// Calls to Lifeloom's API, and telling the user how they went.
+
+export async function request(method, path, body, headers = {}) {
+  const isJson = body !== undefined && !(body instanceof FormData);
+  let response;
+  try {
+    response = await fetch(`/api/v1${path}`, {
+      method,
+      body: isJson ? JSON.stringify(body) : body,
+      headers: {
+        "Accept-Language": document.documentElement.lang,
+        ...(isJson && { "Content-Type": "application/json" }),
+        ...headers,
+      },
+    });
+  } catch {
+    throw new Error(document.body.dataset.offline);
+  }
+  if (response.status === 401) location.assign("/signin");
+  if (!response.ok) throw new Error((await response.json()).detail);
+  return response;
+}
+
+export async function call(method, path, body) {
+  const response = await request(method, path, body);
+  return response.status === 204 ? null : response.json();
+}
+
+export function upload(file) {
+  const form = new FormData();
+  form.set("file", file);
+  form.set("modified_at", new Date(file.lastModified).toISOString());
+  return call("POST", "/uploads", form);
+}
+
+export function element(tag, className, text = "") {
+  return Object.assign(document.createElement(tag), { className, textContent: text });
+}
+
+export function toast(text, isError = false) {
+  const note = element("p", isError ? "error" : "", text);
+  note.onclick = () => note.remove();
+  document.getElementById("toasts").append(note);
+  setTimeout(() => note.remove(), isError ? 20000 : 5000);
+}
+
+// Fills the $names in a translated text.
+export function filled(template, values) {
+  return template.replace(/\$(\w+)/g, (_, name) => values[name]);
+}
+
+let latestRefresh = 0;
+
+// Loads #content, and anything marked data-refreshed, again.
+export async function refresh() {
+  const turn = ++latestRefresh;
+  const response = await fetch(location.href, { headers: { Accept: "text/html" } });
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (turn !== latestRefresh) return;
+  if (!fresh.getElementById("content")) return location.reload();
+  for (const part of document.querySelectorAll("#content, [data-refreshed]")) {
+    const replacement = fresh.getElementById(part.id);
+    part.replaceWith(replacement);
+    htmx.process(replacement);
+  }
+  htmx.trigger(document.body, "refresh");
+}

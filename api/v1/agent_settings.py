@@ -1,0 +1,137 @@
+"""What the agent may use: tool set, mail, web search, webhooks and skills."""
+
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict
+
+from api.access import Full
+from lifeloom.accounts import preferences
+from lifeloom.channels import smtp, webhooks
+from lifeloom.channels.web_search import SearchKeys
+from lifeloom.chat import skills
+from lifeloom.core.app import Tx
+from lifeloom.core.errors import InvalidError
+from lifeloom.core.paging import Page
+from lifeloom.governance.gateway import Gateway
+from lifeloom.governance.options import AgentOptions
+from lifeloom.governance.tool import Origin, ToolSet
+from lifeloom.tools.registry import TOOLS
+
+router = APIRouter(tags=["agent"])
+GROUPS = (AgentOptions, smtp.Mailer, SearchKeys)
+
+
+class AgentChanges(BaseModel):
+    """A field that is left out keeps its value; an empty text clears it."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    tool_set: ToolSet = "all"
+    approval_hours: float = 24
+    smtp_url: str = ""
+    smtp_from: str = ""
+    tavily_api_key: str = ""
+    brave_api_key: str = ""
+
+
+@dataclass(frozen=True)
+class AgentView:
+    tool_set: ToolSet
+    tools: dict[str, int]  # those offered in chat now, with their levels
+    approval_hours: float
+    smtp_host: str | None
+    smtp_from: str
+    has_tavily_api_key: bool
+    has_brave_api_key: bool
+    set_by_environment: list[str]
+
+
+@dataclass(frozen=True)
+class WebhookView:
+    name: str
+    host: str
+    description: str
+
+
+def agent_view(tx: Tx) -> AgentView:
+    options, keys = preferences.load(tx, AgentOptions), preferences.load(tx, SearchKeys)
+    mailer = preferences.load(tx, smtp.Mailer)
+    offered = Gateway(tx.app, tx.user_id, TOOLS, Origin("chat")).offered(tx)
+    return AgentView(
+        options.tool_set,
+        {tool.name: tool.level for tool in offered},
+        options.approval_hours,
+        urlsplit(mailer.smtp_url).hostname,
+        mailer.sender,
+        bool(keys.tavily_api_key),
+        bool(keys.brave_api_key),
+        [name for group in GROUPS for name in preferences.from_environment(tx, group)],
+    )
+
+
+@router.get("/settings/agent")
+def get_agent_settings(caller: Full) -> AgentView:
+    with caller.transaction() as tx:
+        return agent_view(tx)
+
+
+@router.patch("/settings/agent")
+def change_agent_settings(caller: Full, changes: AgentChanges) -> AgentView:
+    with caller.transaction() as tx:
+        for group in GROUPS:
+            if own := changes.model_dump(exclude_unset=True, include=set(group.model_fields)):
+                preferences.change(tx, group, own)
+        return agent_view(tx)
+
+
+@router.post("/settings/agent/mail-test", status_code=204)
+def try_mail(caller: Full, changes: AgentChanges) -> None:
+    """Sign in to the mail server with these changes, without saving them or sending anything."""
+    own = changes.model_dump(exclude_unset=True, include=set(smtp.Mailer.model_fields))
+    with caller.transaction() as tx:
+        mailer = preferences.load(tx, smtp.Mailer).changed(own)
+    if not mailer.is_set:
+        raise InvalidError("Give the mail server's address and the sender first.")
+    smtp.connect(mailer).close()
+
+
+@router.get("/webhooks")
+def list_webhooks(caller: Full) -> Page[WebhookView]:
+    with caller.transaction() as tx:
+        return Page(
+            [WebhookView(w.name, w.host, w.description) for w in webhooks.list_webhooks(tx)]
+        )
+
+
+@router.post("/webhooks", status_code=204)
+def save_webhook(caller: Full, webhook: webhooks.Webhook) -> None:
+    """Add a webhook, or replace the one with this name."""
+    with caller.transaction() as tx:
+        webhooks.save_webhook(tx, webhook)
+
+
+@router.delete("/webhooks/{name:path}", status_code=204)
+def delete_webhook(caller: Full, name: str) -> None:
+    with caller.transaction() as tx:
+        webhooks.delete_webhook(tx, name)
+
+
+@router.get("/skills")
+def list_skills(caller: Full) -> Page[skills.Skill]:
+    with caller.transaction() as tx:
+        return Page(skills.list_skills(tx))
+
+
+@router.post("/skills", status_code=204)
+def save_skill(caller: Full, skill: skills.Skill) -> None:
+    """Add a skill, or replace the one with this name."""
+    with caller.transaction() as tx:
+        skills.save_skill(tx, skill)
+
+
+@router.delete("/skills/{name:path}", status_code=204)
+def delete_skill(caller: Full, name: str) -> None:
+    with caller.transaction() as tx:
+        skills.delete_skill(tx, name)

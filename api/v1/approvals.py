@@ -1,0 +1,97 @@
+"""Approvals and the audit log."""
+
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from api.access import Full, Reader
+from api.v1.common import Paged, View
+from lifeloom.core.paging import Page
+from lifeloom.governance import approvals, audit
+from lifeloom.governance.models import Approval, ApprovalStatus
+from lifeloom.tools.registry import TOOLS
+
+router = APIRouter(tags=["approvals"])
+
+
+class ApprovalView(View):
+    id: UUID
+    tool: str
+    arguments: dict[str, Any]
+    preview: str
+    status: ApprovalStatus
+    outcome: str | None
+    edited: bool
+    conversation_id: UUID | None
+    created_at: datetime
+    expires_at: datetime
+
+
+class Decision(BaseModel):
+    decision: Literal["approve", "reject"]
+    arguments: dict[str, Any] | None = Field(
+        default=None, description="replace those that they name"
+    )
+    reason: str | None = Field(default=None, max_length=2000)
+
+
+class AuditView(View):
+    id: UUID
+    created_at: datetime
+    tool: str
+    level: int | None
+    door: str
+    arguments: Any
+    outcome: str
+    detail: str
+    conversation_id: UUID | None
+    can_undo: bool
+    undone_at: datetime | None
+
+
+@router.get("/approvals")
+def list_approvals(
+    caller: Reader, paging: Paged, status: ApprovalStatus | None = None
+) -> Page[ApprovalView]:
+    with caller.transaction() as tx:
+        return approvals.list_approvals(tx, paging, status).map(ApprovalView.model_validate)
+
+
+@router.get("/approvals/{approval_id}")
+def get_approval(caller: Reader, approval_id: UUID) -> ApprovalView:
+    with caller.transaction() as tx:
+        return ApprovalView.model_validate(tx.need(Approval, approval_id))
+
+
+@router.post("/approvals/{approval_id}/decision")
+def decide(caller: Full, approval_id: UUID, body: Decision) -> ApprovalView:
+    """409 if it is decided already. An approved action runs in the background."""
+    with caller.transaction() as tx:
+        if body.decision == "approve":
+            return ApprovalView.model_validate(
+                approvals.approve(tx, TOOLS, approval_id, body.arguments)
+            )
+        return ApprovalView.model_validate(approvals.reject(tx, approval_id, body.reason))
+
+
+@router.post("/approvals/{approval_id}/start")
+def start_suggestion(caller: Full, approval_id: UUID) -> ApprovalView:
+    """Turn what a background job suggested into a pending request."""
+    with caller.transaction() as tx:
+        return ApprovalView.model_validate(approvals.start(tx, approval_id))
+
+
+@router.get("/audit")
+def list_audit_entries(caller: Reader, paging: Paged, reads: bool = True) -> Page[AuditView]:
+    """Every tool call, refusal and decision."""
+    with caller.transaction() as tx:
+        return audit.list_entries(tx, paging, with_reads=reads).map(AuditView.model_validate)
+
+
+@router.post("/audit/{entry_id}/undo")
+def undo_write(caller: Full, entry_id: UUID) -> AuditView:
+    with caller.transaction() as tx:
+        return AuditView.model_validate(audit.undo(tx, TOOLS, entry_id))

@@ -1,0 +1,132 @@
+"""Stored conversations."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from uuid import UUID
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+from sqlmodel import col, select
+
+from api.access import Full, Reader
+from api.v1.approvals import ApprovalView, AuditView
+from api.v1.common import Paged, View
+from lifeloom.chat import conversations
+from lifeloom.chat.models import ChatMessage, Conversation, MessageState, Role
+from lifeloom.core.app import Tx
+from lifeloom.core.columns import Row
+from lifeloom.core.paging import Page
+from lifeloom.events.models import Event
+from lifeloom.governance.models import Approval, AuditEntry
+
+router = APIRouter(prefix="/conversations", tags=["chat"])
+
+
+class ConversationView(View):
+    id: UUID
+    title: str
+    created_at: datetime
+    updated_at: datetime
+
+
+class Rename(BaseModel):
+    title: str = Field(min_length=1, max_length=200)
+
+
+class Citation(BaseModel):
+    number: int
+    event_id: UUID
+    upload_id: UUID | None
+    kind: str
+    title: str
+    snippet: str
+    occurred_at: datetime
+    cited: bool = Field(description="false if the answer cites nothing and this was only consulted")
+
+
+class MessageView(BaseModel):
+    id: UUID
+    conversation_id: UUID
+    role: Role
+    content: str
+    state: MessageState
+    created_at: datetime
+    upload_ids: list[UUID]
+    citations: list[Citation]
+    approvals: list[ApprovalView]
+    actions: list[AuditView] = Field(
+        description="writes made for this reply, each of which can be undone"
+    )
+
+
+def message_views(tx: Tx, messages: Sequence[ChatMessage]) -> list[MessageView]:
+    cited = [UUID(each["event_id"]) for message in messages for each in message.citations or []]
+    events = _by_id(tx, Event, cited)
+    requests = _by_id(tx, Approval, [each for message in messages for each in message.approval_ids])
+    writes = _by_id(tx, AuditEntry, [each for message in messages for each in message.action_ids])
+    return [
+        MessageView(
+            **message.model_dump(exclude={"citations"}),
+            citations=[
+                Citation(
+                    **each,
+                    **event.model_dump(include={"upload_id", "kind", "title", "occurred_at"}),
+                    snippet=(event.summary or event.text)[:200],
+                )
+                for each in message.citations or []
+                if (event := events.get(UUID(each["event_id"])))  # it may have been deleted
+            ],
+            approvals=[
+                ApprovalView.model_validate(requests[each]) for each in message.approval_ids
+            ],
+            actions=[AuditView.model_validate(writes[each]) for each in message.action_ids],
+        )
+        for message in messages
+    ]
+
+
+def _by_id[R: Row](tx: Tx, table: type[R], ids: list[UUID]) -> dict[UUID, R]:
+    return (
+        {row.id: row for row in tx.exec(select(table).where(col(table.id).in_(ids)))} if ids else {}
+    )
+
+
+@router.get("")
+def list_conversations(caller: Reader, paging: Paged) -> Page[ConversationView]:
+    with caller.transaction() as tx:
+        return conversations.list_conversations(tx, paging).map(ConversationView.model_validate)
+
+
+@router.get("/{conversation_id}")
+def get_conversation(caller: Reader, conversation_id: UUID) -> ConversationView:
+    with caller.transaction() as tx:
+        return ConversationView.model_validate(tx.need(Conversation, conversation_id))
+
+
+@router.get("/{conversation_id}/messages")
+def list_messages(caller: Reader, conversation_id: UUID, paging: Paged) -> Page[MessageView]:
+    """The latest messages, oldest first. `next_cursor` leads to earlier ones."""
+    with caller.transaction() as tx:
+        page = conversations.list_messages(tx, conversation_id, paging)
+        return Page(message_views(tx, page.items), page.next_cursor)
+
+
+@router.patch("/{conversation_id}")
+def rename_conversation(caller: Full, conversation_id: UUID, body: Rename) -> ConversationView:
+    with caller.transaction() as tx:
+        conversation = tx.need(Conversation, conversation_id)
+        conversation.title = body.title
+        return ConversationView.model_validate(conversation)
+
+
+@router.post("/{conversation_id}/stop", status_code=204)
+def stop_reply(caller: Full, conversation_id: UUID) -> None:
+    """Stop the reply being written. What it has said and done so far is kept."""
+    with caller.transaction() as tx:
+        conversations.request_stop(tx, conversation_id)
+
+
+@router.delete("/{conversation_id}", status_code=204)
+def delete_conversation(caller: Full, conversation_id: UUID) -> None:
+    with caller.transaction() as tx:
+        conversations.delete_conversation(tx, conversation_id)

@@ -1,0 +1,103 @@
+"""One reply in the making: what the user has been shown so far, and storing it exactly once."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from typing import Any
+from uuid import UUID
+
+from graphs.citations import Sources, citations
+from lifeloom.chat import conversations
+from lifeloom.chat.history import History
+from lifeloom.chat.models import ChatMessage, MessageState
+from lifeloom.core.language import Language
+from lifeloom.governance.gateway import Gateway
+from lifeloom.governance.tool import Tool
+from lifeloom.llm.prompts import Message, without_thinking
+
+type Emit = Callable[[str, dict[str, Any]], None]
+
+
+class StoppedError(Exception):
+    """The user stopped the turn."""
+
+
+@dataclass
+class Turn:
+    gateway: Gateway
+    question: ChatMessage
+    language: Language
+    zone: tzinfo
+    offered: Sequence[Tool[Any]]
+    history: History = field(default_factory=History)
+    skill: str = ""
+    is_resumed: bool = False
+    emit: Emit = lambda name, data: None
+
+    text: str = ""
+    sources: Sources = field(default_factory=list)
+    consulted: list[str] = field(default_factory=list)  # event ids, most relevant first
+    steps: list[Message] = field(default_factory=list)  # as later turns will replay them
+    approval_ids: list[UUID] = field(default_factory=list)
+    action_ids: list[UUID] = field(default_factory=list)
+    reply: ChatMessage | None = None
+    _is_stopped: bool = False
+    # Held while tools run, so that a stop still records what they did.
+    acting: threading.RLock = field(default_factory=threading.RLock)
+
+    def check(self) -> None:
+        if self._is_stopped:
+            raise StoppedError
+
+    def say(self, text: str, *, as_paragraph: bool = True) -> None:
+        if text:
+            text = f"\n\n{text}" if as_paragraph and self.text else text
+            self.text += text
+            self.emit("token", {"text": text})
+
+    def speaker(self, *, silent: bool) -> Callable[[str], None]:
+        """Takes one model call's stream, and passes on what follows any leading thoughts."""
+        held: str | None = ""
+
+        def on_text(piece: str) -> None:
+            nonlocal held
+            self.check()
+            if silent:
+                return
+            if held is None:
+                self.say(piece, as_paragraph=False)
+                return
+            held += piece
+            if not "<thinking>".startswith(held.lstrip()) and (
+                shown := without_thinking(held).lstrip()
+            ):
+                held = None
+                self.say(shown)
+
+        return on_text
+
+    def stop(self) -> ChatMessage:
+        self._is_stopped = True
+        return self.finish("stopped")
+
+    def finish(self, state: MessageState = "complete") -> ChatMessage:
+        with self.acting:
+            if self.reply is None:
+                reply = ChatMessage(
+                    user_id=self.question.user_id,
+                    conversation_id=self.question.conversation_id,
+                    role="assistant",
+                    content=self.text,
+                    state=state,
+                    steps=self.steps or None,
+                    citations=citations(self.text, self.sources, self.consulted) or None,
+                    approval_ids=self.approval_ids,
+                    action_ids=self.action_ids,
+                )
+                with self.gateway.app.transaction(reply.user_id) as tx:
+                    conversations.add_message(tx, reply)
+                    if self.is_resumed:
+                        tx.announce(conversations.TOPIC)
+                self.reply = reply
+            return self.reply

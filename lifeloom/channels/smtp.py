@@ -1,0 +1,99 @@
+"""Outgoing mail."""
+
+import contextlib
+import smtplib
+import ssl
+from collections.abc import Sequence
+from email.message import EmailMessage
+from email.utils import format_datetime, make_msgid, parseaddr
+from typing import ClassVar
+from urllib.parse import unquote, urlsplit
+
+from pydantic import Field, field_validator
+
+from lifeloom.accounts.preferences import Preferences
+from lifeloom.core import clock
+from lifeloom.core.errors import LifeloomError
+from lifeloom.governance.tool import UncertainError
+
+TIMEOUT_SECONDS = 60
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+class Mailer(Preferences):
+    group: ClassVar[str] = "mail"
+    environment: ClassVar[dict[str, str]] = {"smtp_url": "smtp_url", "smtp_from": "smtp_from"}
+
+    smtp_url: str = Field(default="", max_length=1000, pattern=r"^(smtps?://\S+)?$", repr=False)
+    smtp_from: str = Field(default="", max_length=300, pattern=r"^([^\r\n]+@[^\r\n]+)?$")
+
+    @field_validator("smtp_url")
+    @classmethod
+    def _has_a_host(cls, url: str) -> str:
+        with contextlib.suppress(ValueError):
+            if not url or (urlsplit(url).hostname and urlsplit(url).port != 0):
+                return url
+        raise ValueError("write it as smtps://user:password@host:465, with / ? # percent-encoded")
+
+    @property
+    def sender(self) -> str:
+        user = unquote(urlsplit(self.smtp_url).username or "")
+        return self.smtp_from or (user if "@" in user else "")
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.smtp_url and self.sender)
+
+
+def send_mail(mailer: Mailer, to: Sequence[str], subject: str, body: str) -> list[str]:
+    """Returns the recipients that the server refused, if it took any."""
+    sender = parseaddr(mailer.sender)[1]
+    message = EmailMessage()
+    message["From"], message["To"], message["Subject"] = mailer.sender, ", ".join(to), subject
+    message["Date"] = format_datetime(clock.now())
+    message["Message-ID"] = make_msgid("lifeloom", sender.rpartition("@")[2])
+    message.set_content(body, cte="quoted-printable")
+    with contextlib.closing(connect(mailer)) as server:
+        try:
+            refused = server.send_message(message, sender, list(to))
+        except (
+            smtplib.SMTPResponseException,
+            smtplib.SMTPRecipientsRefused,
+            smtplib.SMTPNotSupportedError,
+        ) as error:
+            raise _not_sent(error) from None
+        except OSError:
+            raise UncertainError("The connection to the mail server broke while sending.") from None
+        with contextlib.suppress(OSError):
+            server.quit()
+    return list(refused)
+
+
+def connect(mailer: Mailer) -> smtplib.SMTP:
+    """Signed in, over TLS unless the server is on this machine."""
+    url = urlsplit(mailer.smtp_url)
+    host, context = url.hostname or "", ssl.create_default_context()
+    try:
+        server: smtplib.SMTP
+        if url.scheme == "smtps":
+            server = smtplib.SMTP_SSL(
+                host, url.port or 465, "localhost", timeout=TIMEOUT_SECONDS, context=context
+            )
+        else:
+            server = smtplib.SMTP(host, url.port or 587, "localhost", TIMEOUT_SECONDS)
+            server.ehlo()
+            if host not in LOOPBACK or server.has_extn("starttls"):
+                server.starttls(context=context)
+        if url.username:
+            server.login(unquote(url.username), unquote(url.password or ""))
+    except (OSError, UnicodeError) as error:
+        raise _not_sent(error) from None
+    return server
+
+
+def _not_sent(error: Exception) -> LifeloomError:
+    return LifeloomError(
+        "The mail server refused or could not be reached ($reason). Check the addresses, and the "
+        "mail settings.",
+        reason=str(error)[:300],
+    )

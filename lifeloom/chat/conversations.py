@@ -1,0 +1,95 @@
+"""Stores conversations."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from sqlalchemy import insert
+from sqlmodel import col, select, update
+
+from lifeloom.chat.models import ChatMessage, Conversation
+from lifeloom.core import clock, tasks
+from lifeloom.core.app import Tx
+from lifeloom.core.errors import NotFoundError
+from lifeloom.core.paging import Page, Paging, page_of
+from lifeloom.events import stream
+from lifeloom.events.models import Upload
+from lifeloom.governance import approvals, audit
+
+SOURCE = "chat"
+TOPIC = "chat"
+TITLE_CHARACTERS = 60
+
+
+def add_question(
+    tx: Tx, conversation_id: UUID | None, text: str, upload_ids: Sequence[UUID] = ()
+) -> ChatMessage:
+    """Store the user's message. With no conversation, it starts one and gives it its title."""
+    names = [tx.need(Upload, upload_id).filename for upload_id in upload_ids]
+    if conversation_id is None:
+        words = " ".join(text.split()) or ", ".join(names)
+        title = words if len(words) <= TITLE_CHARACTERS else f"{words[:TITLE_CHARACTERS]}…"
+        conversation = Conversation(user_id=tx.user_id, title=title, updated_at=clock.now())
+        tx.add(conversation)
+        conversation_id = conversation.id
+    message = ChatMessage(
+        user_id=tx.user_id,
+        conversation_id=conversation_id,
+        role="user",
+        content=text,
+        upload_ids=list(upload_ids),
+    )
+    add_message(tx, message)
+    return message
+
+
+def add_message(tx: Tx, message: ChatMessage) -> None:
+    touch = update(Conversation).where(col(Conversation.id) == message.conversation_id)
+    tx.flush()
+    if not tx.connection().execute(touch.values(updated_at=message.created_at)).rowcount:
+        raise NotFoundError("That conversation does not exist. Leave its id out to start one.")
+    tx.connection().execute(insert(ChatMessage), message.model_dump())
+
+
+def as_draft(message: ChatMessage) -> stream.Draft:
+    """A user's message becomes an event only when something is derived from it."""
+    return stream.Draft(
+        source=SOURCE,
+        external_id=str(message.id),
+        kind="chat",
+        text=message.content,
+        thread=str(message.conversation_id),
+        occurred_at=message.created_at,
+        own_words=True,
+    )
+
+
+def list_conversations(tx: Tx, paging: Paging) -> Page[Conversation]:
+    return page_of(tx, select(Conversation), paging, by="updated_at")
+
+
+def list_messages(tx: Tx, conversation_id: UUID, paging: Paging) -> Page[ChatMessage]:
+    """The newest page comes first; within a page, the oldest message does."""
+    tx.need(Conversation, conversation_id)
+    query = select(ChatMessage).where(ChatMessage.conversation_id == conversation_id)
+    page = page_of(tx, query, paging)
+    return Page(page.items[::-1], page.next_cursor)
+
+
+def request_stop(tx: Tx, conversation_id: UUID) -> None:
+    tx.need(Conversation, conversation_id)
+    tx.announce(stop_topic(conversation_id))
+
+
+def stop_topic(conversation_id: UUID) -> str:
+    return f"stop:{conversation_id}"
+
+
+def delete_conversation(tx: Tx, conversation_id: UUID) -> None:
+    """Also withdraws its open requests, and deletes what was learnt from it alone."""
+    request_stop(tx, conversation_id)
+    approvals.withdraw_all(tx, conversation_id)
+    audit.forget_reads(tx, conversation_id)
+    messages = select(ChatMessage.id).where(ChatMessage.conversation_id == conversation_id)
+    tasks.cancel(tx, tx.exec(messages).all())
+    stream.delete_thread(tx, SOURCE, str(conversation_id))
+    tx.delete(tx.need(Conversation, conversation_id))

@@ -1,0 +1,126 @@
+"""The only way to call a tool: allow-list, validation, then run or ask, and always audit."""
+
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+from uuid import UUID
+
+from sqlalchemy import insert
+
+from lifeloom.accounts import preferences
+from lifeloom.core.app import App, Tx
+from lifeloom.core.errors import ForbiddenError, InvalidError, LifeloomError
+from lifeloom.core.logs import describe
+from lifeloom.governance import approvals
+from lifeloom.governance.audit import Tools
+from lifeloom.governance.models import AuditEntry
+from lifeloom.governance.options import AgentOptions
+from lifeloom.governance.tool import Level, Origin, Result, Tool, ToolSet
+
+PARALLEL_READS = 4
+_SIZES = get_args(ToolSet)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: object
+    by_model: bool = True  # our own code may also call tools that the model is not offered
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["done", "failed", "refused", "pending", "suggested"]
+    result: Result
+    level: Level | None = None
+    audit_id: UUID | None = None
+    approval_id: UUID | None = None
+
+
+@dataclass(frozen=True)
+class Gateway:
+    app: App
+    user_id: int
+    tools: Tools
+    origin: Origin
+
+    def offered(self, tx: Tx) -> list[Tool[Any]]:
+        return [tool for tool in self.tools.values() if self._allows(tx, tool, by_model=True)]
+
+    def call_all(self, calls: Sequence[Call]) -> list[Outcome]:
+        """Neighbouring reads run in parallel; anything else runs alone, in the order given."""
+        outcomes: list[Outcome] = []
+        reads: list[Call] = []
+        for call in calls:
+            if call.name in self.tools and self.tools[call.name].level is Level.READ:
+                reads.append(call)
+            else:
+                outcomes += [*self._in_parallel(reads), self.call(call)]
+                reads = []
+        return outcomes + self._in_parallel(reads)
+
+    def call(self, call: Call) -> Outcome:
+        tool = self.tools.get(call.name)
+        try:
+            with self.app.transaction(self.user_id) as tx:
+                return self._audited(tx, call, self._dispatch(tx, tool, call))
+        except LifeloomError as error:
+            is_refusal, reason = isinstance(error, ForbiddenError | InvalidError), str(error)
+        except Exception as error:  # noqa: BLE001 - one broken tool must not end the conversation
+            log.warning("a tool failed: %s", describe(error))
+            is_refusal, reason = False, f"An unexpected {type(error).__name__} stopped the tool."
+        result = Result(f"Error: {reason}", summary=reason)
+        outcome = Outcome(
+            "refused" if is_refusal else "failed", result, tool.level if tool else None
+        )
+        with self.app.transaction(self.user_id) as tx:
+            return self._audited(tx, call, outcome)
+
+    def _in_parallel(self, calls: list[Call]) -> list[Outcome]:
+        if len(calls) < 2:
+            return [self.call(call) for call in calls]
+        with ThreadPoolExecutor(PARALLEL_READS - 1) as pool:
+            others = pool.map(self.call, calls[1:])
+            return [self.call(calls[0]), *others]
+
+    def _allows(self, tx: Tx, tool: Tool[Any], *, by_model: bool) -> bool:
+        if by_model:
+            chosen = preferences.load(tx, AgentOptions).tool_set
+            if tool.tool_set is None or _SIZES.index(tool.tool_set) > _SIZES.index(chosen):
+                return False
+        return self.origin.door in tool.doors and tool.is_available(tx)
+
+    def _dispatch(self, tx: Tx, tool: Tool[Any] | None, call: Call) -> Outcome:
+        if tool is None or not self._allows(tx, tool, by_model=call.by_model):
+            raise ForbiddenError("That tool is not available here. Use only the tools offered.")
+        arguments = tool.parse(call.arguments)
+        if tool.level is Level.READ:
+            # Nothing read leaves before a later, synchronous commit has made this entry durable.
+            tx.sql("SET LOCAL synchronous_commit = off")
+        if tool.level in (Level.READ, Level.WRITE):
+            return Outcome("done", tool.run(tx, arguments, self.origin), tool.level)
+        approval = approvals.request(tx, tool, arguments, self.origin)
+        result = Result("Not done yet: it waits for the user's approval.", summary=approval.preview)
+        status: Literal["pending", "suggested"] = (
+            "pending" if approval.status == "pending" else "suggested"
+        )
+        return Outcome(status, result, tool.level, approval_id=approval.id)
+
+    def _audited(self, tx: Tx, call: Call, outcome: Outcome) -> Outcome:
+        entry = AuditEntry(
+            user_id=self.user_id,
+            tool=call.name[:100],
+            level=outcome.level,
+            door=self.origin.door,
+            arguments=call.arguments if call.arguments is not None else {},
+            outcome=outcome.status,
+            detail=outcome.result.summary,
+            conversation_id=self.origin.conversation_id,
+            undo=outcome.result.undo,
+        )
+        tx.connection().execute(insert(AuditEntry), entry.model_dump())
+        return Outcome(outcome.status, outcome.result, outcome.level, entry.id, outcome.approval_id)

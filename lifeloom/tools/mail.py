@@ -1,0 +1,64 @@
+"""The tool that sends mail."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from lifeloom.accounts import preferences
+from lifeloom.accounts.users import language_for
+from lifeloom.channels.smtp import Mailer, send_mail
+from lifeloom.core.app import Tx
+from lifeloom.core.language import translate
+from lifeloom.governance.tool import EVERY_DOOR, Arguments, Origin, Result, Tool
+
+# A bare address: a display name or a comment could make one recipient look like another.
+Address = Annotated[
+    str,
+    StringConstraints(
+        max_length=254, pattern=r"^[A-Za-z0-9._%+'=-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$"
+    ),
+]
+
+
+class Mail(Arguments):
+    to: Annotated[
+        list[Address], BeforeValidator(lambda to: to.split(",") if isinstance(to, str) else to)
+    ] = Field(min_length=1, max_length=50, description="bare addresses")
+    subject: str = Field(max_length=500, pattern=r"^[^\x00-\x1f\x85\u2028\u2029]*$")
+    body: str = Field(max_length=100_000, description="plain text")
+
+
+def _preview(tx: Tx, mail: Mail) -> str:
+    return translate(
+        language_for(tx),
+        "Send an email\nFrom: $sender\nTo: $to\nSubject: $subject\n\n$body",
+        sender=preferences.load(tx, Mailer).sender,
+        to=", ".join(mail.to),
+        subject=mail.subject,
+        body=mail.body,
+    )
+
+
+def _send(tx: Tx, mail: Mail, origin: Origin) -> Result:
+    refused = send_mail(preferences.load(tx, Mailer), mail.to, mail.subject, mail.body)
+    language = language_for(tx)
+    text = translate(
+        language, "Sent to $to.", to=", ".join(each for each in mail.to if each not in refused)
+    )
+    if refused:
+        text += " " + translate(language, "The server refused $to.", to=", ".join(refused))
+    return Result(text)
+
+
+TOOLS: list[Tool[Any]] = [
+    Tool(
+        "send_email",
+        "Send an email. The user is shown it and approves it first, so do not ask them yourself.",
+        Mail,
+        _send,
+        tool_set="standard",
+        doors=EVERY_DOOR,
+        is_available=lambda tx: preferences.load(tx, Mailer).is_set,
+        preview=_preview,
+    )
+]
