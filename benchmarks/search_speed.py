@@ -14,6 +14,7 @@ from itertools import batched, islice
 from pathlib import Path
 
 from benchmarks.search_corpus import documents, queries
+from lifeloom.core.app import SYSTEM
 from lifeloom.core.settings import Settings
 from lifeloom.search.models import store
 from tests.harness.instance import Instance, Person
@@ -31,7 +32,7 @@ def grow(person: Person, present: int, size: int) -> None:
     while person.read("/status")["pending"]:
         time.sleep(2)
     embedded = time.perf_counter() - began
-    with person.transaction() as tx:
+    with person.instance.app.transaction(SYSTEM) as tx:
         disk = [tx.sql("SELECT pg_total_relation_size(%s)", name).scalar() for name in TABLES]
     print(
         f"{size} documents: {(size - present) / written:.0f} a second found by keyword, "

@@ -68,9 +68,7 @@ def _run(app: App, batch: list[Task]) -> None:
         lacking = _lacking(tx, [task.subject for task in batch])
         texts = passages.read(tx, [number for number, _ in lacking[:PASSAGES_A_TURN]])
     try:
-        found = vectors.embed_documents(
-            app, user_id, [passages.attributed(*passage) for passage in texts.values()]
-        )
+        found = vectors.embed_documents(app, user_id, [text for _, text in texts.values()])
     except vectors.ModelUnavailableError as error:
         with app.transaction(user_id) as tx:
             _note(tx, error)

@@ -15,6 +15,8 @@ from lifeloom.search.passages import array, cut, traits_of
 from lifeloom.search.terms import terms
 from lifeloom.search.vectors import model_id
 
+MAX_AUTHOR_LENGTH = 200
+
 
 class _Passage(NamedTuple):
     event_id: UUID
@@ -50,7 +52,9 @@ def _write(tx: Tx, passages: Sequence[_Passage]) -> None:
     for _, draft, is_first, text in passages:
         words = terms(text)
         lengths.append(len(words))
-        words += terms((draft.author or "")[:200]) if is_first else [postings.CONTINUES]
+        author = (draft.author or "")[:MAX_AUTHOR_LENGTH]
+        words += terms(author) if is_first else [postings.CONTINUES]
+        words += filter(None, [authors.term_of(author)])
         words += [postings.kind_term(draft.kind), postings.source_term(draft.source)]
         counts.append(Counter(map(label, words)))
     end = tx.sql(
@@ -61,19 +65,17 @@ def _write(tx: Tx, passages: Sequence[_Passage]) -> None:
         *(tx.user_id, len(passages), len(passages), sum(lengths)),
     ).scalar_one()
     numbers = range(end - len(passages), end)
-    names = {author: authors.name_of(author) for author in {p.draft.author for p in passages}}
     tx.sql(
-        "INSERT INTO passages SELECT %s, number, event, moment, thread, author, length, traits, "
+        "INSERT INTO passages SELECT %s, number, event, moment, thread, length, traits, "
         "text, terms::bigint[] FROM unnest(%s::integer[], %s::uuid[], %s::timestamptz[], "
-        "%s::bigint[], %s::bigint[], %s::integer[], %s::smallint[], %b::bytea[], %b::text[]) "
-        "AS new (number, event, moment, thread, author, length, traits, text, terms)",
+        "%s::bigint[], %s::integer[], %s::smallint[], %b::bytea[], %b::text[]) "
+        "AS new (number, event, moment, thread, length, traits, text, terms)",
         tx.user_id,
         array(numbers),
         [p.event_id for p in passages],
         [p.draft.occurred_at for p in passages],
         # An event outside any thread is a thread of its own passages.
         array(thread_label(tx, p.draft) or label(f"event:{p.event_id}") for p in passages),
-        [(name := names[p.draft.author]) and label(name) for p in passages],
         array(lengths),
         array(int(traits_of(p.text)) for p in passages),
         [tx.app.keyring.seal(p.text.encode()) for p in passages],

@@ -76,11 +76,6 @@ def read(tx: Tx, numbers: Iterable[int]) -> dict[int, tuple[str | None, str]]:
     }
 
 
-def attributed(author: str | None, text: str) -> str:
-    """A passage as the models read it."""
-    return f"{author}: {text}" if author else text
-
-
 def array(numbers: Iterable[int]) -> str:
     """An array literal, which the driver sends many times faster than a list."""
     return "{" + ",".join(map(str, numbers)) + "}"

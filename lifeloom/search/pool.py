@@ -25,7 +25,6 @@ _ROW = np.dtype(
     [
         ("number", ">i4"),
         ("thread", ">i8"),
-        ("author", ">i8"),
         ("length", ">i4"),
         ("traits", ">i2"),
         ("time", ">i8"),
@@ -40,7 +39,6 @@ class Pool:
 
     numbers: Numbers
     threads: NDArray[np.int64]
-    authors: NDArray[np.int64]
     lengths: NDArray[np.int32]
     traits: NDArray[np.int16]
     times: NDArray[np.int64]
@@ -72,7 +70,6 @@ def gather(tx: Tx, seeds: Iterable[int], meaning: Meaning | None, scope: Mask) -
     return Pool(
         numbers,
         rows["thread"].astype(np.int64),
-        rows["author"].astype(np.int64),
         rows["length"].astype(np.int32),
         rows["traits"].astype(np.int16),
         rows["time"].astype(np.int64),
@@ -89,7 +86,7 @@ def _describe(tx: Tx, numbers: list[int], meaning: Meaning | None) -> NDArray[np
     packed = tx.sql(
         """
         SELECT string_agg(
-            int4send(number) || int8send(thread_label) || int8send(coalesce(author_label, 0))
+            int4send(number) || int8send(thread_label)
             || int4send(length) || int2send(traits) || timestamptz_send(occurred_at)
             || float8send(coalesce((
                 SELECT -(vector <#> (SELECT %s::halfvec)) FROM passage_vectors v

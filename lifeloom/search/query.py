@@ -70,7 +70,7 @@ def _hit(tx: Tx, row: Any, query: str, score: float) -> Hit:
     passage = whole.removeprefix(f"{title}\n").removeprefix(f"{summary}\n")
     shown = snippet(passage, query)
     spans = highlights(shown, query)
-    if not spans and highlights(summary, query):
+    if not spans and summary and highlights(summary, query):
         shown = snippet(summary, query)
         spans = highlights(shown, query)
     return Hit(

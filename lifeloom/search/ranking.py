@@ -10,21 +10,22 @@ from lifeloom.search.postings import Mask, Numbers, Scores
 
 WEIGHTS = {
     "words": 3.0,  # the query's terms, each at its best in the passage or a neighbour
+    "every_word": 1.5,  # keeps a whole match above its neighbours
     "words_in_thread": 0.5,
     "words_asked": 0.3,  # in a question just before
-    "meaning": 0.25,
-    "meaning_around": 0.3,
-    "meaning_in_thread": 0.5,
-    "meaning_asked": 0.2,
+    "meaning": 0.5,
+    "meaning_around": 0.5,
+    "meaning_in_thread": 0.8,
+    "meaning_asked": 0.3,
     "author": 2.0,
     "period": 3.5,
-    "length": 0.3,
+    "length": 0.25,
     "opens": 0.6,  # people give their news first
     "ends_asking": -0.7,
     "names": 0.8,
     "dated": 0.4,
     "dated_when_asked": 1.0,
-    "identifiers": 20.0,  # more than all the rest together
+    "identifiers": 30.0,  # more than all the rest together
 }
 # How much of a neighbour's match counts, by its distance: replies follow what they are about.
 CONTEXT = {-2: 0.6, -1: 0.8, 1: 0.5, 2: 0.5}
@@ -70,6 +71,7 @@ def signals(pool: Pool, evidence: Evidence) -> dict[str, Scores]:
     nearby = sum(share * _beside(pool, meaning, step) for step, share in shares.items())
     return {
         "words": np.max([terms, *around], axis=0).sum(axis=0),
+        "every_word": (terms[terms.any(axis=1)] > 0).all(axis=0) * evidence.matches * 1.0,
         "words_in_thread": _best_in_thread(pool, terms).sum(axis=0),
         "words_asked": _beside(pool, terms.sum(axis=0) * has(Trait.ASKS), -1),
         "meaning": meaning,

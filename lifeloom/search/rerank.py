@@ -3,6 +3,7 @@
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -31,19 +32,26 @@ def rescore(tx: Tx, query: str, pool: Pool, scores: Scores) -> Scores:
         encoder = model.encoder(wait=False)
     except vectors.ModelUnavailableError:
         return scores
+    query = query[:_MAX_CHARACTERS]
+    if not encoder.can_read(query):
+        return scores
     context = [place for place in pool.before[best] if place >= 0]
     stored = passages.read(tx, pool.numbers[[*best, *context]].tolist())
 
-    def relevance(place: int) -> float:
+    def with_context(place: int) -> str:
         author, text = stored.get(pool.numbers[place], (None, ""))
         previous = pool.numbers[pool.before[place]] if pool.before[place] >= 0 else -1
-        asked = "".join(_QUESTION.findall(stored.get(previous, (None, ""))[1]))[-_MAX_CHARACTERS:]
-        shown = passages.attributed(author, snippet(text, query, _MAX_CHARACTERS))
-        return encoder.relevance(query[:_MAX_CHARACTERS], f"{asked} {shown}".strip())
+        questions = _QUESTION.findall(stored.get(previous, (None, ""))[1])
+        asked = "".join(questions)[-_MAX_CHARACTERS // 2 :]
+        speaker = f"{author}: " if author else ""
+        return f"{asked} {speaker}{snippet(text, query, _MAX_CHARACTERS)}".strip()
 
-    logits = np.array(list(_readers.map(relevance, best)))
+    texts = {place: text for place in best if encoder.can_read(text := with_context(place))}
+    places = np.array(list(texts), np.intp)
+    logits = np.array(list(_readers.map(partial(encoder.relevance, query), texts.values())))
+    # They trade scores among themselves, so a passage that the model cannot read keeps its rank.
     rescored = scores.copy()
-    rescored[best] += WEIGHT * (logits - logits.min())
+    rescored[places[np.argsort(-scores[places] - WEIGHT * logits)]] = scores[places]
     return rescored
 
 

@@ -40,7 +40,9 @@ def retrieve(tx: Tx, query: Query, count: int) -> list[tuple[int, float]]:
     tokens = query_tokens(query.text)
     filters = [postings.kind_term(kind) for kind in query.kinds]
     filters += [postings.source_term(s) for s in (query.source, query.without_source) if s]
-    index = postings.fetch(tx, [*(token.term for token in tokens), *filters, postings.CONTINUES])
+    mentions = authors.mentions(query.text)
+    wanted = [*(token.term for token in tokens), *(mention.term for mention in mentions)]
+    index = postings.fetch(tx, [*wanted, *filters, postings.CONTINUES])
     if index is None or not (scope := _scope(tx, query, index)).any():
         return []
     # Any zone shows whether the query names a date at all, which saves looking up the user's.
@@ -48,7 +50,8 @@ def retrieve(tx: Tx, query: Query, count: int) -> list[tuple[int, float]]:
     named = named and periods(query.text, clock.now().astimezone(zone_of(tx)).date())
     date_terms = [term for period in named for term in terms(period.phrase)]
     words = keywords.score(index, tokens, scope, " ".join(date_terms))
-    meaning = meaning_of(tx, query.text) if tokens else None
+    mentions = [m for m in mentions if scope[index.entries[m.term]["number"]].any()]
+    meaning = meaning_of(tx, authors.in_first_person(query.text, mentions)) if tokens else None
     in_period = _period_scores(tx, named, index.size) * scope
     is_only_dates = bool(named) and {t.term for t in tokens if t.kind != "pair"} <= {*date_terms}
     # An event's passages have consecutive numbers; the first stands for the event.
@@ -74,7 +77,7 @@ def retrieve(tx: Tx, query: Query, count: int) -> list[tuple[int, float]]:
         closeness=(pool.similarity - meaning.unrelated) / meaning.spread
         if meaning
         else pool.similarity,
-        author=_author_scores(tx, query.text, pool),
+        author=_author_scores(index, mentions)[pool.numbers],
         period=in_period[pool.numbers],
         asks_when=bool(_ASKS_WHEN.search(query.text)),
         is_only_dates=is_only_dates,
@@ -142,12 +145,10 @@ def _period_scores(tx: Tx, named: list[Period], size: int) -> Scores:
     return scores
 
 
-def _author_scores(tx: Tx, text: str, pool: Pool) -> Scores:
+def _author_scores(index: Postings, mentions: list[authors.Mention]) -> Scores:
     """One for the author named first, who is usually the subject, and half for any other."""
-    label = postings.labeller(tx)
-    present = set(pool.authors.tolist())
-    named = [key for key in map(label, authors.names_in(text)) if key in present]
-    return np.where(np.isin(pool.authors, named[:1]), 1.0, 0.5 * np.isin(pool.authors, named))
+    named = [mention.term for mention in mentions]
+    return np.where(index.mask(named[:1]), 1.0, 0.5 * index.mask(named))
 
 
 def _best(scores: Scores, events: Numbers, count: int, an_event: int) -> list[int]:

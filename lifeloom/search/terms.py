@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 import Stemmer
@@ -61,14 +62,15 @@ def tokens(text: str) -> list[Token]:
         found = {Token(t.term, origins[t.start], origins[t.end - 1] + 1, t.kind) for t in found}
     return sorted(
         (token for token in found if len(token.term) <= MAX_TERM_LENGTH),
-        key=lambda token: (token.start, token.end, token.term),
+        key=itemgetter(1, 2, 0),
     )
 
 
-def query_tokens(query: str) -> list[Token]:
+@lru_cache(maxsize=16)
+def query_tokens(query: str) -> tuple[Token, ...]:
     """The tokens worth searching for: stop words count only when the query has nothing else."""
     found = tokens(query)
-    return [token for token in found if token.kind != "stop"] or found
+    return tuple([token for token in found if token.kind != "stop"] or found)
 
 
 def is_identifier(token: Token) -> bool:

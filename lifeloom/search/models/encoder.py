@@ -18,6 +18,7 @@ from lifeloom.search.models.manifest import MANIFEST, SENTENCEPIECE, TOKENIZER, 
 type _Encoded = tuple[list[int], list[int]]  # token ids and segment ids
 
 _MAX_CHARACTERS_A_TOKEN = 12
+_MAX_UNKNOWN_SHARE = 0.1
 _vocabularies = weakref.WeakValueDictionary[bytes, "_SentencePiece"]()
 
 
@@ -49,12 +50,18 @@ class Encoder:
         """A cross-encoder's logit for how well `text` answers `query`."""
         return float(self._run(query, text)[-1])
 
-    def _run(self, *texts: str) -> NDArray[np.float32]:
+    def can_read(self, text: str) -> bool:
+        """False for a script that the vocabulary lacks, such as Chinese for an English model."""
+        ids, _ = self._encode(text)
+        return ids.count(self._vocabulary.unknown) <= _MAX_UNKNOWN_SHARE * len(ids)
+
+    def _encode(self, *texts: str) -> _Encoded:
         limit = self.manifest.max_tokens
-        cut = [
-            t[: limit * _MAX_CHARACTERS_A_TOKEN].encode(errors="replace").decode() for t in texts
-        ]
-        ids, segments = self._vocabulary.encode(cut, limit)
+        cut = [text[: limit * _MAX_CHARACTERS_A_TOKEN].encode(errors="replace") for text in texts]
+        return self._vocabulary.encode([text.decode() for text in cut], limit)
+
+    def _run(self, *texts: str) -> NDArray[np.float32]:
+        ids, segments = self._encode(*texts)
         positions = np.arange(len(ids))[None]
         feed: dict[str, NDArray[Any]]
         if "words" in self._inputs:
@@ -76,7 +83,8 @@ class Encoder:
 class _SentencePiece:
     """XLM-RoBERTa's vocabulary: SentencePiece's ids, moved up one to make room for padding."""
 
-    START, END, UNKNOWN = 0, 2, 3
+    START, END = 0, 2
+    unknown = 3
 
     def __init__(self, model: bytes) -> None:
         from sentencepiece import SentencePieceProcessor
@@ -88,7 +96,7 @@ class _SentencePiece:
         for index, text in enumerate(texts):
             ids += [self.END] * index
             room = (limit - len(ids)) // (len(texts) - index) - 1
-            ids += [i + 1 if i else self.UNKNOWN for i in self._processor.encode(text)[:room]]
+            ids += [i + 1 if i else self.unknown for i in self._processor.encode(text)[:room]]
             ids.append(self.END)
         return ids, [0] * len(ids)
 
@@ -98,6 +106,7 @@ class _Tokenizer:
         from tokenizers import Tokenizer
 
         self._tokenizer = Tokenizer.from_file(file).compile()
+        self.unknown = self._tokenizer.token_to_id("[UNK]") or -1
 
     def encode(self, texts: list[str], limit: int) -> _Encoded:
         from tokenizers import Truncation

@@ -25,7 +25,6 @@ def upgrade() -> None:
             event_id uuid NOT NULL REFERENCES events ON DELETE CASCADE,
             occurred_at timestamptz NOT NULL,
             thread_label bigint NOT NULL,
-            author_label bigint,
             length integer NOT NULL,
             traits smallint NOT NULL,
             text bytea NOT NULL,
