@@ -8,7 +8,7 @@ from lifeloom.core.app import Tx
 from lifeloom.search import vectors
 from lifeloom.search.embedding import model_label
 from lifeloom.search.passages import array
-from lifeloom.search.postings import Mask
+from lifeloom.search.postings import Mask, Scores
 
 EXACT_BELOW = 1500  # passages; comparing with each is then as fast as the index
 _WIDEST_WALK = 1000  # pgvector's limit for ef_search
@@ -23,6 +23,10 @@ class Meaning:
     model_label: int
     unrelated: float
     spread: float
+
+    def closeness(self, similarity: Scores) -> Scores:
+        """Similarity in spreads above that of unrelated text, which compares across models."""
+        return (similarity - self.unrelated) / self.spread
 
 
 def meaning_of(tx: Tx, text: str) -> Meaning | None:

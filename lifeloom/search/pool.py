@@ -90,7 +90,7 @@ def _describe(tx: Tx, numbers: list[int], meaning: Meaning | None) -> NDArray[np
             || int4send(length) || int2send(traits) || timestamptz_send(occurred_at)
             || float8send(coalesce((
                 SELECT -(vector <#> (SELECT %s::halfvec)) FROM passage_vectors v
-                WHERE v.number = p.number AND model_label = %s AND width = %s
+                WHERE v.number = p.number AND model_label = %s AND width = %s AND length > 0
             ), 'NaN')), '')
         FROM passages p WHERE number = ANY(%s::integer[])
         """,

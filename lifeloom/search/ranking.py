@@ -1,5 +1,6 @@
 """Turns what is known about each candidate into one score: a weighted sum of plain signals."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,8 +30,6 @@ WEIGHTS = {
 }
 # How much of a neighbour's match counts, by its distance: replies follow what they are about.
 CONTEXT = {-2: 0.6, -1: 0.8, 1: 0.5, 2: 0.5}
-# In spreads above unrelated text: with no keyword in common, a passage must be this close.
-CLOSE = 2.5
 _FULL_LENGTH = 60  # terms; a passage gains nothing by being longer
 
 
@@ -43,6 +42,7 @@ class Evidence:
     matches: Mask
     identifiers: Scores
     closeness: Scores  # in spreads above unrelated text; NaN without a vector
+    population: int  # passages searched
     author: Scores
     period: Scores
     asks_when: bool
@@ -52,7 +52,7 @@ class Evidence:
 def scores(pool: Pool, evidence: Evidence) -> Scores:
     """Minus infinity for a candidate that nothing links to the query."""
     total = sum(WEIGHTS[name] * value for name, value in signals(pool, evidence).items())
-    linked = evidence.matches | (evidence.closeness >= CLOSE)
+    linked = evidence.matches | (evidence.closeness >= _close_enough(evidence))
     nearby = np.any([_beside(pool, linked * 1.0, step) for step in CONTEXT], axis=0)
     on_date = (evidence.period == 1) & evidence.is_only_dates
     return np.asarray(np.where(linked | nearby | on_date, total, -np.inf))
@@ -63,7 +63,7 @@ def signals(pool: Pool, evidence: Evidence) -> dict[str, Scores]:
         return (pool.traits & trait.value > 0) * 1.0
 
     # Relative to the best match, unless that is poor: a stray word must not outweigh meaning.
-    terms = evidence.terms / max(evidence.terms.sum(axis=0).max(), evidence.full_score / 3, 1e-9)
+    terms = evidence.terms / max(evidence.terms.sum(axis=0).max(), evidence.full_score / 2, 1e-9)
     around = [share * _beside(pool, terms, step) for step, share in CONTEXT.items()]
     meaning = _meaning(evidence)
     shares = {0: 1.0, **CONTEXT}
@@ -88,6 +88,12 @@ def signals(pool: Pool, evidence: Evidence) -> dict[str, Scores]:
         "dated_when_asked": has(Trait.DATED) * evidence.asks_when,
         "identifiers": evidence.identifiers,
     }
+
+
+def _close_enough(evidence: Evidence) -> float:
+    """With no word in common, a passage must beat chance, which does better among more passages."""
+    best = float(np.nan_to_num(evidence.closeness).max())
+    return max(1.0, 0.2 * math.log(evidence.population), best / 3)
 
 
 def _meaning(evidence: Evidence) -> Scores:

@@ -74,9 +74,8 @@ def retrieve(tx: Tx, query: Query, count: int) -> list[tuple[int, float]]:
         full_score=words.full_score,
         matches=words.matches[pool.numbers],
         identifiers=words.identifiers[pool.numbers],
-        closeness=(pool.similarity - meaning.unrelated) / meaning.spread
-        if meaning
-        else pool.similarity,
+        closeness=meaning.closeness(pool.similarity) if meaning else pool.similarity,
+        population=min(int(scope.sum()), index.passages),
         author=_author_scores(index, mentions)[pool.numbers],
         period=in_period[pool.numbers],
         asks_when=bool(_ASKS_WHEN.search(query.text)),

@@ -31,6 +31,7 @@ _SPACED_DIGITS = re.compile(
 _DIGIT = re.compile(r"[0-9]")
 _YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 _ORDINAL_OR_HOUR = re.compile(r"[0-9]+(?:st|nd|rd|th|am|pm|s)")
+_ASKING = re.compile("什么时候|为什么|什么|怎么样?|多少|哪[里儿些个]|[吗呢](?=\\W|$)")
 
 STOP_WORDS = frozenset(
     """a about am an and any are as at be been being but by can could did do does for from had has
@@ -68,9 +69,11 @@ def tokens(text: str) -> list[Token]:
 
 @lru_cache(maxsize=16)
 def query_tokens(query: str) -> tuple[Token, ...]:
-    """The tokens worth searching for: stop words count only when the query has nothing else."""
+    """The tokens worth searching for: stop and question words count only if nothing else does."""
     found = tokens(query)
-    return tuple([token for token in found if token.kind != "stop"] or found)
+    asking = {i for match in _ASKING.finditer(query) for i in range(*match.span())}
+    kept = [t for t in found if t.kind != "stop" and not asking & {t.start, t.end - 1}]
+    return tuple(kept or found)
 
 
 def is_identifier(token: Token) -> bool:

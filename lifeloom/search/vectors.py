@@ -53,6 +53,8 @@ _UNRELATED = (
     "新款发动机的油耗降低了一成。",
     "孩子们在操场上排队做游戏。",
 )
+# Models put all strings that they cannot read close together, and close to any very short text.
+_GIBBERISH = ("qwfp", "x7 k2", "AB40213", "mnbvc lkjh", "wordlike987")
 
 
 def model_id(app: App) -> str | None:
@@ -85,7 +87,8 @@ def unrelated_similarity(app: App, user_id: int, query: Vectors) -> tuple[float,
     Models differ widely in both, so thresholds are best stated in these terms.
     """
     background, spread = _background(app, user_id)
-    return float((background * query).sum(axis=1).mean()), spread
+    prose, gibberish = np.split((background * query).sum(axis=1), [len(_UNRELATED)])
+    return float(max(prose.mean(), gibberish.mean())), spread
 
 
 def literal(vector: Vectors) -> str:
@@ -150,6 +153,7 @@ def _query(app: App, user_id: int, text: str, period: int) -> Vectors:
 
 @cache
 def _background(app: App, user_id: int) -> tuple[Vectors, float]:
-    vectors = rotate(_embed(app, _UNRELATED, is_query=False, wait=False), _key(app, user_id))
-    pairs = np.einsum("ik,jk->ij", vectors, vectors)[np.triu_indices(len(vectors), 1)]
+    plain = _embed(app, _UNRELATED + _GIBBERISH, is_query=False, wait=False)
+    vectors = rotate(plain, _key(app, user_id))
+    pairs = np.einsum("ik,jk->ij", vectors, vectors)[np.triu_indices(len(_UNRELATED), 1)]
     return vectors, max(float(pairs.std()), 0.02)
