@@ -12,20 +12,21 @@ from lifeloom.search import passages, vectors
 from lifeloom.search.models.local import LocalModel, local_model
 from lifeloom.search.pool import Pool
 from lifeloom.search.postings import Scores
+from lifeloom.search.ranking import Evidence, reconsidered
 from lifeloom.search.snippets import snippet
 
 DEPTH = 30
-WEIGHT = 0.4
 IDLE_SECONDS = 60
 _MAX_CHARACTERS = 400
 _QUESTION = re.compile(r"[^.!?。！？\n]+[?？]")
 _readers = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), "rerank")
 
 
-def rescore(tx: Tx, query: str, pool: Pool, scores: Scores) -> Scores:
+def rescore(tx: Tx, query: str, pool: Pool, evidence: Evidence, scores: Scores) -> Scores:
     """Scores with the best candidates reordered; unchanged while the model is unavailable."""
     model = _model(tx.app)
-    best = [place for place in np.argsort(-scores)[:DEPTH] if np.isfinite(scores[place])]
+    order = np.lexsort((-pool.numbers, -scores))
+    best = [place for place in order[:DEPTH].tolist() if np.isfinite(scores[place])]
     if model is None or len(best) < 2:
         return scores
     try:
@@ -47,11 +48,16 @@ def rescore(tx: Tx, query: str, pool: Pool, scores: Scores) -> Scores:
         return f"{asked} {speaker}{snippet(text, query, _MAX_CHARACTERS)}".strip()
 
     texts = {place: text for place in best if encoder.can_read(text := with_context(place))}
-    places = np.array(list(texts), np.intp)
+    if not texts:
+        return scores
+    places = np.array(list(texts))
     logits = np.array(list(_readers.map(partial(encoder.relevance, query), texts.values())))
+    relevance = np.zeros(len(scores))
+    relevance[places] = logits - logits.min()
+    merit = scores + reconsidered(pool, evidence, relevance)
     # They trade scores among themselves, so a passage that the model cannot read keeps its rank.
     rescored = scores.copy()
-    rescored[places[np.argsort(-scores[places] - WEIGHT * logits)]] = scores[places]
+    rescored[places[np.argsort(-merit[places])]] = scores[places]
     return rescored
 
 
