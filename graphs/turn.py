@@ -84,6 +84,8 @@ class Turn:
     def finish(self, state: MessageState = "complete") -> ChatMessage:
         with self.acting:
             if self.reply is None:
+                # Matches for "remind me" or "send it" are no grounds for the reply.
+                consulted = [] if self.approval_ids or self.action_ids else self.consulted
                 reply = ChatMessage(
                     user_id=self.question.user_id,
                     conversation_id=self.question.conversation_id,
@@ -91,7 +93,7 @@ class Turn:
                     content=self.text,
                     state=state,
                     steps=self.steps or None,
-                    citations=citations(self.text, self.sources, self.consulted) or None,
+                    citations=citations(self.text, self.sources, consulted) or None,
                     approval_ids=self.approval_ids,
                     action_ids=self.action_ids,
                 )

@@ -8,6 +8,8 @@ from lifeloom.core.durable import write_durably
 from lifeloom.core.errors import SetupError
 from lifeloom.core.settings import Settings
 
+WORKER_READY = "The worker is ready."  # printed by a worker; `up` waits for it
+
 
 @dataclass(frozen=True)
 class Addresses:

@@ -35,12 +35,14 @@ class Service:
     environment: dict[str, str] | None = None
     process: subprocess.Popen[bytes] | None = field(default=None, init=False)
     started_at: float = field(default=0, init=False)
+    _log_start: int = field(default=0, init=False)
 
     def start(self) -> None:
         self.before_start()
         if self.log.exists() and self.log.stat().st_size > MAX_LOG_BYTES:
             self.log.replace(self.log.with_suffix(".old.log"))
         with self.log.open("ab") as log:
+            self._log_start = log.tell()
             self.process = subprocess.Popen(
                 self.command,
                 stdin=subprocess.DEVNULL,
@@ -58,10 +60,14 @@ class Service:
     def is_running(self) -> bool:
         return self.process is not None and self.process.poll() is None
 
+    def log_text(self) -> str:
+        """What the process has printed since it was last started."""
+        return self.log.read_bytes()[self._log_start :].decode(errors="replace")
+
     def wait_until_ready(self) -> None:
         while not self.is_ready():
             if not self.is_running or time.monotonic() - self.started_at > START_SECONDS:
-                last_lines = self.log.read_text(errors="replace").strip().splitlines()[-3:]
+                last_lines = self.log_text().strip().splitlines()[-3:]
                 raise SetupError(
                     "$name did not start: $reason\nRead $log, or run `lifeloom doctor`.",
                     name=self.name,

@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 from filelock import FileLock, Timeout
 
-from infra.layout import Addresses, Layout
+from infra.layout import WORKER_READY, Addresses, Layout
 from infra.postgres import EmbeddedPostgres
 from infra.processes import Service, accepts, claim_port, end, recorded_processes
 from infra.programs import POSTGRES, provide
@@ -124,8 +124,10 @@ class Supervisor:
             for name, part in [("worker", "worker"), ("API", "api")]
         )
         api.is_ready = lambda: accepts(host, self._settings.port)
+        worker.is_ready = lambda: WORKER_READY in worker.log_text()
         self._launch(worker)
         self._launch(api)
+        worker.wait_until_ready()
         api.wait_until_ready()
 
     def _check_port(self) -> None:

@@ -12,6 +12,7 @@ from activities.approvals import ApprovalActivities
 from activities.backlog import BacklogActivities
 from activities.guard import HEARTBEAT_SECONDS
 from activities.upkeep import UpkeepActivities
+from infra.layout import WORKER_READY
 from infra.temporal_client import connect_temporal
 from lifeloom.core.app import App
 from workflows.approval import ApprovalWorkflow
@@ -49,4 +50,6 @@ def build_worker(app: App, client: Client) -> Worker:
 
 async def run_worker(app: App, temporal_address: str) -> None:
     client = await connect_temporal(app.settings, temporal_address)
-    await asyncio.gather(build_worker(app, client).run(), Dispatcher(app, client).run())
+    worker = build_worker(app, client)
+    print(WORKER_READY, flush=True)
+    await asyncio.gather(worker.run(), Dispatcher(app, client).run())

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
-from sqlmodel import col, delete, select
+from sqlmodel import col, delete, func, select
 
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
@@ -37,4 +37,5 @@ def undo(tx: Tx, tools: Tools, entry_id: UUID) -> AuditEntry:
 def forget_reads(tx: Tx, conversation_id: UUID) -> None:
     """A deleted conversation's searches repeat its words. Its writes and actions stay on record."""
     own = col(AuditEntry.conversation_id) == conversation_id
-    tx.exec(delete(AuditEntry).where(own, col(AuditEntry.level) == Level.READ))
+    is_read = func.coalesce(AuditEntry.level, Level.READ) == Level.READ  # or an invented tool
+    tx.exec(delete(AuditEntry).where(own, is_read))

@@ -19,7 +19,8 @@ function listen() {
   if (document.hidden) return;
   const wasListening = Boolean(news);
   news = new EventSource("/api/v1/live");
-  news.onmessage = ({ data }) => {
+  news.onmessage = (event) => {
+    const data = JSON.parse(event.data);
     if (data !== "ready") hear(data);
     else for (const missed of wasListening ? ["progress", "approvals"] : ["progress"]) hear(missed);
   };

@@ -1,0 +1,41 @@
+"""Measuring processes, and printing figures beside their targets."""
+
+import contextlib
+import statistics
+import time
+
+import psutil
+
+
+def cpu_by_part(instance):
+    """CPU seconds so far for each part, its children included, whether or not they have ended."""
+    used = {"supervisor": sum(psutil.Process(instance.process.pid).cpu_times()[:2])}
+    for name in ("API", "worker", "PostgreSQL", "Temporal"):
+        used[name] = 0.0
+        for process in [instance.part(name), *instance.part(name).children(recursive=True)]:
+            with contextlib.suppress(psutil.Error):
+                used[name] += sum(process.cpu_times()[:4])
+    return used
+
+
+def proportional_megabytes(instance):
+    total = 0
+    for process in instance.processes():
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return total / 1e6
+
+
+def milliseconds(action):
+    started = time.perf_counter()
+    action()
+    return (time.perf_counter() - started) * 1000
+
+
+def spread(samples):
+    return f"median {statistics.median(samples):.1f} ms, p95 {statistics.quantiles(samples, n=20)[-1]:.1f} ms"
+
+
+def report(name, figure, target=None, is_met=True):
+    verdict = f"  (target {target}: {'met' if is_met else 'MISSED'})" if target else ""
+    print(f"{name}: {figure}{verdict}", flush=True)

@@ -1,0 +1,117 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlalchemy.exc import ProgrammingError
+from sqlmodel import SQLModel
+
+import api.server  # noqa: F401 - defines every table
+from lifeloom.core import backlog, tasks
+from lifeloom.core.app import SYSTEM
+from lifeloom.core.columns import new_id
+from lifeloom.core.errors import SetupError
+from lifeloom.core.keyring import Keyring
+from lifeloom.core.tasks import Job
+from lifeloom.insights.todos import Todo, add_todo
+
+KEYRING = Keyring({1: bytes(32)}, bytes(32))
+
+
+def test_every_table_forces_row_level_security_on_a_role_that_cannot_bypass_it(instance, app):
+    for each in (instance.app, app):  # the second was given a superuser's address
+        with each.transaction(SYSTEM) as tx:
+            assert (
+                tx.sql(
+                    "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user"
+                ).scalar()
+                is False
+            )
+            open_tables = tx.sql(
+                "SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace "
+                "AND relkind IN ('r', 'p') AND NOT (relrowsecurity AND relforcerowsecurity)"
+            )
+            assert set(open_tables.scalars()) == {"alembic_version", "instance"}
+
+
+def test_rows_are_invisible_and_unwritable_to_others(account, app):
+    with account.transaction() as tx:
+        add_todo(tx, "mine", None)
+    with app.transaction(SYSTEM) as tx:
+        assert tx.sql("SELECT count(*) FROM todos").scalar() == 0
+    with app.engine.connect() as nobody:
+        assert nobody.exec_driver_sql("SELECT count(*) FROM todos").scalar() == 0
+    with pytest.raises(ProgrammingError, match="row-level security"), app.transaction(SYSTEM) as tx:
+        tx.add(Todo(user_id=account.user_id, title="planted"))
+
+
+@pytest.mark.filterwarnings("ignore:Did not recognize type")
+def test_the_models_have_the_columns_that_the_migrations_made(app):
+    with app.engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"compare_type": False})
+        changes = [
+            c[0] if isinstance(c, list) else c for c in compare_metadata(context, SQLModel.metadata)
+        ]
+    assert [change for change in changes if change[0] in ("add_table", "add_column")] == []
+
+
+@given(st.binary(), st.data())
+def test_a_sealed_value_opens_only_unchanged(plain, data):
+    sealed = KEYRING.seal(plain)
+    assert KEYRING.open(sealed) == plain and sealed != KEYRING.seal(plain)
+    damaged = bytearray(sealed)
+    damaged[data.draw(st.integers(0, len(sealed) - 1))] ^= 1
+    with pytest.raises(SetupError):
+        KEYRING.open(bytes(damaged))
+
+
+def test_a_value_names_its_key_so_older_ones_still_open():
+    newer = Keyring({1: bytes(32), 2: b"2" * 32}, bytes(32))
+    assert newer.open(KEYRING.seal(b"old")) == b"old" and newer.seal(b"new")[:2] == b"\0\2"
+
+
+def test_posted_events_are_idempotent_and_page_in_order(person):
+    person.ok("PATCH", "/me", json={"timezone": "Asia/Shanghai"})
+    events = [
+        {
+            "source": "s",
+            "external_id": n,
+            "kind": "Message",
+            "text": f"note\0 {n}",
+            "occurred_at": "2026-01-01T08:00",
+        }
+        for n in range(5)
+    ]
+    ids = person.write("/events", events=events)["ids"]
+    events[0]["text"] = "rhubarb"
+    assert person.write("/events", events=[*events, events[0]])["ids"] == [*ids, ids[0]]
+    first = person.read("/events", limit=3, kind="message", source="s")
+    listed = first["items"] + person.items("/events", cursor=first["next_cursor"])
+    assert sorted(event["id"] for event in listed) == sorted(ids)
+    assert listed[0]["occurred_at"] == "2026-01-01T00:00:00Z"
+    assert person.search("rhubarb")[0]["event_id"] == ids[0]
+    assert person.post("/events", json={"events": events * 201}).status_code == 422
+
+
+def test_one_broken_task_fails_alone_after_three_attempts_without_leaking_its_message(
+    account, time_travel, caplog
+):
+    good, bad = new_id(), new_id()
+
+    def run(app, due):
+        if any(task.subject == bad for task in due):
+            raise KeyError("private words")
+        with account.transaction() as tx:
+            tasks.finish(tx, due)
+
+    job = Job("trial", run, together=2, batch=2)
+    with account.transaction() as tx:
+        tasks.enqueue(tx, job.kind, [good, bad])
+    for _ in range(3):
+        with account.transaction() as tx:
+            [batch], _ = backlog.plan(tx, job, [], 1)
+        backlog.work(account.app, job, account.user_id, batch)
+        time_travel.advance(minutes=1)
+    with account.transaction() as tx:
+        assert backlog.count(tx, {job.kind: job}) == backlog.Counts(0, 1, {}, {})
+    assert "KeyError" in caplog.text and "private" not in caplog.text

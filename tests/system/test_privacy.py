@@ -1,0 +1,83 @@
+import asyncio
+import io
+import os
+
+from PIL import Image
+from temporalio.client import Client
+
+from lifeloom.core.database import connect_as_given
+from tests.agent.conftest import MAIL, calling
+from tests.harness.fake_model import ANALYSIS, API_KEY, Fail
+from tests.harness.mailbox import Mailbox
+from tests.pictures import screenshot
+
+WORD, HANZI = "zanzibarquokka", "麒麟貔貅"
+SECRET = f"{WORD} {HANZI}"
+
+
+async def histories(address):
+    client = await Client.connect(address)
+    return [
+        event
+        async for history in client.list_workflows().map_histories()
+        for event in history.events
+    ]
+
+
+def test_nothing_typed_or_uploaded_lies_under_the_home_in_clear(person, model, instance):
+    person.use(model)
+    model.analyse = lambda asked: ANALYSIS | {"summary": SECRET}
+    noise = io.BytesIO()
+    Image.frombytes("RGB", (1850, 1850), os.urandom(1850 * 1850 * 3)).save(
+        noise, "PNG", compress_level=0
+    )
+    person.upload(noise.getvalue(), "ten-megabytes.png")
+    person.upload(screenshot([SECRET], (700, 300)), f"{SECRET}.png")
+    person.add(
+        f"{SECRET} " + "-" * 5_000_000,
+        title=SECRET,
+        author=SECRET,
+        thread=SECRET,
+        source=SECRET,
+        external_id=SECRET,
+    )
+    assert person.settle()["failed"] == 0 and len(person.search(WORD)) == 3
+    person.write("/tokens", name=SECRET)
+    person.write("/skills", name=WORD, instructions=SECRET)
+    with Mailbox() as mailbox:
+        person.ok("PATCH", "/settings/agent", json=mailbox.settings)
+        model.chat = calling(
+            ("create_todo", {"title": SECRET}), (WORD, {}), ("send_email", MAIL | {"body": SECRET})
+        )
+        for _ in range(2):  # one stays waiting, in a checkpoint
+            [approval] = person.write("/chat", message=f"I keep a {SECRET}", skill=WORD)[
+                "approvals"
+            ]
+        person.write(f"/approvals/{approval['id']}/decision", decision="reject", reason=SECRET)
+        person.settle()
+    model.analyse = lambda asked: Fail(400, SECRET)
+    person.upload(screenshot(["refused"], (700, 300)))
+    assert person.settle()["failed"] == 1
+    with connect_as_given(instance.superuser_url()) as connection:
+        connection.execute("CHECKPOINT")
+    assert instance.files_holding(WORD, HANZI, API_KEY, person.token, "IHDR\0", "JFIF\0") == []
+    events = asyncio.run(histories(instance.addresses.temporal_address))
+    assert max(event.ByteSize() for event in events) < 64 * 1024
+    assert not any(WORD.encode() in event.SerializeToString() for event in events)
+
+
+def test_a_large_upload_is_not_spilled_to_a_temporary_file(person, instance):
+    open_files = []
+
+    def body():
+        yield b'--b\r\nContent-Disposition: form-data; name="file"; filename="a.bin"\r\n\r\n'
+        for _ in range(30):
+            yield bytes(1024 * 1024)
+        descriptors = f"/proc/{instance.part('API').pid}/fd"
+        open_files.extend(os.path.realpath(entry.path) for entry in os.scandir(descriptors))
+        yield b"\r\n--b--\r\n"
+
+    person.post(
+        "/uploads", content=body(), headers={"Content-Type": "multipart/form-data; boundary=b"}
+    )
+    assert open_files and not [name for name in open_files if name.endswith("(deleted)")]
