@@ -8,6 +8,8 @@ import numpy as np
 from lifeloom.search.postings import Mask, Numbers, Postings, Scores
 from lifeloom.search.terms import Token, is_identifier
 
+_PARTICLES = frozenset("的了是我你在和有")
+
 
 @dataclass(frozen=True)
 class Keywords:
@@ -34,7 +36,7 @@ def score(postings: Postings, tokens: Sequence[Token], scope: Mask, dates: str) 
     population = min(int(scope.sum()), postings.passages)
     total, identifiers = np.zeros(postings.size), np.zeros(postings.size)
     matches = np.zeros(postings.size, bool)
-    paired = {character for token in tokens if token.kind == "pair" for character in token.term}
+    stray = _stray_characters(tokens)
     codes = {token.term for token in tokens if is_identifier(token) and token.term not in dates}
     by_term, full_score = [], 0.0
     for term in dict.fromkeys(token.term for token in tokens):
@@ -42,12 +44,15 @@ def score(postings: Postings, tokens: Sequence[Token], scope: Mask, dates: str) 
         by_term.append((numbers, scores))
         total[numbers] += scores
         full_score += rarity
-        if term not in paired:
+        if term not in stray:
             matches[numbers] = True
         if term in codes:
             identifiers[numbers] += 1
-    # Two characters typed with a space between them may be two words.
-    spaced = {c for t in tokens if t.kind == "pair" and t.end - t.start > 2 for c in t.term}
-    for pair in (t.term for t in tokens if t.kind == "pair" and set(t.term) <= spaced):
-        matches |= postings.mask(pair[0]) & postings.mask(pair[1]) & scope
     return Keywords(by_term, total, full_score, matches, identifiers)
+
+
+def _stray_characters(tokens: Sequence[Token]) -> set[str]:
+    """Chinese characters that match nothing alone: particles, and parts of longer words."""
+    pairs = [token for token in tokens if token.kind == "pair"]
+    joined = [t.term for t in pairs if t.end - t.start == 2 and _PARTICLES.isdisjoint(t.term)]
+    return {*"".join(joined), *(_PARTICLES if pairs else ())}

@@ -68,7 +68,7 @@ def reconsidered(pool: Pool, evidence: Evidence, relevance: Scores) -> Scores:
 
 def signals(pool: Pool, evidence: Evidence) -> dict[str, Scores]:
     def has(trait: Trait) -> Scores:
-        return (pool.traits & trait.value > 0) * 1.0
+        return (pool.traits & trait.value > 0).astype(float)
 
     # Relative to the best match, unless that is poor: a stray word must not outweigh meaning.
     terms = evidence.terms / max(evidence.terms.sum(axis=0).max(), evidence.full_score / 2, 1e-9)

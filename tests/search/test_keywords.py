@@ -11,7 +11,7 @@ from lifeloom.events.stream import delete_events
 from tests.search.conftest import MARCH
 
 
-@pytest.mark.parametrize("query", ["桂林", "酒店", "hilton", "桂林 酒店", "桂", "桂 订"])
+@pytest.mark.parametrize("query", ["桂林", "酒店", "hilton", "桂林 酒店", "桂", "桂 订", "我的酒"])
 def test_chinese_search(shelf, query):
     shelf.add("下周去桂林订Hilton酒店", "森林公园的书店")
     assert shelf.find(query) == ["下周去桂林订Hilton酒店"]

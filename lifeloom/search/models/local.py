@@ -23,13 +23,19 @@ class LocalModel:
         self.name = name
         self.id = store.identity(name)
         self.idle_seconds: float | None = IDLE_SECONDS  # None keeps it loaded
-        self.problem: ModelUnavailableError | None = None
         self._is_reranker = is_reranker
         self._folder = store.folder_of(cache_folder, name)
         self._lock = threading.Lock()
         self._encoder: Encoder | None = None
         self._used_at = 0.0
-        self._fetch_after = 0.0
+        self._fetch_after = self._load_after = 0.0
+        self._fetch_problem: ModelUnavailableError | None = None
+        self._load_problem: ModelUnavailableError | None = None
+
+    @property
+    def problem(self) -> ModelUnavailableError | None:
+        """A failed download stops counting once any process has prepared the model."""
+        return self._load_problem if self.is_prepared else self._fetch_problem
 
     @property
     def is_prepared(self) -> bool:
@@ -40,7 +46,7 @@ class LocalModel:
         try:
             store.prepare(self._folder, self.name)
         except ModelUnavailableError as error:
-            self.problem = error
+            self._fetch_problem = error
             raise
 
     def prepare_in_background(self) -> None:
@@ -57,7 +63,7 @@ class LocalModel:
         if not self.is_prepared:
             if not wait:
                 self.prepare_in_background()
-                raise self.problem or ModelUnavailableError(
+                raise ModelUnavailableError(
                     "The search model $name is still downloading. Try again in a few minutes.",
                     name=self.name,
                 )
@@ -65,8 +71,13 @@ class LocalModel:
         with self._lock:
             self._used_at = time.monotonic()
             if self._encoder is None:
-                self._encoder = self._load()
-                self.problem = None
+                if self._load_problem and not wait and self._used_at < self._load_after:
+                    raise self._load_problem.with_traceback(None)
+                try:
+                    self._encoder, self._load_problem = self._load(), None
+                except ModelUnavailableError as error:
+                    self._load_problem, self._load_after = error, self._used_at + RETRY_SECONDS
+                    raise
                 _return_memory()
                 threading.Thread(target=self._release_when_idle, daemon=True).start()
             return self._encoder
@@ -78,21 +89,19 @@ class LocalModel:
             encoder = Encoder(self._folder)
             encoder.embed("check")
         except Exception as error:  # noqa: BLE001 - the native libraries share no base class
-            self.problem = ModelUnavailableError(
+            raise ModelUnavailableError(
                 "The search model $name does not load ($reason). Delete $folder to fetch it "
                 "again, or choose another model.",
                 name=self.name,
                 reason=type(error).__name__,
                 folder=self._folder,
-            )
-            raise self.problem from None
+            ) from None
         if encoder.manifest.is_reranker != self._is_reranker:
-            self.problem = ModelUnavailableError(
+            raise ModelUnavailableError(
                 "$name is the wrong kind of model. LIFELOOM_EMBEDDING_MODEL takes an embedding "
                 "model, and LIFELOOM_RERANK_MODEL a cross-encoder.",
                 name=self.name,
             )
-            raise self.problem
         return encoder
 
     def _release_when_idle(self) -> None:
