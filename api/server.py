@@ -17,6 +17,7 @@ from api.hub import Hub
 from api.problems import Problem, handle_errors
 from api.v1.routers import ROUTERS as ROUTES
 from lifeloom.core.app import App
+from lifeloom.memory.indexing import queue_stale_vectors
 from lifeloom.search.startup import start_search
 
 
@@ -26,6 +27,7 @@ def create_api(app: App, temporal_ui: str | None = None) -> FastAPI:
     @asynccontextmanager
     async def lifespan(api: FastAPI) -> AsyncIterator[None]:
         await asyncio.to_thread(start_search, app)
+        await asyncio.to_thread(queue_stale_vectors, app)
         listening = asyncio.create_task(hub.run(app.database_url))
         yield
         listening.cancel()

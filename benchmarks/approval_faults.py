@@ -152,9 +152,8 @@ def main(count):
             instance.start()
         trial.settle()
         statuses, faults = zip(*map(trial.faults, trial.runs), strict=True)
-    print(
-        f"Kills: {dict(trial.kills)}\nOutcomes: {dict(Counter(statuses))}; {len(mailbox.mails)} mails"
-    )
+    print(f"Kills: {dict(trial.kills)}")
+    print(f"Outcomes: {dict(Counter(statuses))}; {len(mailbox.mails)} mails")
     for kind in faults[0]:
         seeds = [seed for seed, found in enumerate(faults) if found[kind]]
         report(f"Runs with an action or approval {kind}", seeds or 0, "none", not seeds)

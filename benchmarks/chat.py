@@ -117,7 +117,8 @@ def compare_late_with_early(owner):
         sizes.append(stored_bytes(owner))
     report(
         "Stored a turn",
-        f"{(sizes[1] - sizes[0]) / 100:.0f} bytes for turns 1-100, {(sizes[2] - sizes[1]) / 100:.0f} for 101-200",
+        f"{(sizes[1] - sizes[0]) / 100:.0f} bytes for turns 1-100, "
+        f"{(sizes[2] - sizes[1]) / 100:.0f} for 101-200",
     )
     early, late = [], []
     for _ in range(SAMPLES // 2):

@@ -33,7 +33,8 @@ def milliseconds(action):
 
 
 def spread(samples):
-    return f"median {statistics.median(samples):.1f} ms, p95 {statistics.quantiles(samples, n=20)[-1]:.1f} ms"
+    p95 = statistics.quantiles(samples, n=20, method="inclusive")[-1]
+    return f"median {statistics.median(samples):.1f} ms, p95 {p95:.1f} ms"
 
 
 def report(name, figure, target=None, is_met=True):

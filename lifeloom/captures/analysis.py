@@ -18,6 +18,7 @@ from lifeloom.llm.client import Purpose
 from lifeloom.llm.endpoint import endpoint_of
 from lifeloom.llm.prompts import fence
 from lifeloom.llm.structured import ask_for
+from lifeloom.memory.learning import learn
 from lifeloom.search.index import record
 
 FEATURE = "screenshots"
@@ -59,7 +60,9 @@ def _analyse(app: App, due: list[Task]) -> None:
 
 
 def _store(tx: Tx, upload: Upload, ocr_text: str, found: Analysis) -> None:
-    tx.need(Screenshot, upload.id).analysis = found.model_dump(mode="json", exclude={"text"})
+    tx.need(Screenshot, upload.id).analysis = found.model_dump(
+        mode="json", exclude={"text", "facts"}
+    )
     text = ocr_text or found.text or "\n".join(entity.name for entity in found.entities)
     parts = (
         [found.title]
@@ -67,7 +70,10 @@ def _store(tx: Tx, upload: Upload, ocr_text: str, found: Analysis) -> None:
         else [found.app, found.title]
     )
     title = " · ".join(filter(None, parts))[:200] or upload.filename
-    record(tx, [replace(draft_for(upload, "screenshot", text), title=title, summary=found.summary)])
+    draft = replace(draft_for(upload, "screenshot", text), title=title, summary=found.summary)
+    [event_id] = record(tx, [draft]).ids
+    if found.facts:
+        learn(tx, tx.need(Event, event_id), found.facts)
 
 
 ANALYSE = Job("analyse", _analyse, batch=4, lanes=8, hold=condition.model_hold)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
 
 from lifeloom.llm.structured import DROP_INVALID, LOWER_CASE, Text
+from lifeloom.memory.candidates import Candidate
 
 Category = Literal[
     "chat", "social", "shopping", "finance", "travel", "delivery", "health", "work", "study",
@@ -30,11 +31,6 @@ class Entity(_Finding):
     @classmethod
     def _bare_name(cls, value: Any) -> Any:
         return {"name": value} if isinstance(value, str) else value
-
-
-class Fact(_Finding):
-    content: str = Field(min_length=1)
-    quote: str = Field(min_length=1, description="copied exactly from the screen")
 
 
 class Dated(_Finding):
@@ -64,7 +60,7 @@ class Analysis(_Finding):
     entities: Annotated[list[Entity], DROP_INVALID] = []
     confidence: float = Field(default=0.5, ge=0, le=1)
     text: Text = Field(default="", description="the screen's text; empty if OCR text was given")
-    facts: Annotated[list[Fact], DROP_INVALID] = Field(
+    facts: Annotated[list[Candidate], DROP_INVALID] = Field(
         default=[], description="lasting facts about the user's own life; usually none"
     )
     dates: Annotated[list[Dated], DROP_INVALID] = Field(

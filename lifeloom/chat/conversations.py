@@ -7,6 +7,7 @@ from sqlalchemy import insert
 from sqlmodel import col, select, update
 
 from lifeloom.chat.models import ChatMessage, Conversation
+from lifeloom.chat.statements import queue_for_learning
 from lifeloom.core import clock, tasks
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import NotFoundError
@@ -39,6 +40,7 @@ def add_question(
         upload_ids=list(upload_ids),
     )
     add_message(tx, message)
+    queue_for_learning(tx, message)
     return message
 
 

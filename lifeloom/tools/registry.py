@@ -1,10 +1,11 @@
 """Every tool. Callers reach them only through `lifeloom.governance.gateway`."""
 
 from lifeloom.governance.audit import Tools
-from lifeloom.tools import knowledge, mail, shell, todos, web, webhooks
+from lifeloom.tools import knowledge, mail, memory, shell, todos, web, webhooks
 
 _ALL = [
     *knowledge.TOOLS,
+    *memory.TOOLS,
     *web.TOOLS,
     *todos.TOOLS,
     *mail.TOOLS,

@@ -32,8 +32,8 @@ def test_from_a_dropped_screenshot_to_a_sourced_answer(page, model):
 
     page.get_by_role("link", name="Choose a model").click()
     page.get_by_label("Provider").first.select_option("DeepSeek")
-    expect(page.get_by_label("Address")).to_have_value("https://api.deepseek.com/v1")
-    page.get_by_label("Address").fill(model.settings["base_url"])
+    expect(page.get_by_role("textbox", name="Address")).to_have_value("https://api.deepseek.com/v1")
+    page.get_by_role("textbox", name="Address").fill(model.settings["base_url"])
     page.get_by_label("API key").fill(API_KEY)
     page.locator("[name=model]").fill("fake")
     expect(page.locator("#model-names option")).to_have_count(2)

@@ -2,12 +2,14 @@ import asyncio
 import io
 import os
 
+import pytest
 from PIL import Image
 from temporalio.client import Client
 
 from lifeloom.core.database import connect_as_given
 from tests.agent.conftest import MAIL, calling
 from tests.harness.fake_model import ANALYSIS, API_KEY, Fail
+from tests.harness.instance import Instance
 from tests.harness.mailbox import Mailbox
 from tests.pictures import screenshot
 
@@ -24,7 +26,15 @@ async def histories(address):
     ]
 
 
-def test_nothing_typed_or_uploaded_lies_under_the_home_in_clear(person, model, instance):
+@pytest.fixture
+def own(tmp_path):
+    """Without embeddings, which would spend a minute on the long text."""
+    with Instance(tmp_path, EMBEDDING_MODEL="off") as running:
+        yield running
+
+
+def test_nothing_typed_or_uploaded_lies_under_the_home_in_clear(own, model):
+    instance, person = own, own.new_person()
     person.use(model)
     model.analyse = lambda asked: ANALYSIS | {"summary": SECRET}
     noise = io.BytesIO()
