@@ -19,7 +19,9 @@ from lifeloom.llm.errors import GarbledError, classify
 from lifeloom.llm.prompts import Message, without_thinking
 
 OPENAI_HOST = "api.openai.com"
-TIMEOUT = (10, 300, 60, 60)  # seconds to connect, read, write and get a connection
+HOSTED_ANSWER_SECONDS = 300
+# A server on the user's own hardware is slow, and works through parallel requests one by one.
+LOCAL_ANSWER_SECONDS = 1800
 # What providers add to an answer and need back in a tool loop. LangChain drops them.
 _ECHOED = ("reasoning_content", "reasoning", "reasoning_details")
 
@@ -118,12 +120,13 @@ class _Assembly:
 
 @lru_cache(maxsize=32)
 def _chat_model(base_url: str, api_key: str, model: str, is_openai: bool) -> _ChatModel:
+    patience = HOSTED_ANSWER_SECONDS if base_url.startswith("https:") else LOCAL_ANSWER_SECONDS
     return _ChatModel(
         base_url=base_url,
         api_key=SecretStr(api_key or "none"),
         model=model,
         max_retries=0,  # waiting is the backlog's job
-        timeout=TIMEOUT,
+        timeout=(10, patience, 60, 60),  # to connect, read, write and get a connection
         stream_usage=True,
         use_responses_api=None if is_openai else False,
     )
