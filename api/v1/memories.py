@@ -1,0 +1,119 @@
+"""Memories, and the people, organisations and places in them."""
+
+from typing import Annotated, Literal
+from uuid import UUID
+
+from fastapi import APIRouter, Depends, Query
+from pydantic import BaseModel, ConfigDict, Field
+
+from api.access import Full, Reader
+from api.v1.common import Paged
+from lifeloom.core.clock import Day
+from lifeloom.core.paging import Page
+from lifeloom.memory import feedback, views
+from lifeloom.memory.candidates import Candidate, Content, Name, Named, Share
+from lifeloom.memory.models import Category, EntityKind, Standing
+from lifeloom.memory.views import EntityView, Filter, MemoryView
+from lifeloom.review.queue import required
+
+router = APIRouter(tags=["memory"])
+
+
+class NewMemory(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    content: Content
+    category: Category = "fact"
+    subject: Name | None = Field(default=None, description="By default, the user.")
+    attribute: Name | None = None
+    value: Name | None = None
+    importance: Share = 0.7
+    short_term: bool = False
+    date: Day | None = None
+    standing: Standing | None = None
+    entities: list[Named] = Field(default=[], max_length=20)
+
+
+class Feedback(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    action: Literal["delete", "reinforce", "correct"]
+    content: Content | None = Field(default=None, description="The new text, to correct it.")
+
+
+async def _filter(
+    q: Annotated[str, Query(max_length=1000)] = "",
+    category: Category | Literal[""] = "",
+    event_id: UUID | None = None,
+    entity_id: UUID | None = None,
+    history: bool = False,
+) -> Filter:
+    return Filter(q, category or None, event_id, entity_id, history)
+
+
+Filtered = Annotated[Filter, Depends(_filter)]
+
+
+@router.get("/memories")
+def list_memories(caller: Reader, wanted: Filtered, paging: Paged) -> Page[MemoryView]:
+    """Current memories: the newest first or, with `q`, the most relevant."""
+    with caller.transaction() as tx:
+        return views.list_memories(tx, wanted, paging)
+
+
+@router.post("/memories", status_code=201)
+def add_memory(caller: Full, body: NewMemory) -> MemoryView:
+    """A fact that is known already gains evidence and keeps its id."""
+    fact = Candidate(**body.model_dump(), quote=body.content, confidence=1)
+    with caller.transaction() as tx:
+        return views.view_memory(tx, feedback.add(tx, fact))
+
+
+@router.get("/memories/{memory_id}")
+def get_memory(caller: Reader, memory_id: UUID) -> MemoryView:
+    with caller.transaction() as tx:
+        return views.view_memory(tx, memory_id)
+
+
+@router.post("/memories/{memory_id}/feedback")
+def give_feedback(caller: Full, memory_id: UUID, body: Feedback) -> MemoryView:
+    """Answers with the memory as it now is or, for `delete`, as it last was."""
+    with caller.transaction() as tx:
+        if body.action == "reinforce":
+            feedback.reinforce(tx, memory_id)
+        elif body.action == "correct":
+            feedback.correct(tx, memory_id, required(body.content))
+        view = views.view_memory(tx, memory_id)
+        if body.action == "delete":
+            feedback.forget(tx, memory_id)
+        return view
+
+
+@router.get("/memories/{memory_id}/history")
+def get_history(caller: Reader, memory_id: UUID) -> Page[MemoryView]:
+    """Every value of the same subject and attribute, newest first."""
+    with caller.transaction() as tx:
+        return Page(views.history_of(tx, memory_id))
+
+
+@router.post("/memories/{memory_id}/restore")
+def restore_memory(caller: Full, memory_id: UUID) -> MemoryView:
+    """Undo a supersession. The newer value stays too; delete it if it is wrong."""
+    with caller.transaction() as tx:
+        feedback.restore(tx, memory_id)
+        return views.view_memory(tx, memory_id)
+
+
+@router.get("/entities")
+def list_entities(
+    caller: Reader, paging: Paged, kind: EntityKind | None = None
+) -> Page[EntityView]:
+    with caller.transaction() as tx:
+        return views.list_entities(tx, paging, kind)
+
+
+@router.get("/entities/{entity_id}")
+def get_entity(caller: Reader, entity_id: UUID) -> EntityView:
+    """`GET /memories?entity_id=` lists what is known about it."""
+    with caller.transaction() as tx:
+        return views.view_entity(tx, entity_id)

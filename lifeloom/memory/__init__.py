@@ -1,0 +1,1 @@
+"""Facts about the user, each resting on a quote from an event."""

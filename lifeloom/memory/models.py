@@ -1,0 +1,107 @@
+"""Tables of memories, their evidence, and the entities that they mention."""
+
+from datetime import date, datetime, timedelta
+from typing import Literal
+from uuid import UUID
+
+from sqlalchemy import BigInteger, Text
+from sqlmodel import Field
+
+from lifeloom.core import clock
+from lifeloom.core.app import Tx
+from lifeloom.core.columns import Row, SealedText
+
+Category = Literal[
+    "fact", "people", "project", "finance", "schedule", "preference", "interest", "habit"
+]
+Standing = Literal["prefer", "avoid"]
+EntityKind = Literal["person", "organisation", "place"]
+State = Literal["current", "superseded", "contested", "expired"]
+Role = Literal["name", "alias", "identifier"]
+
+FRESH_DAYS = 7
+DAILY_DECAY = 0.9
+LEAST_WEIGHT = 0.1
+
+
+class Memory(Row, table=True):
+    """The table's `terms`, `model_label` and `vector` belong to `indexing`."""
+
+    __tablename__ = "memories"
+
+    content: str = Field(sa_type=SealedText)
+    category: Category = Field(sa_type=Text)
+    standing: Standing | None = Field(sa_type=Text)
+    importance: float
+    concerns: date | None
+    expires_at: datetime | None  # None for a long-term memory
+    used_at: datetime
+    kept_until: datetime | None = None  # values stated up to this time do not supersede it
+
+    # Keyed hashes: see `keys.Keys`.
+    subject_label: int = Field(sa_type=BigInteger)
+    value_label: int | None = Field(sa_type=BigInteger)
+    wording: int = Field(sa_type=BigInteger)
+    claim: int | None = Field(sa_type=BigInteger)
+    slot: int | None = Field(sa_type=BigInteger)
+
+    # Triggers derive these from the evidence.
+    stated_at: datetime
+    confidence: float = 0
+    confirmed: bool = False
+    superseded_by: UUID | None = None
+    contested: bool = False
+
+    @property
+    def state(self) -> State:
+        if self.expires_at and self.expires_at <= clock.now():
+            return "expired"
+        return "superseded" if self.superseded_by else "contested" if self.contested else "current"
+
+    @property
+    def weight(self) -> float:
+        if self.standing or self.expires_at:
+            return 1.0
+        idle_days = (clock.now() - self.used_at) // timedelta(days=1)
+        return max(DAILY_DECAY ** max(idle_days - FRESH_DAYS, 0), LEAST_WEIGHT)
+
+
+class Evidence(Row, table=True):
+    __tablename__ = "memory_evidence"
+
+    memory_id: UUID
+    event_id: UUID
+    origin: int = Field(sa_type=BigInteger)  # names the event even after it is synced again
+    quote: str = Field(sa_type=SealedText)
+    stated_at: datetime
+    confidence: float
+    confirmed: bool  # the user's own words, or outside text that they vouched for
+
+
+class Entity(Row, table=True):
+    __tablename__ = "entities"
+
+    kind: EntityKind = Field(sa_type=Text)
+
+
+class Mention(Row, table=True):
+    """One name of an entity in one memory. The name goes when the memory does."""
+
+    __tablename__ = "entity_mentions"
+
+    entity_id: UUID
+    memory_id: UUID
+    role: Role = Field(sa_type=Text)
+    name: str = Field(sa_type=SealedText)
+    label: int = Field(sa_type=BigInteger)
+
+
+def lock(tx: Tx) -> None:
+    """Writers share the lock of the events, whose deletion changes memories too."""
+    tx.serialise("events")
+
+
+def fresh(tx: Tx, memory_id: UUID) -> Memory:
+    """A memory as the triggers have left it."""
+    tx.flush()
+    return tx.get_one(Memory, memory_id, populate_existing=True)

@@ -1,0 +1,109 @@
+"""A user's current memories as arrays in this process: hashes and vectors, and no text.
+
+Every change gives `memory_versions` a new random value, so one small query shows whether the
+arrays still hold. When they do not, only the changed rows are read again.
+"""
+
+import threading
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+from uuid import UUID
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeloom.core.app import App, Tx
+from lifeloom.memory.indexing import TERM
+from lifeloom.search.embedding import model_label
+from lifeloom.search.vectors import Vectors
+
+USERS_KEPT = 16
+_HALFVEC_HEADER = 4
+
+
+class _Indexed(NamedTuple):
+    terms: bytes
+    vector: bytes | None
+
+
+type _Revision = tuple[UUID, bytes, bool]  # id, hash of the sealed text, has a usable vector
+
+
+@dataclass(frozen=True)
+class Shelf:
+    version: UUID | None = None
+    rows: dict[_Revision, _Indexed] = field(default_factory=dict)
+    expiries: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
+    standing: list[UUID] = field(default_factory=list)  # things to avoid first
+
+    @cached_property
+    def ids(self) -> list[UUID]:
+        return [revision[0] for revision in self.rows]
+
+    @cached_property
+    def has_vector(self) -> NDArray[np.bool_]:
+        return np.array([row.vector is not None for row in self.rows.values()], bool)
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        """A row for each memory that has a vector."""
+        packed = [row.vector[_HALFVEC_HEADER:] for row in self.rows.values() if row.vector]
+        return np.frombuffer(b"".join(packed), ">f2").astype(np.float32).reshape(len(packed), -1)
+
+    @cached_property
+    def _postings(self) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+        packed = [row.terms for row in self.rows.values()]
+        labels = np.frombuffer(b"".join(packed), TERM)
+        owners = np.repeat(np.arange(len(packed)), [len(each) // TERM.itemsize for each in packed])
+        order = np.argsort(labels)
+        return labels[order], owners[order]
+
+    def holders(self, label: int) -> NDArray[np.intp]:
+        """The places of the memories that have a term."""
+        labels, owners = self._postings
+        return owners[labels.searchsorted(label) : labels.searchsorted(label, "right")]
+
+
+@dataclass
+class _Kept:
+    shelf: Shelf = field(default_factory=Shelf)
+    loading: threading.Lock = field(default_factory=threading.Lock)
+
+
+@lru_cache(maxsize=USERS_KEPT)
+def _kept(app: App, user_id: int) -> _Kept:
+    return _Kept()
+
+
+def shelf_of(tx: Tx) -> Shelf:
+    version = tx.sql("SELECT version FROM memory_versions").scalar()
+    kept = _kept(tx.app, tx.user_id)
+    with kept.loading:
+        if kept.shelf.version != version:
+            kept.shelf = _load(tx, version, kept.shelf.rows)
+        return kept.shelf
+
+
+def _load(tx: Tx, version: UUID | None, known: dict[_Revision, _Indexed]) -> Shelf:
+    model = model_label(tx)
+    current = tx.sql(
+        "SELECT id, decode(md5(content), 'hex'), model_label IS NOT DISTINCT FROM %s, "
+        "coalesce(date_part('epoch', expires_at), 'infinity'), standing IS NOT NULL AND confirmed "
+        "FROM memories WHERE superseded_by IS NULL AND NOT contested "
+        "ORDER BY standing, importance DESC, id DESC",
+        model,
+    ).all()
+    changed = tx.sql(
+        "SELECT id, terms, CASE WHEN model_label = %s THEN halfvec_send(vector) END "
+        "FROM memories WHERE id = ANY(%s::uuid[])",
+        *(model, [row[0] for row in current if row[:3] not in known]),
+    )
+    read = {memory_id: _Indexed(terms, vector) for memory_id, terms, vector in changed}
+    current = [row for row in current if row[0] in read or row[:3] in known]  # unless just deleted
+    return Shelf(
+        version,
+        {row[:3]: read.get(row[0]) or known[row[:3]] for row in current},
+        np.array([row[3] for row in current]),
+        [row[0] for row in current if row[4]],
+    )

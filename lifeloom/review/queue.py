@@ -1,0 +1,106 @@
+"""The review queue. An item holds no text: it points at a row of the feature that is unsure.
+
+To add a kind, list a `ReviewKind` in `lifeloom.review_kinds` and give the subject's table the
+`drop_reviews` trigger. A trigger announces the topic `reviews` for every change.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+from uuid import UUID
+
+from sqlalchemy.dialects.postgresql import insert
+from sqlmodel import col, delete, func, select
+
+from lifeloom.core.app import Tx
+from lifeloom.core.columns import Row
+from lifeloom.core.errors import ConflictError, InvalidError
+from lifeloom.core.language import Language, translate
+from lifeloom.core.paging import Page, Paging, page_of
+
+Decision = Literal["confirm", "edit", "reject"]
+
+
+class Review(Row, table=True):
+    __tablename__ = "reviews"
+
+    kind: str
+    subject: UUID
+
+
+@dataclass(frozen=True)
+class Doubt:
+    content: str  # what the user confirms, edits or rejects
+    event_ids: Sequence[UUID]
+    replaces: Sequence[str] = ()  # what confirming it would retire
+
+
+@dataclass(frozen=True)
+class ReviewKind:
+    name: str
+    question: str  # marked for translation
+    describe: Callable[[Tx, UUID], Doubt]
+    confirm: Callable[[Tx, UUID], object]
+    edit: Callable[[Tx, UUID, str], object]
+    reject: Callable[[Tx, UUID], object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewView(Doubt):
+    id: UUID
+    kind: str
+    subject: UUID
+    question: str
+    created_at: datetime
+
+
+type Kinds = Mapping[str, ReviewKind]
+
+
+def ask(tx: Tx, kind: str, subject: UUID) -> None:
+    row = Review(user_id=tx.user_id, kind=kind, subject=subject)
+    tx.exec(insert(Review).values(row.model_dump()).on_conflict_do_nothing())
+
+
+def withdraw(tx: Tx, subject: UUID, kind: str) -> None:
+    tx.exec(delete(Review).where(col(Review.subject) == subject, col(Review.kind) == kind))
+
+
+def count_reviews(tx: Tx) -> int:
+    return tx.exec(select(func.count()).select_from(Review)).one()
+
+
+def list_reviews(
+    tx: Tx, kinds: Kinds, paging: Paging, language: Language = "en"
+) -> Page[ReviewView]:
+    def view(review: Review) -> ReviewView:
+        kind = kinds[review.kind]
+        return ReviewView(
+            **vars(kind.describe(tx, review.subject)),
+            **review.model_dump(exclude={"user_id"}),
+            question=translate(language, kind.question),
+        )
+
+    return page_of(tx, select(Review), paging).map(view)
+
+
+def decide(tx: Tx, kinds: Kinds, review_id: UUID, decision: Decision, content: str | None) -> None:
+    tx.serialise("events")  # deleting an event deletes items too, and takes this lock first
+    review = tx.get(Review, review_id)
+    if review is None:
+        raise ConflictError("That was decided already, or its source is gone. Reload the list.")
+    kind, subject = kinds[review.kind], review.subject
+    withdraw(tx, subject, kind.name)
+    if decision == "confirm":
+        kind.confirm(tx, subject)
+    elif decision == "reject":
+        kind.reject(tx, subject)
+    else:
+        kind.edit(tx, subject, required(content))
+
+
+def required(content: str | None) -> str:
+    if not content:
+        raise InvalidError("A correction needs its new text. Send it as `content`.")
+    return content
