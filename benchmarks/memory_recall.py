@@ -1,0 +1,98 @@
+"""How often the memory that answers a question reaches the model, among 5,000 memories.
+
+Memories and questions go through the HTTP API with default settings.
+Run: python -m benchmarks.memory_recall [--folder FOLDER]   (a folder is filled once, and kept)
+"""
+
+import argparse
+import random
+import re
+import statistics
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from benchmarks.memory_recall_distractors import distractors
+from benchmarks.memory_recall_facts import FACTS
+from lifeloom.core.language import language_of
+from lifeloom.governance.tool import Origin
+from lifeloom.search import vectors
+from lifeloom.tools.registry import TOOLS
+from tests.harness.fake_model import FakeModel
+from tests.harness.instance import Instance, Person
+
+MEMORIES = 5000
+
+
+def stored(person: Person) -> int:
+    with person.transaction() as tx:
+        return tx.sql("SELECT count(*) FROM memories").scalar_one()
+
+
+def fill(person: Person) -> None:
+    """Some distractors merge as repeats, so spare ones make up the number."""
+    others = distractors(2 * MEMORIES)
+    texts = [fact for fact, *_ in FACTS] + others[: MEMORIES - len(FACTS)]
+    random.Random(0).shuffle(texts)
+    texts += others[MEMORIES - len(FACTS) :]
+    while (missing := MEMORIES - stored(person)) > 0:
+        for text in texts[:missing]:
+            person.write("/memories", content=text)
+        del texts[:missing]
+    person.settle(1800)
+
+
+def measure_hits(person: Person, model: FakeModel) -> None:
+    """Only the system message counts: search puts its own matches in the user's."""
+    hits, injected = defaultdict(list), []
+    for number, (fact, *questions) in enumerate(FACTS):
+        for question in questions:
+            person.write("/chat", message=question)
+            system = model.chats[-1].system
+            pair = f"{language_of(question)} question, {language_of(fact)} fact"
+            for group in ("all", pair, "odd facts" if number % 2 else "even facts"):
+                hits[group].append(fact in system)
+            injected.append(len(re.findall(r"\(as of ", system)))
+    for group, found in sorted(hits.items()):
+        print(f"{group}: {sum(found)} of {len(found)}, {statistics.mean(found):.1%}")
+    print(f"injected: mean {statistics.mean(injected):.1f}, at most {max(injected)}")
+
+
+def measure_time(person: Person, label: str) -> None:
+    """The tool alone, in this process: with a new question, then with its vector cached."""
+    tool, first, again = TOOLS["recall"], [], []
+    for _, *questions in FACTS:
+        for question in questions:
+            for times in (first, again):
+                with person.transaction() as tx:
+                    began = time.perf_counter()
+                    tool.run(tx, tool.parse({"question": question}), Origin("chat"))
+                    times.append(1000 * (time.perf_counter() - began))
+    print(
+        f"recall with {label}: median {statistics.median(first):.1f} ms, "
+        f"p95 {statistics.quantiles(first, n=20)[-1]:.1f} ms, "
+        f"{statistics.median(again):.1f} ms without embedding the question"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path)
+    folder = parser.parse_args().folder
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        FakeModel() as model,
+        Instance(folder or Path(scratch), **model.environment) as instance,
+    ):
+        owner = instance.owner
+        vectors.embed_documents(instance.app, owner.user_id, ["wait for the model"])
+        fill(owner)
+        print(f"{stored(owner)} memories", flush=True)
+        measure_hits(owner, model)
+        measure_time(owner, f"{MEMORIES} memories")
+        measure_time(instance.new_person(), "no memories")
+
+
+if __name__ == "__main__":
+    main()
