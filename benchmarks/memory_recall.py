@@ -15,6 +15,7 @@ from pathlib import Path
 
 from benchmarks.memory_recall_distractors import distractors
 from benchmarks.memory_recall_facts import FACTS
+from lifeloom.accounts.users import owner_id
 from lifeloom.core.language import language_of
 from lifeloom.governance.tool import Origin
 from lifeloom.search import vectors
@@ -86,6 +87,7 @@ def main() -> None:
         Instance(folder or Path(scratch), **model.environment) as instance,
     ):
         owner = instance.owner
+        owner.user_id = owner_id(instance.app)
         vectors.embed_documents(instance.app, owner.user_id, ["wait for the model"])
         fill(owner)
         print(f"{stored(owner)} memories", flush=True)

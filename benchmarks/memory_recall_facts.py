@@ -3,6 +3,7 @@
 They were written before recall was tuned. Many questions share no keyword with their fact.
 """
 
+# ruff: noqa: E501
 _LINES = """
 I am allergic to penicillin|Which antibiotics are unsafe for me?|我有什么药物过敏？
 I work at Northwind Logistics|Who is my employer?|我在哪家公司上班？

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cli import accounts, chatting, finding, importing, serving
+from cli import accounts, chatting, finding, importing, remembering, serving
 from lifeloom.core.errors import LifeloomError
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ for commands in (
     importing.commands,
     finding.commands,
     chatting.commands,
+    remembering.commands,
     accounts.commands,
 ):
     app.add_typer(commands)

@@ -9,6 +9,7 @@ from lifeloom.core.paging import Paging
 from lifeloom.governance import approvals
 from lifeloom.governance.models import ApprovalStatus
 from lifeloom.insights import todos
+from lifeloom.review.queue import count_reviews
 
 router = APIRouter()
 SHOWN = Paging(limit=200)
@@ -38,6 +39,5 @@ def todos_page(caller: Full, paging: Paged, done: bool = False) -> Response:
 @router.get("/fragments/badge")
 def inbox_badge(caller: Full) -> Response:
     with caller.transaction() as tx:
-        return render(
-            tx, "badge.html", count=len(approvals.list_approvals(tx, SHOWN, "pending").items)
-        )
+        pending = approvals.list_approvals(tx, SHOWN, "pending").items
+        return render(tx, "badge.html", count=len(pending) + count_reviews(tx))

@@ -16,6 +16,7 @@ from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
 from lifeloom.events.models import Event
 from lifeloom.llm import usage
+from lifeloom.memory.views import Filter, list_memories
 from lifeloom.search.snippets import highlights
 from lifeloom.status import status_of
 
@@ -82,5 +83,8 @@ def _detail(tx: Tx, event: Event | None, upload_id: UUID | None, query: str) -> 
         text=text,
         spans=highlights(text, query),
         boxes=[line["box"] for line in lines if highlights(line["text"], query)],
+        learnt=list_memories(tx, Filter(event_id=event.id, history=True), Paging()).items
+        if event
+        else [],
         receipts=usage.receipts(tx, Paging(limit=10), event.id).items if event else [],
     )

@@ -4,13 +4,15 @@ Pages only read. To change something, an element names an API call in `data-api`
 static/actions.js), so the console and the API share one set of rules.
 """
 
-from api.console import chat, inbox, library, search, settings, signin
+from api.console import chat, inbox, library, memory, reviews, search, settings, signin
 
 ROUTERS = [
     signin.router,
     library.router,
     search.router,
     chat.router,
+    memory.router,
     inbox.router,
+    reviews.router,
     settings.router,
 ]

@@ -26,8 +26,8 @@ UNSURE_BELOW = 0.5
 UNCONFIRMED_CONFIDENCE = 0.6
 SHORT_TERM = timedelta(hours=48)
 MAX_FACTS_AN_EVENT = 50
-# Of the way from unrelated to identical.
-PARAPHRASE_SIMILARITY = 0.7
+# Of the way from unrelated to identical. It only finds the pairs; `wording.may_agree` decides.
+PARAPHRASE_SIMILARITY = 0.4
 
 
 @dataclass(frozen=True)
@@ -147,9 +147,10 @@ def _paraphrased(tx: Tx, fact: Candidate, own: keys.Keys, vector: Vectors | None
     found = {m.id: m for m in tx.exec(select(Memory).where(col(Memory.id).in_(close)))}
     for memory in (found[memory_id] for memory_id in close):
         values = {own.value_label, memory.value_label}
-        share_value = len(values) == 1 and None not in values
+        # With two attributes named, one value proves nothing: born in Leeds, lives in Leeds.
+        share_value = None not in values and None in (own.claim, memory.claim)
         if (
-            (share_value or None in values)
+            len(values - {None}) <= 1
             and memory.concerns == fact.date
             and wording.may_agree(memory.content, fact.content, share_value=share_value)
         ):

@@ -105,10 +105,9 @@ def may_agree(first: str, second: str, *, share_value: bool) -> bool:
         return False
     if _names(first, second) != _names(second, first):
         return False
-    if language_of(first) != language_of(second):
-        return True
-    # Chinese has no capitals to show its names, so there a shared value is not enough.
-    if share_value and language_of(first) == "en":
+    # Vectors alone put a red car as close to a blue one as to its own translation. And Chinese
+    # has no capitals to show its names, so within it even a shared value is not enough.
+    if share_value and "en" in (language_of(first), language_of(second)):
         return True
     return _roots(first) == _roots(second)
 

@@ -51,18 +51,18 @@ def test_the_database_refuses_a_memory_without_a_source(mind):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"),
+    ("first", "second", "value"),
     [
-        ("I love hiking", "The user likes hiking."),
-        ("I am allergic to peanuts", "The user has a peanut allergy"),
-        ("I am allergic to peanuts", "我对花生过敏"),
-        ("我每天早上跑步5公里", "I run 5 km every morning"),
-        ("我喜欢喝绿茶", "用户很喜欢喝绿茶。"),
+        ("I love hiking", "The user likes hiking.", ""),
+        ("I am allergic to peanuts", "The user has a peanut allergy", ""),
+        ("I am allergic to peanuts", "我对花生过敏", "peanuts"),
+        ("我每天早上跑步5公里", "I run 5 km every morning", "5 km"),
+        ("我喜欢喝绿茶", "用户很喜欢喝绿茶。", ""),
     ],
 )
-def test_a_paraphrase_adds_evidence(mind, first, second):
+def test_a_paraphrase_adds_evidence(mind, first, second, value):
     vectors.embed_documents(mind.app, mind.user.user_id, ["wait for the model"])
-    events = {mind.hear(first), mind.hear(second)}
+    events = {mind.hear(first, value=value), mind.hear(second, value=value)}
     assert set(mind.memories()) == {first}
     assert set(mind.memories()[first].event_ids) == events
 
@@ -84,6 +84,7 @@ def test_a_paraphrase_adds_evidence(mind, first, second):
         ("I run in the morning", "我晚上跑步"),
         ("My blood type is A", "My blood type is AB"),
         ("I take vitamin A", "I take vitamin D"),
+        ("My car is red", "我的车是蓝色的"),
         ("I code in C", "I code in C++"),
     ],
 )
@@ -91,6 +92,12 @@ def test_different_facts_are_never_merged(mind, pair):
     for text in pair:
         mind.hear(text)
     assert set(mind.memories()) == set(pair)
+
+
+def test_one_value_under_two_attributes_is_two_facts(mind):
+    mind.hear("I was born in Leeds", attribute="birthplace", value="Leeds")
+    mind.hear("I live in Leeds", attribute="city", value="Leeds")
+    assert len(mind.memories()) == 2
 
 
 @pytest.mark.parametrize("order", [1, -1])

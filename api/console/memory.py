@@ -1,0 +1,48 @@
+"""The pages of memories, and of the people, organisations and places in them."""
+
+from uuid import UUID
+
+from fastapi import APIRouter, Response
+
+from api.access import Full
+from api.console.rendering import render
+from api.v1.common import Paged
+from api.v1.memories import Filtered
+from lifeloom.core.paging import Paging
+from lifeloom.memory import views
+from lifeloom.search.query import Query, search
+
+router = APIRouter(prefix="/memory")
+RELATED_EVENTS = Paging(limit=10)
+
+
+@router.get("")
+def memories_page(caller: Full, wanted: Filtered, paging: Paged) -> Response:
+    with caller.transaction() as tx:
+        page = views.list_memories(tx, wanted, paging)
+        return render(tx, "memory/list.html", page=page, wanted=wanted)
+
+
+@router.get("/entities")
+def entities_page(caller: Full, paging: Paged) -> Response:
+    with caller.transaction() as tx:
+        return render(tx, "memory/entities.html", page=views.list_entities(tx, paging))
+
+
+@router.get("/entities/{entity_id}")
+def entity_page(caller: Full, entity_id: UUID, paging: Paged) -> Response:
+    with caller.transaction() as tx:
+        entity = views.view_entity(tx, entity_id)
+        page = views.list_memories(tx, views.Filter(entity_id=entity_id, history=True), paging)
+        names = " ".join([entity.name, *entity.aliases])[:1000]
+        hits = search(tx, Query(names), RELATED_EVENTS).items
+        naming = [hit for hit in hits if hit.highlights]
+        return render(tx, "memory/entity.html", entity=entity, page=page, hits=naming)
+
+
+@router.get("/{memory_id}")
+def memory_page(caller: Full, memory_id: UUID) -> Response:
+    with caller.transaction() as tx:
+        memory = views.view_memory(tx, memory_id)
+        others = [each for each in views.history_of(tx, memory_id) if each.id != memory_id]
+        return render(tx, "memory/one.html", memory=memory, others=others)
