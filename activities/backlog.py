@@ -45,6 +45,7 @@ class PlanRequest:
 class Plan:
     batches: list[list[UUID]]
     lanes: int
+    is_trickle: bool  # the queue had less than its free lanes can take
     wait_seconds: float | None  # None: nothing else is waiting for a time
 
 
@@ -60,7 +61,7 @@ class BacklogActivities:
         with private_failures(), self._app.transaction(request.queue.user_id) as tx:
             batches, later = backlog.plan(tx, job, busy, free)
         wait = max((later - clock.now()).total_seconds(), 0.05) if later else None
-        return Plan(batches, job.lanes, wait)
+        return Plan(batches, job.lanes, 0 < sum(map(len, batches)) < free * job.batch, wait)
 
     @activity.defn(no_thread_cancel_exception=True)
     def run_tasks(self, batch: Batch) -> None:

@@ -16,6 +16,9 @@ with workflow.unsafe.imports_passed_through():
     from activities.backlog import BacklogActivities, Batch, Plan, PlanRequest, Queue
 
 MAX_HISTORY_EVENTS = 2000
+# A round costs Temporal more than a small task does, so a steady trickle is left to gather.
+EAGER_ROUNDS = 3
+GATHER_SECONDS = 1
 
 
 @workflow.defn(name="Backlog")
@@ -30,6 +33,7 @@ class BacklogWorkflow:
 
     @workflow.run
     async def run(self, queue: Queue) -> None:
+        rounds = 0
         while workflow.info().get_current_history_length() < MAX_HISTORY_EVENTS:
             self._woken = False
             self._running = [entry for entry in self._running if not entry[0].done()]
@@ -43,6 +47,9 @@ class BacklogWorkflow:
                 self._start(Batch(queue, task_ids))
             if not (self._running or self._woken or plan.wait_seconds):
                 return
+            rounds += 1
+            if rounds > EAGER_ROUNDS and plan.is_trickle:
+                await workflow.sleep(GATHER_SECONDS)
             await self._next_change(plan)
         await asyncio.gather(*(handle for handle, _ in self._running))
         workflow.continue_as_new(queue)

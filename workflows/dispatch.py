@@ -18,7 +18,8 @@ from lifeloom.governance import approvals
 from workflows.policies import TASK_QUEUE
 from workflows.schedules import ensure_schedules
 
-COALESCE_SECONDS = 0.25
+FIRST_PAUSE_SECONDS = 0.25
+LONGEST_PAUSE_SECONDS = 2
 CHECK_SECONDS = 60
 # Kinds of task that get a workflow each, named `KIND-SUBJECT`. Each takes a `wake` signal.
 OWN_WORKFLOWS = {approvals.TASK_KIND: "Approval"}
@@ -33,15 +34,18 @@ class Dispatcher:
     def __init__(self, app: App, client: Client) -> None:
         self._app = app
         self._client = client
-        self._wanted: set[Queue] = set()
-        self._changed = asyncio.Event()
+        self._wanted: dict[Queue, bool] = {}  # for each queue being woken, whether news is left
+        self._group = asyncio.TaskGroup()
 
     async def run(self) -> None:
-        await asyncio.gather(self._listen(), self._deliver(), self._watch_temporal())
+        async with self._group:
+            self._group.create_task(self._listen())
+            self._group.create_task(self._watch_temporal())
 
-    def _want(self, *queues: Queue) -> None:
-        self._wanted.update(queues)
-        self._changed.set()
+    def _want(self, queue: Queue) -> None:
+        if queue not in self._wanted:
+            self._group.create_task(self._deliver(queue))
+        self._wanted[queue] = True
 
     async def _listen(self) -> None:
         async for news in announcements(self._app.database_url):
@@ -50,18 +54,19 @@ class Dispatcher:
             elif news.topic.startswith(QUEUE_TOPIC):
                 self._want(Queue(news.user_id, news.topic.removeprefix(QUEUE_TOPIC)))
 
-    async def _deliver(self) -> None:
-        while await self._changed.wait():
-            self._changed.clear()
-            queues, self._wanted = self._wanted, set()
+    async def _deliver(self, queue: Queue) -> None:
+        """The first news goes at once. While more keeps coming, as in an import, it is batched."""
+        pause = FIRST_PAUSE_SECONDS
+        while self._wanted[queue]:
+            self._wanted[queue] = False
             try:
-                for queue in queues:
-                    await self._wake(queue)
+                await self._wake(queue)
             except (RPCError, SQLAlchemyError) as error:
                 log.warning("could not start work: %s", describe(error))
-                self._want(*queues)
-                await asyncio.sleep(1)
-            await asyncio.sleep(COALESCE_SECONDS)
+                self._wanted[queue] = True
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+        del self._wanted[queue]
 
     async def _wake(self, queue: Queue) -> None:
         kind, _, subject = queue.kind.partition(" ")

@@ -10,6 +10,9 @@ from lifeloom.accounts.models import Preference
 from lifeloom.accounts.users import is_owner
 from lifeloom.core.app import Tx
 
+# Built once: nearly every transaction asks.
+_ALL_SAVED = select(Preference.name, Preference.value)
+
 
 class Preferences(BaseModel):
     """A group. Every field has a default, so a group that was never saved still loads."""
@@ -25,7 +28,7 @@ class Preferences(BaseModel):
 
 def saved[P: Preferences](tx: Tx, kind: type[P]) -> P:
     if "preferences" not in tx.info:
-        tx.info["preferences"] = dict(tx.exec(select(Preference.name, Preference.value)).all())
+        tx.info["preferences"] = dict(tx.connection().execute(_ALL_SAVED).tuples().all())
     return kind.model_validate(tx.info["preferences"].get(kind.group, {}))
 
 

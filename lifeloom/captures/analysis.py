@@ -76,4 +76,4 @@ def _store(tx: Tx, upload: Upload, ocr_text: str, found: Analysis) -> None:
         learn(tx, tx.need(Event, event_id), found.facts)
 
 
-ANALYSE = Job("analyse", _analyse, batch=4, lanes=8, hold=condition.model_hold)
+ANALYSE = Job("analyse", _analyse, batch=6, lanes=8, hold=condition.model_hold)

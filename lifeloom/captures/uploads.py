@@ -91,4 +91,4 @@ def _read(app: App, due: list[Task]) -> None:
             store(tx)
 
 
-READ = Job("read", _read, batch=8, lanes=2)
+READ = Job("read", _read, batch=16, lanes=2)

@@ -10,7 +10,7 @@ from sqlalchemy import Engine
 from sqlmodel import Session
 
 from lifeloom.core.columns import Row, use_keyring
-from lifeloom.core.database import CHANNEL, open_engine
+from lifeloom.core.database import CHANNEL, begin, open_engine
 from lifeloom.core.errors import NotFoundError
 from lifeloom.core.files import FileStore
 from lifeloom.core.keyring import Keyring
@@ -74,9 +74,10 @@ class App:
     @contextmanager
     def transaction(self, user_id: int) -> Iterator[Tx]:
         with Tx(self, user_id) as tx, tx.begin():
-            tx.sql("SELECT set_config('lifeloom.user_id', %s, true)", str(user_id))
+            begin(tx.connection(), user_id)
             yield tx
-            for topic in tx.topics:
-                tx.sql("SELECT pg_notify(%s, %s)", CHANNEL, f"{user_id} {topic}")
+            if tx.topics:
+                news = [f"{user_id} {topic}" for topic in tx.topics]
+                tx.sql("SELECT pg_notify(%s, unnest(%s::text[]))", CHANNEL, news)
         for action in tx.after_commit:
             action()

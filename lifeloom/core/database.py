@@ -1,9 +1,10 @@
 """Connections to PostgreSQL, none of which can bypass row-level security."""
 
+import select
 from typing import Any
 
 import psycopg
-from sqlalchemy import Engine, create_engine
+from sqlalchemy import Connection, Engine, create_engine, event, exc
 
 from lifeloom.core.errors import SetupError
 
@@ -32,20 +33,30 @@ def connect(url: str) -> psycopg.Connection[Any]:
 
 
 def open_engine(url: str) -> Engine:
-    def transactional() -> psycopg.Connection[Any]:
-        connection = connect(url)
-        connection.autocommit = False
-        return connection
-
-    return create_engine(
+    """Its connections open no transaction by themselves: see `begin`."""
+    engine = create_engine(
         "postgresql+psycopg://",
-        creator=transactional,
+        creator=lambda: connect(url),
         pool_size=8,
-        max_overflow=24,
+        max_overflow=32,
         pool_use_lifo=True,
-        pool_pre_ping=True,
         hide_parameters=True,
     )
+    event.listen(engine, "checkout", _refuse_closed)
+    return engine
+
+
+def begin(connection: Connection, user_id: int) -> None:
+    """Open a transaction as a user, in one round trip."""
+    connection.exec_driver_sql(f"BEGIN; SET LOCAL lifeloom.user_id = {user_id:d}")
+
+
+def _refuse_closed(connection: psycopg.Connection[Any], *_: object) -> None:
+    """An idle connection has something to read only if the server has ended it."""
+    socket = select.poll()
+    socket.register(connection.fileno(), select.POLLIN)
+    if socket.poll(0):
+        raise exc.InvalidatePoolError
 
 
 def unreachable(error: Exception) -> SetupError:

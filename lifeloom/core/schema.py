@@ -8,9 +8,11 @@ from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
 
+from lifeloom.core.app import SYSTEM
 from lifeloom.core.database import (
     APP_ROLE,
     IS_PRIVILEGED,
+    begin,
     connect,
     connect_as_given,
     open_engine,
@@ -127,6 +129,7 @@ def _migrate(url: str) -> None:
     engine = open_engine(url)
     config = _config()
     with engine.begin() as connection:
+        begin(connection, SYSTEM)
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
     engine.dispose()

@@ -14,13 +14,14 @@ from lifeloom.llm.models import ModelState
 
 # One refused image may be the provider's content filter; this many in a row is a text-only model.
 TEXT_ONLY_AFTER = 3
+_STATE = select(ModelState)
 
 
 def state_of(tx: Tx, endpoint: Endpoint, *, to_change: bool = False) -> ModelState:
     digest = tx.digest("endpoint", endpoint.model_dump_json())
     if to_change:
         tx.serialise("model state")
-    state = tx.exec(select(ModelState)).first()
+    state = tx.exec(_STATE).first()
     if state and state.endpoint_digest == digest:
         return state
     fresh = ModelState(user_id=tx.user_id, endpoint_digest=digest)
