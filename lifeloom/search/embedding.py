@@ -12,6 +12,7 @@ from lifeloom.core.tasks import Hold, Job, PostponedError, Task
 from lifeloom.search import passages, vectors
 
 KIND = "embed"
+PASSAGES_AN_EVENT = 500  # about 150 pages; the rest are found by keyword only
 PASSAGES_A_TURN = 256  # then a long document lets other events go first
 FIRST_PAUSE = timedelta(seconds=10)
 LONGEST_PAUSE = timedelta(minutes=15)
@@ -84,10 +85,12 @@ def _run(app: App, batch: list[Task]) -> None:
 def _lacking(tx: Tx, event_ids: list[UUID]) -> list[tuple[int, UUID]]:
     """Passages without a vector: every event's first, then every event's second, and so on."""
     rows = tx.sql(
-        "SELECT number, event_id FROM unnest(%s::uuid[]) wanted, LATERAL ("
-        "SELECT number, event_id, row_number() OVER (ORDER BY number) AS place FROM passages p "
-        f"WHERE event_id = wanted AND {_LACKS_VECTOR}) lacking ORDER BY place, number",
+        "SELECT number, wanted FROM unnest(%s::uuid[]) wanted, LATERAL ("
+        "SELECT number, row_number() OVER (ORDER BY number) AS place FROM ("
+        "SELECT number FROM passages WHERE event_id = wanted ORDER BY number LIMIT %s) p "
+        f"WHERE {_LACKS_VECTOR}) lacking ORDER BY place, number",
         event_ids,
+        PASSAGES_AN_EVENT,
         model_label(tx),
     )
     return list(rows)

@@ -32,14 +32,13 @@ class Query:
     start: datetime | None = None
     end: datetime | None = None  # exclusive
     thorough: bool = False
-    without_source: str | None = None  # the agent leaves out the user's own chat messages
 
 
 def retrieve(tx: Tx, query: Query, count: int) -> list[tuple[int, float]]:
     """The first `count` results. Their order does not depend on `count`, so pages agree."""
     tokens = query_tokens(query.text)
     filters = [postings.kind_term(kind) for kind in query.kinds]
-    filters += [postings.source_term(s) for s in (query.source, query.without_source) if s]
+    filters += [postings.source_term(query.source)] if query.source else []
     mentions = authors.mentions(query.text)
     wanted = [*(token.term for token in tokens), *(mention.term for mention in mentions)]
     index = postings.fetch(tx, [*wanted, *filters, postings.CONTINUES])
@@ -112,8 +111,6 @@ def _scope(tx: Tx, query: Query, index: Postings) -> Mask:
         scope &= index.mask(map(postings.kind_term, query.kinds))
     if query.source:
         scope &= index.mask([postings.source_term(query.source)])
-    if query.without_source:
-        scope &= ~index.mask([postings.source_term(query.without_source)])
     if query.start or query.end:
         scope &= _between(tx, query.start, query.end, index.size)
     return scope

@@ -56,7 +56,6 @@ def test_filters(shelf):
     shelf.add("rent chat", source="chat", occurred_at=MARCH + timedelta(days=1))
     assert shelf.find("rent", kinds=("mail", "document")) == ["rent mail"]
     assert shelf.find("rent", source="chat") == ["rent chat"]
-    assert shelf.find("rent", without_source="chat") == ["rent mail"]
     assert shelf.find("rent", start=MARCH, end=MARCH + timedelta(days=1)) == ["rent mail"]
     assert shelf.find("rent", source="chat", kinds=("mail",)) == []
 

@@ -78,13 +78,21 @@ def test_over_http_with_nothing_in_clear(person, instance):
     person.settle()
     assert [hit["event_id"] for hit in person.search("去巴黎的航班", kind="message")] == [event]
     assert person.search("flight", start="2026-03-01T09:00:01") == []
+    ends = ("2026-02-28", "2026-03-01T00:00:00", "2026-03-01")
+    assert [len(person.search("flight", end=end)) for end in ends] == [0, 0, 1]
     with instance.new_person() as stranger:
         assert stranger.search("Zanzibarite flight") == []
     assert instance.files_holding("Zanzibarit", "zanzibarit", "uorrin", "exmoor") == []
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"cursor": "x"}, {"kind": "a b"}, {"start": "2026-02-01", "end": "2026-01-01"}]
+    "wrong",
+    [
+        {"cursor": "x"},
+        {"kind": "a b"},
+        {"end": "9999-12-31"},
+        {"start": "2026-02-01", "end": "2026-01-01"},
+    ],
 )
 def test_bad_parameters_are_refused(person, wrong):
     assert person.get("/search", params={"q": "kettle", **wrong}).status_code == 422

@@ -74,6 +74,14 @@ def test_a_long_document_is_embedded_in_turns(shelf, embeddings, monkeypatch):
     assert ["kettle" in passage for passage in shelf.find("unkettle")] == [True]
 
 
+def test_the_end_of_a_huge_document_is_found_by_keyword_only(shelf, embeddings, monkeypatch):
+    monkeypatch.setattr(embedding, "PASSAGES_AN_EVENT", 4)
+    shelf.add("passport " * 200 + "filler " * 1200 + "kettle")
+    shelf.embed()
+    assert (pending(shelf), shelf.value("SELECT count(*) FROM passage_vectors")) == (0, 4)
+    assert [len(shelf.find(query)) for query in ("unpassport", "unkettle", "kettle")] == [1, 0, 1]
+
+
 def test_a_filter_loses_nothing_to_the_vector_index(shelf, embeddings, monkeypatch):
     monkeypatch.setattr(nearest, "EXACT_BELOW", 1)
     monkeypatch.setattr(nearest, "_WIDEST_WALK", 300)
