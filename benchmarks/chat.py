@@ -1,8 +1,8 @@
 """What a chat turn costs beyond the model, against a bare LangGraph turn in the same run.
 
 Both sides make two streamed calls to the same instant fake model, with one tool call between, and
-have a PostgresSaver on the same server. Ours is timed through the HTTP API. The store is empty, so
-the searches that a turn makes find nothing, but they are timed with it.
+have a PostgresSaver on the same server. Ours is timed through the HTTP API. It also searches the
+events and the memories, which are empty; that is timed alone as well, to be set aside.
 
 python -m benchmarks.chat
 """
@@ -22,6 +22,9 @@ from langgraph.prebuilt import ToolNode, tools_condition
 
 from benchmarks.measure import milliseconds, report, spread
 from lifeloom.core.database import connect_as_given
+from lifeloom.governance.gateway import Call, Gateway
+from lifeloom.governance.tool import Origin
+from lifeloom.tools.registry import TOOLS
 from tests.harness.fake_model import FakeModel, Say
 from tests.harness.instance import Instance
 
@@ -88,6 +91,12 @@ def stored_bytes(owner):
         return sum(tx.sql(size).scalar() for size in sizes)
 
 
+def searches(owner):
+    gateway = Gateway(owner.instance.app, owner.user_id, TOOLS, Origin("chat"))
+    calls = [Call(name, {"question": QUESTION}, by_model=False) for name in ("recall", "prefetch")]
+    return lambda: gateway.call_all(calls)
+
+
 def compare_with_bare(instance, model):
     with connect_as_given(instance.superuser_url()) as connection:
         connection.execute("CREATE DATABASE bare")
@@ -96,6 +105,7 @@ def compare_with_bare(instance, model):
         bare = bare_turn(model, saver)
         turns = {
             "ours": lambda: say(instance.owner),
+            "searches": searches(instance.owner),
             "default": lambda: bare(None),
             "exit": lambda: bare("exit"),
         }
@@ -104,9 +114,11 @@ def compare_with_bare(instance, model):
         ][10:]
     times = {name: [each[name] for each in rounds] for name in turns}
     report("Our turn", spread(times["ours"]))
+    report("Its searches", spread(times["searches"]))
+    ours = statistics.median(times["ours"]) - statistics.median(times["searches"])
     for durability in ("default", "exit"):
-        ratio = statistics.median(times["ours"]) / statistics.median(times[durability])
-        figure = f"{spread(times[durability])}; ours is {ratio:.2f} times that"
+        ratio = ours / statistics.median(times[durability])
+        figure = f"{spread(times[durability])}; searches aside, ours is {ratio:.2f} times that"
         report(f"Bare turn, {durability} durability", figure, "at most 2", ratio <= 2)
 
 

@@ -114,9 +114,8 @@ def resume(app: App, user_id: int, tools: Tools, message_id: UUID) -> None:
 
 
 def _turn(tx: Tx, tools: Tools, question: ChatMessage) -> Turn:
-    gateway = Gateway(
-        tx.app, tx.user_id, tools, Origin("chat", question.conversation_id, question.id)
-    )
+    origin = Origin("chat", question.conversation_id, question.id)
+    gateway = Gateway(tx.app, tx.user_id, tools, origin, tx.info)
     language = language_of(question.content) if question.content else users.language_for(tx)
     return Turn(gateway, question, language, users.zone_of(tx), gateway.offered(tx))
 

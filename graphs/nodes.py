@@ -180,7 +180,9 @@ def _ask(
 ) -> Reply:
     turn.check()
     shown = [UUID(source["event_id"]) for source in turn.sources]
-    purpose = Purpose(turn.gateway.app, turn.gateway.user_id, "chat", shown)
+    purpose = Purpose(
+        turn.gateway.app, turn.gateway.user_id, "chat", shown, known=turn.gateway.known
+    )
     tools = [tool.schema for tool in turn.offered] if with_tools else []
     try:
         reply = complete(

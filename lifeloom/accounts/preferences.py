@@ -1,6 +1,6 @@
 """Groups of settings that a user saves from the console, stored encrypted."""
 
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from pydantic import BaseModel, ConfigDict, SecretStr
 from sqlalchemy.dialects.postgresql import insert
@@ -44,12 +44,20 @@ def from_environment(tx: Tx, kind: type[Preferences]) -> dict[str, object]:
 
 def load[P: Preferences](tx: Tx, kind: type[P]) -> P:
     """The values in force."""
-    return saved(tx, kind).changed(from_environment(tx, kind))
+    in_force: dict[str, Any] = tx.info.setdefault("in force", {})
+    if kind.group not in in_force:
+        in_force[kind.group] = saved(tx, kind).changed(from_environment(tx, kind))
+    return cast(P, in_force[kind.group])
+
+
+def lock(tx: Tx) -> None:
+    """Before reading preferences in order to change them."""
+    tx.serialise("preferences")
+    _forget(tx)
 
 
 def change(tx: Tx, kind: type[Preferences], changes: dict[str, object]) -> None:
-    tx.serialise("preferences")
-    tx.info.pop("preferences", None)
+    lock(tx)
     save(tx, saved(tx, kind).changed(changes))
 
 
@@ -59,4 +67,9 @@ def save(tx: Tx, preferences: Preferences) -> None:
     statement = insert(Preference).values(row.model_dump())
     changes = {"value": statement.excluded.value}
     tx.exec(statement.on_conflict_do_update(index_elements=["user_id", "name"], set_=changes))
-    tx.info.pop("preferences", None)
+    _forget(tx)
+
+
+def _forget(tx: Tx) -> None:
+    for name in ("preferences", "in force"):
+        tx.info.pop(name, None)

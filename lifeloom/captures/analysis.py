@@ -50,7 +50,7 @@ def _analyse(app: App, due: list[Task]) -> None:
         language = LANGUAGE_NAMES[chosen] if chosen else "the main language of the screen"
         prompt = f"Taken on {upload.occurred_at.astimezone(zone_of(tx)):%A %Y-%m-%d at %H:%M}.\n"
     prompt += f"OCR text:\n{fence(ocr_text[:MAX_OCR_CHARACTERS])}" if ocr_text else "No OCR text."
-    purpose = Purpose(app, task.user_id, FEATURE, [event.id])
+    purpose = Purpose(app, task.user_id, FEATURE, [event.id], known=tx.info)
     found = ask_for(purpose, Analysis, INSTRUCTIONS.format(language=language), prompt, pages)
     with app.transaction(task.user_id) as tx:
         # With no text and a refused image, the model saw nothing and its answer is invented.

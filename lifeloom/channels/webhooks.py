@@ -78,7 +78,7 @@ def delete_webhook(tx: Tx, name: str) -> None:
 
 
 def _others(tx: Tx, name: str) -> list[Webhook]:
-    tx.serialise("preferences")
+    preferences.lock(tx)
     return [each for each in list_webhooks(tx) if each.name.casefold() != name.casefold()]
 
 

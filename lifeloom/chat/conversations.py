@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from sqlalchemy import insert
-from sqlmodel import col, select, update
+from sqlmodel import select
 
 from lifeloom.chat.models import ChatMessage, Conversation
 from lifeloom.chat.statements import queue_for_learning
@@ -26,11 +25,12 @@ def add_question(
 ) -> ChatMessage:
     """Store the user's message. With no conversation, it starts one and gives it its title."""
     names = [tx.need(Upload, upload_id).filename for upload_id in upload_ids]
+    is_first = conversation_id is None
     if conversation_id is None:
         words = " ".join(text.split()) or ", ".join(names)
         title = words if len(words) <= TITLE_CHARACTERS else f"{words[:TITLE_CHARACTERS]}…"
         conversation = Conversation(user_id=tx.user_id, title=title, updated_at=clock.now())
-        tx.add(conversation)
+        tx.insert(conversation)
         conversation_id = conversation.id
     message = ChatMessage(
         user_id=tx.user_id,
@@ -39,17 +39,19 @@ def add_question(
         content=text,
         upload_ids=list(upload_ids),
     )
-    add_message(tx, message)
+    if is_first:
+        tx.insert(message)
+    else:
+        add_message(tx, message)
     queue_for_learning(tx, message)
     return message
 
 
 def add_message(tx: Tx, message: ChatMessage) -> None:
-    touch = update(Conversation).where(col(Conversation.id) == message.conversation_id)
-    tx.flush()
-    if not tx.connection().execute(touch.values(updated_at=message.created_at)).rowcount:
+    touch = "UPDATE conversations SET updated_at = %s WHERE id = %s"
+    if not tx.sql(touch, message.created_at, message.conversation_id).rowcount:
         raise NotFoundError("That conversation does not exist. Leave its id out to start one.")
-    tx.connection().execute(insert(ChatMessage), message.model_dump())
+    tx.insert(message)
 
 
 def as_draft(message: ChatMessage) -> stream.Draft:

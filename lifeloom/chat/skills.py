@@ -68,5 +68,5 @@ def delete_skill(tx: Tx, name: str) -> None:
 
 
 def _others(tx: Tx, name: str) -> list[Skill]:
-    tx.serialise("preferences")
+    preferences.lock(tx)
     return [s for s in preferences.load(tx, _Saved).skills if s.name.casefold() != name.casefold()]

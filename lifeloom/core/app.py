@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine, Insert, event, insert
 from sqlmodel import Session
 
 from lifeloom.core.columns import Row, use_keyring
@@ -19,12 +20,16 @@ from lifeloom.core.settings import Settings
 # The policies on `users`, `tokens` and `tasks` show every row to this id; no other table does.
 SYSTEM = 0
 
+# A transaction's `info`: the user and their preferences, once it has read them.
+type Known = dict[Any, Any]
+
 
 class Tx(Session):
     """One user's transaction. Features write through it and never commit."""
 
-    def __init__(self, app: "App", user_id: int) -> None:
-        super().__init__(app.engine, expire_on_commit=False)
+    def __init__(self, app: "App", user_id: int, known: Known | None, is_durable: bool) -> None:
+        super().__init__(app.engine, expire_on_commit=False, info=known)
+        self.is_durable = is_durable
         self.app = app
         self.user_id = user_id
         self.topics: set[str] = set()
@@ -48,12 +53,26 @@ class Tx(Session):
             raise NotFoundError("That item does not exist. It may have been deleted.")
         return row
 
+    def insert(self, row: Row) -> None:
+        """Like `add`, but at once and at half the cost. Later changes to `row` are not saved."""
+        self.connection().execute(_insert_into(type(row)), row.model_dump())
+
     def serialise(self, name: str) -> None:
         """Wait for this user's other transactions that asked for the same name."""
         self.sql("SELECT pg_advisory_xact_lock(%s)", self.label("lock", name))
 
     def sql(self, statement: str, *parameters: object) -> Any:
         return self.connection().exec_driver_sql(statement, parameters)
+
+
+@cache
+def _insert_into(table: type[Row]) -> Insert:
+    return insert(table)
+
+
+@event.listens_for(Tx, "after_begin")
+def _begin_on_first_use(tx: Tx, _: object, connection: Connection) -> None:
+    begin(connection, tx.user_id, is_durable=tx.is_durable)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,9 +91,14 @@ class App:
         return cls(settings, keyring, database_url, engine, files)
 
     @contextmanager
-    def transaction(self, user_id: int) -> Iterator[Tx]:
-        with Tx(self, user_id) as tx, tx.begin():
-            begin(tx.connection(), user_id)
+    def transaction(
+        self, user_id: int, known: Known | None = None, *, is_durable: bool = True
+    ) -> Iterator[Tx]:
+        """`known` lets the steps of one turn or task go on with the settings that it began with.
+
+        Unless it `is_durable`, the commit does not wait for the disk, though the next one does.
+        """
+        with Tx(self, user_id, known, is_durable) as tx, tx.begin():
             yield tx
             if tx.topics:
                 news = [f"{user_id} {topic}" for topic in tx.topics]

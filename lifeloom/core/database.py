@@ -46,9 +46,10 @@ def open_engine(url: str) -> Engine:
     return engine
 
 
-def begin(connection: Connection, user_id: int) -> None:
+def begin(connection: Connection, user_id: int, *, is_durable: bool = True) -> None:
     """Open a transaction as a user, in one round trip."""
-    connection.exec_driver_sql(f"BEGIN; SET LOCAL lifeloom.user_id = {user_id:d}")
+    hurry = "" if is_durable else "; SET LOCAL synchronous_commit = off"
+    connection.exec_driver_sql(f"BEGIN; SET LOCAL lifeloom.user_id = {user_id:d}{hurry}")
 
 
 def _refuse_closed(connection: psycopg.Connection[Any], *_: object) -> None:

@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 from uuid import UUID
 
-from sqlalchemy import insert
-
 from lifeloom.accounts import preferences
-from lifeloom.core.app import App, Tx
+from lifeloom.core.app import App, Known, Tx
 from lifeloom.core.errors import ForbiddenError, InvalidError, LifeloomError
 from lifeloom.core.logs import describe
 from lifeloom.governance import approvals
@@ -47,6 +45,7 @@ class Gateway:
     user_id: int
     tools: Tools
     origin: Origin
+    known: Known | None = None
 
     def offered(self, tx: Tx) -> list[Tool[Any]]:
         return [tool for tool in self.tools.values() if self._allows(tx, tool, by_model=True)]
@@ -65,8 +64,12 @@ class Gateway:
 
     def call(self, call: Call) -> Outcome:
         tool = self.tools.get(call.name)
+        # Nothing read leaves before a later, durable commit has taken its entry to the disk.
+        is_read = tool is not None and tool.level is Level.READ
         try:
-            with self.app.transaction(self.user_id) as tx:
+            with self.app.transaction(
+                self.user_id, self.known if is_read else None, is_durable=not is_read
+            ) as tx:
                 return self._audited(tx, call, self._dispatch(tx, tool, call))
         except LifeloomError as error:
             is_refusal, reason = isinstance(error, ForbiddenError | InvalidError), str(error)
@@ -98,9 +101,6 @@ class Gateway:
         if tool is None or not self._allows(tx, tool, by_model=call.by_model):
             raise ForbiddenError("That tool is not available here. Use only the tools offered.")
         arguments = tool.parse(call.arguments)
-        if tool.level is Level.READ:
-            # Nothing read leaves before a later, synchronous commit has made this entry durable.
-            tx.sql("SET LOCAL synchronous_commit = off")
         if tool.level in (Level.READ, Level.WRITE):
             return Outcome("done", tool.run(tx, arguments, self.origin), tool.level)
         approval = approvals.request(tx, tool, arguments, self.origin)
@@ -122,5 +122,5 @@ class Gateway:
             conversation_id=self.origin.conversation_id,
             undo=outcome.result.undo,
         )
-        tx.connection().execute(insert(AuditEntry), entry.model_dump())
+        tx.insert(entry)
         return Outcome(outcome.status, outcome.result, outcome.level, entry.id, outcome.approval_id)

@@ -5,8 +5,6 @@ from datetime import datetime, time, timedelta
 from decimal import Decimal
 from uuid import UUID
 
-from sqlmodel import col, update
-
 from lifeloom.accounts.users import zone_of
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
@@ -77,19 +75,15 @@ def reserve(
         input_tokens=input_tokens,
         output_tokens=min(output_tokens, room),
     )
-    tx.add(call)
+    tx.insert(call)
     return call
 
 
 def settle(
     tx: Tx, call: ModelCall, outcome: str, tokens: tuple[int, int], cost: Decimal | None
 ) -> None:
-    # If a power cut loses this commit, the larger reservation stands.
-    tx.sql("SET LOCAL synchronous_commit = off")
-    values = {
-        "outcome": outcome,
-        "input_tokens": tokens[0],
-        "output_tokens": tokens[1],
-        "cost": cost,
-    }
-    tx.connection().execute(update(ModelCall).where(col(ModelCall.id) == call.id).values(values))
+    tx.sql(
+        "UPDATE model_calls SET outcome = %s, input_tokens = %s, output_tokens = %s, cost = %s "
+        "WHERE id = %s",
+        *(outcome, *tokens, cost, call.id),
+    )

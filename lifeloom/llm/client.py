@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
-from lifeloom.core.app import App
+from lifeloom.core.app import App, Known
 from lifeloom.llm import budget, condition, wire
 from lifeloom.llm.endpoint import Endpoint, endpoint_of
 from lifeloom.llm.errors import (
@@ -32,6 +32,7 @@ class Purpose:
     feature: str
     items: Sequence[UUID] = ()  # the events whose content is in the prompt
     max_tokens: int = 4096
+    known: Known | None = None
 
 
 def complete(purpose: Purpose, request: Request) -> Reply:
@@ -63,7 +64,8 @@ def _call(purpose: Purpose, request: Request) -> Reply:
         raise
     finally:
         cost = cost_of(endpoint, call.model, *tokens)
-        with purpose.app.transaction(purpose.user_id) as tx:
+        # If a power cut loses this commit, the larger reservation stands.
+        with purpose.app.transaction(purpose.user_id, is_durable=False) as tx:
             budget.settle(tx, call, outcome, tokens, cost)
             if problem and endpoint == endpoint_of(tx):
                 condition.note_problem(tx, endpoint, problem)
@@ -76,7 +78,7 @@ def _call(purpose: Purpose, request: Request) -> Reply:
 def _reserve(purpose: Purpose, request: Request) -> tuple[Endpoint, ModelState, Request, ModelCall]:
     deadline = time.monotonic() + BUSY_WAIT_SECONDS
     while True:
-        with purpose.app.transaction(purpose.user_id) as tx:
+        with purpose.app.transaction(purpose.user_id, purpose.known) as tx:
             endpoint = endpoint_of(tx)
             if not endpoint.is_set:
                 raise NoModelError

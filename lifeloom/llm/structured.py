@@ -85,7 +85,7 @@ def parse[M: BaseModel](answer: str, shape: type[M]) -> M:
 
 def _complete_as_json(purpose: Purpose, shape: type[BaseModel], messages: list[Message]) -> Reply:
     """Use the strictest JSON mode that the endpoint takes, and remember which that is."""
-    with purpose.app.transaction(purpose.user_id) as tx:
+    with purpose.app.transaction(purpose.user_id, purpose.known) as tx:
         endpoint = endpoint_of(tx)
         mode = learnt = condition.state_of(tx, endpoint).json_mode
     if endpoint.host == "api.deepseek.com" and mode == "json_schema":

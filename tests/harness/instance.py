@@ -121,7 +121,7 @@ class Instance:
     @cached_property
     def app(self):
         """The running instance's database and files, for looking behind the API."""
-        settings = Settings(home=self.home, key_file=self.key_file)
+        settings = Settings(home=self.home, key_file=self.key_file, owner_token=OWNER_TOKEN)
         return App.open(settings, self.addresses.database_url, read_keyring(self.key_file))
 
     def superuser_url(self, database="lifeloom"):
