@@ -13,17 +13,26 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from sqlmodel import select
+
 from benchmarks.memory_recall_distractors import distractors
 from benchmarks.memory_recall_facts import FACTS
 from lifeloom.accounts.users import owner_id
 from lifeloom.core.language import language_of
 from lifeloom.governance.tool import Origin
+from lifeloom.memory.models import Memory
 from lifeloom.search import vectors
 from lifeloom.tools.registry import TOOLS
 from tests.harness.fake_model import FakeModel
 from tests.harness.instance import Instance, Person
 
 MEMORIES = 5000
+CROWDED = {
+    r"I visited (\w+) with (\w+) in .*": r"When did \2 and I go to \1?",
+    r"My .* (\w+) works as a (.*) in .*": r"Where is \1 a \2?",
+    r".*月我和(.*)去了(.*)": r"我跟\1哪年到\2玩的？",
+    r"我把(.*)借给了(.*)": r"\2是不是拿了我的\1？",
+}
 
 
 def stored(person: Person) -> int:
@@ -60,6 +69,23 @@ def measure_hits(person: Person, model: FakeModel) -> None:
     print(f"injected: mean {statistics.mean(injected):.1f}, at most {max(injected)}")
 
 
+def measure_crowded(person: Person, model: FakeModel) -> None:
+    """A control, added after tuning: questions about memories that have many like them."""
+    with person.transaction() as tx:
+        texts = sorted(tx.exec(select(Memory.content)))
+    asked = [
+        (text, found.expand(question))
+        for text in texts
+        for pattern, question in CROWDED.items()
+        if (found := re.fullmatch(pattern, text))
+    ]
+    hits = 0
+    for text, question in random.Random(0).sample(asked, 100):
+        person.write("/chat", message=question)
+        hits += text in model.chats[-1].system
+    print(f"crowded memories: {hits} of 100")
+
+
 def measure_time(person: Person, label: str) -> None:
     """The tool alone, in this process: with a new question, then with its vector cached."""
     tool, first, again = TOOLS["recall"], [], []
@@ -92,6 +118,7 @@ def main() -> None:
         fill(owner)
         print(f"{stored(owner)} memories", flush=True)
         measure_hits(owner, model)
+        measure_crowded(owner, model)
         measure_time(owner, f"{MEMORIES} memories")
         measure_time(instance.new_person(), "no memories")
 

@@ -12,12 +12,12 @@ from sqlmodel import col, select
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.memory.models import Evidence, Memory
-from lifeloom.memory.relevance import matches
+from lifeloom.memory.relevance import LOOSE_CLOSENESS, matches
 from lifeloom.memory.shelf import shelf_of
 from lifeloom.memory.views import is_current
 
 # Standing memories have a budget of their own, so that relevant ones never crowd them out.
-RELEVANT, RELEVANT_CHARACTERS = 20, 4000
+RELEVANT, RELEVANT_CHARACTERS = 30, 4000
 STANDING, STANDING_CHARACTERS = 100, 8000
 OVERVIEW, OVERVIEW_CHARACTERS = 60, 8000
 USED = 5  # only the first few clear matches count as used
@@ -47,7 +47,7 @@ class Recalled:
 
 def recall(tx: Tx, question: str) -> Recalled:
     shelf = shelf_of(tx)
-    found = matches(tx, shelf, question, RELEVANT + 5)
+    found = matches(tx, shelf, question, RELEVANT + 5, LOOSE_CLOSENESS)
     if not (wanted := [*shelf.standing[:STANDING], *(match.memory_id for match in found)]):
         return Recalled()
     rows = {row[0].id: Cited(*row) for row in tx.exec(_BY_IDS, params={"ids": wanted})}

@@ -4,10 +4,11 @@ Every change gives `memory_versions` a new random value, so one small query show
 arrays still hold. When they do not, only the changed rows are read again.
 """
 
+import math
 import threading
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from itertools import batched
 from uuid import UUID
 
 import numpy as np
@@ -19,12 +20,18 @@ from lifeloom.search.embedding import model_label
 from lifeloom.search.vectors import Vectors
 
 USERS_KEPT = 16
+NEIGHBOURS = 10
+CROWD_FROM, CROWD_SAMPLE = 100, 5000  # memories
+REMEASURE_AFTER = 0.1  # a change in their number by this share
 _HALFVEC_HEADER = 4
 
 
-class _Indexed(NamedTuple):
+@dataclass
+class _Indexed:
     terms: bytes
     vector: bytes | None
+    crowding: float = 0
+    measured_among: int = 0  # the number of vectors at that time
 
 
 type _Revision = tuple[UUID, bytes, bool]  # id, hash of the sealed text, has a usable vector
@@ -50,6 +57,25 @@ class Shelf:
         """A row for each memory that has a vector."""
         packed = [row.vector[_HALFVEC_HEADER:] for row in self.rows.values() if row.vector]
         return np.frombuffer(b"".join(packed), ">f2").astype(np.float32).reshape(len(packed), -1)
+
+    @cached_property
+    def crowding(self) -> NDArray[np.float64]:
+        """For each vector, its mean similarity to its nearest neighbours.
+
+        Measuring all takes time, so a row keeps its figure until the shelf has changed in size.
+        """
+        rows = [row for row in self.rows.values() if row.vector]
+        if (size := len(rows)) < CROWD_FROM:
+            return np.zeros(size)
+        sample = self.vectors[:: math.ceil(size / CROWD_SAMPLE)]
+        drift = REMEASURE_AFTER * size
+        stale = [n for n, row in enumerate(rows) if abs(size - row.measured_among) > drift]
+        for places in map(list, batched(stale, 256)):
+            # The closest of all is the vector itself.
+            ranked = np.partition(self.vectors[places] @ sample.T, (-NEIGHBOURS - 1, -1))
+            for place, mean in zip(places, ranked[:, -NEIGHBOURS - 1 : -1].mean(1), strict=True):
+                rows[place].crowding, rows[place].measured_among = float(mean), size
+        return np.array([row.crowding for row in rows])
 
     @cached_property
     def _postings(self) -> tuple[NDArray[np.int64], NDArray[np.intp]]:

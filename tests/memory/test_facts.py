@@ -249,12 +249,20 @@ def test_unused_memories_fade_and_recall_restores_them(mind, time_travel):
 
 def test_recall_is_bounded_and_keeps_things_to_avoid(mind):
     mind.hear("No shellfish", standing="avoid")
-    for number in range(30):
+    for number in range(40):
         mind.hear(f"Parcel {number} is at the depot")
     recalled = mind.recall("Where is parcel 17?")
-    assert recalled.count("⟦") == 21
+    assert recalled.count("⟦") == 31
     assert "No shellfish" in recalled
     assert "Parcel 17" in recalled
+
+
+def test_a_crowd_of_like_memories_does_not_bury_the_answer(mind):
+    mind.hear("I commute by tram")
+    for number in range(110):
+        mind.hear(f"Box {number} is in the office locker")
+    assert "tram" in mind.recall("How do I get to the office?")
+    assert "Box 71 " in mind.recall("Where is box 71?")
 
 
 def test_entities_merge_on_identifiers_and_share_their_slots(mind):
