@@ -60,6 +60,15 @@ def periods(query: str, today: date) -> list[Period]:
     return found
 
 
+def undated(query: str, named: list[Period]) -> str:
+    """`query` without the words that name periods, unless nothing else is left."""
+    rest = query
+    for period in named:
+        phrase = rf"(?:\b(?:on|in|during|of) )?{re.escape(period.phrase)}"
+        rest = re.sub(phrase, "", rest, count=1, flags=re.IGNORECASE)
+    return rest.strip() if re.search(r"\w", rest) else query
+
+
 def _number(word: str) -> int:
     if word.isdigit():
         return int(word)

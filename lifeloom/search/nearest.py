@@ -23,10 +23,16 @@ class Meaning:
     model_label: int
     unrelated: float
     spread: float
+    gist: str  # the vector without what it shares with gibberish
+    unrelated_to_gist: float
 
     def closeness(self, similarity: Scores) -> Scores:
         """Similarity in spreads above that of unrelated text, which compares across models."""
         return (similarity - self.unrelated) / self.spread
+
+    def gist_closeness(self, similarity: Scores) -> Scores:
+        """The same for the gist. Unlike `closeness`, it does not shrink for a very short query."""
+        return (similarity - self.unrelated_to_gist) / self.spread
 
 
 def meaning_of(tx: Tx, text: str) -> Meaning | None:
@@ -34,7 +40,16 @@ def meaning_of(tx: Tx, text: str) -> Meaning | None:
     if vector is None:
         return None
     unrelated, spread = vectors.unrelated_similarity(tx.app, tx.user_id, vector)
-    return Meaning(vectors.literal(vector), len(vector), model_label(tx), unrelated, spread)
+    gist, unrelated_to_gist = vectors.without_gibberish(tx.app, tx.user_id, vector)
+    return Meaning(
+        vectors.literal(vector),
+        len(vector),
+        model_label(tx),
+        unrelated,
+        spread,
+        vectors.literal(gist),
+        unrelated_to_gist,
+    )
 
 
 def nearest(tx: Tx, meaning: Meaning, scope: Mask, population: int, count: int) -> list[int]:

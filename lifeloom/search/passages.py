@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from enum import IntFlag
 
 from lifeloom.core.app import Tx
+from lifeloom.search.terms import is_chinese
 
 # About 250 model tokens in either language, since a Chinese character takes three bytes.
 MAX_BYTES = 1000
@@ -32,6 +33,7 @@ class Trait(IntFlag):
     ENDS_ASKING = 2
     NAMES = 4  # names a place, person or work
     DATED = 8  # says when something happens
+    CHINESE = 16
 
 
 def traits_of(text: str) -> Trait:
@@ -40,6 +42,7 @@ def traits_of(text: str) -> Trait:
         | Trait.ENDS_ASKING & -text.endswith(("?", "？"))
         | Trait.NAMES & -bool(_NAME.search(text))
         | Trait.DATED & -bool(_TIME.search(text))
+        | Trait.CHINESE & -is_chinese(text)
     )
 
 

@@ -29,6 +29,7 @@ _ROW = np.dtype(
         ("traits", ">i2"),
         ("time", ">i8"),
         ("similarity", ">f8"),
+        ("gist_similarity", ">f8"),
     ]
 )
 
@@ -43,6 +44,7 @@ class Pool:
     traits: NDArray[np.int16]
     times: NDArray[np.int64]
     similarity: Scores  # NaN without a vector of the current model
+    gist_similarity: Scores
     before: Numbers  # the place of the previous passage in the thread, or -1
     after: Numbers
     opens: Mask  # one of the first two in its thread
@@ -74,6 +76,7 @@ def gather(tx: Tx, seeds: Iterable[int], meaning: Meaning | None, scope: Mask) -
         rows["traits"].astype(np.int16),
         rows["time"].astype(np.int64),
         rows["similarity"].astype(float),
+        rows["gist_similarity"].astype(float),
         before,
         after,
         np.isin(numbers, list(opening)),
@@ -82,19 +85,23 @@ def gather(tx: Tx, seeds: Iterable[int], meaning: Meaning | None, scope: Mask) -
 
 def _describe(tx: Tx, numbers: list[int], meaning: Meaning | None) -> NDArray[np.void]:
     """Packed into one value, because the driver's cost for each row would exceed the query's."""
-    compared = (meaning.literal, meaning.model_label, meaning.width) if meaning else (None, 0, 0)
+    literals = (meaning.literal, meaning.gist) if meaning else (None, None)
+    model = (meaning.model_label, meaning.width) if meaning else (0, 0)
     packed = tx.sql(
         """
         SELECT string_agg(
             int4send(number) || int8send(thread_label)
             || int4send(length) || int2send(traits) || timestamptz_send(occurred_at)
-            || float8send(coalesce((
-                SELECT -(vector <#> (SELECT %s::halfvec)) FROM passage_vectors v
+            || coalesce((
+                SELECT float8send(-(vector <#> (SELECT %s::halfvec)))
+                    || float8send(-(vector <#> (SELECT %s::halfvec)))
+                FROM passage_vectors v
                 WHERE v.number = p.number AND model_label = %s AND width = %s AND length > 0
-            ), 'NaN')), '')
+            ), float8send('NaN') || float8send('NaN')), '')
         FROM passages p WHERE number = ANY(%s::integer[])
         """,
-        *compared,
+        *literals,
+        *model,
         array(numbers),
     ).scalar_one()
     return np.frombuffer(packed or b"", _ROW)

@@ -18,6 +18,7 @@ WEIGHTS = {
     "meaning_around": 0.5,
     "meaning_in_thread": 0.8,
     "meaning_asked": 0.3,
+    "meaning_across": 1.0,  # stands in for the words that another language cannot share
     "author": 2.0,
     "period": 3.5,
     "length": 0.25,
@@ -30,6 +31,7 @@ WEIGHTS = {
 }
 # How much of a neighbour's match counts, by its distance: replies follow what they are about.
 CONTEXT = {-2: 0.6, -1: 0.8, 1: 0.5, 2: 0.5}
+_GIST_MARGIN = 0.25  # spreads; unrelated text is a little closer to a gist than to a whole query
 _FULL_LENGTH = 60  # terms; a passage gains nothing by being longer
 
 
@@ -42,6 +44,7 @@ class Evidence:
     matches: Mask
     identifiers: Scores
     closeness: Scores  # in spreads above unrelated text; NaN without a vector
+    closeness_across: Scores  # by the query's gist, for passages in the other language; else zero
     population: int  # passages searched
     author: Scores
     period: Scores
@@ -52,7 +55,8 @@ class Evidence:
 def scores(pool: Pool, evidence: Evidence) -> Scores:
     """Minus infinity for a candidate that nothing links to the query."""
     total = sum(WEIGHTS[name] * value for name, value in signals(pool, evidence).items())
-    linked = evidence.matches | (evidence.closeness >= _close_enough(evidence))
+    closeness = np.fmax(evidence.closeness, evidence.closeness_across - _GIST_MARGIN)
+    linked = evidence.matches | (closeness >= _close_enough(evidence))
     nearby = np.any([_beside(pool, linked * 1.0, step) for step in CONTEXT], axis=0)
     on_date = (evidence.period == 1) & evidence.is_only_dates
     return np.asarray(np.where(linked | nearby | on_date, total, -np.inf))
@@ -86,6 +90,7 @@ def signals(pool: Pool, evidence: Evidence) -> dict[str, Scores]:
         "meaning_around": np.divide(nearby, present),
         "meaning_in_thread": _best_in_thread(pool, meaning[None])[0],
         "meaning_asked": _beside(pool, meaning * has(Trait.ASKS), -1),
+        "meaning_across": np.maximum(evidence.closeness_across - 1, 0),
         "author": evidence.author,
         "period": evidence.period,
         "length": np.log1p(np.minimum(pool.lengths, _FULL_LENGTH)),

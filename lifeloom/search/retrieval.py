@@ -10,11 +10,12 @@ from lifeloom.accounts.users import zone_of
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.search import authors, keywords, postings, ranking, rerank
-from lifeloom.search.dates import Period, periods
+from lifeloom.search.dates import Period, periods, undated
 from lifeloom.search.nearest import Meaning, meaning_of, nearest
+from lifeloom.search.passages import Trait
 from lifeloom.search.pool import Pool, gather
 from lifeloom.search.postings import Mask, Numbers, Postings, Scores
-from lifeloom.search.terms import query_tokens, terms
+from lifeloom.search.terms import is_chinese, query_tokens, terms
 
 SEEDS = 50  # by words, and as many by meaning
 SEEDS_AN_EVENT = 3
@@ -50,8 +51,11 @@ def retrieve(tx: Tx, query: Query, count: int) -> list[tuple[int, float]]:
     date_terms = [term for period in named for term in terms(period.phrase)]
     words = keywords.score(index, tokens, scope, " ".join(date_terms))
     mentions = [m for m in mentions if scope[index.entries[m.term]["number"]].any()]
-    meaning = meaning_of(tx, authors.in_first_person(query.text, mentions)) if tokens else None
     in_period = _period_scores(tx, named, index.size) * scope
+    # A date that event times account for would only draw the models to any text with a date in it.
+    placed = named if in_period.any() else []
+    topic = undated(authors.in_first_person(query.text, mentions), placed)
+    meaning = meaning_of(tx, topic) if tokens else None
     is_only_dates = bool(named) and {t.term for t in tokens if t.kind != "pair"} <= {*date_terms}
     # An event's passages have consecutive numbers; the first stands for the event.
     events = np.maximum.accumulate(np.arange(index.size) * ~index.mask([postings.CONTINUES]))
@@ -74,6 +78,7 @@ def retrieve(tx: Tx, query: Query, count: int) -> list[tuple[int, float]]:
         matches=words.matches[pool.numbers],
         identifiers=words.identifiers[pool.numbers],
         closeness=meaning.closeness(pool.similarity) if meaning else pool.similarity,
+        closeness_across=_closeness_across(query.text, pool, meaning),
         population=min(int(scope.sum()), index.passages),
         author=_author_scores(index, mentions)[pool.numbers],
         period=in_period[pool.numbers],
@@ -139,6 +144,13 @@ def _period_scores(tx: Tx, named: list[Period], size: int) -> Scores:
         scores = np.maximum(scores, during(start, end))
         scores = np.maximum(scores, 0.25 * during(end, end + AFTERMATH))
     return scores
+
+
+def _closeness_across(query: str, pool: Pool, meaning: Meaning | None) -> Scores:
+    if meaning is None:
+        return np.zeros(len(pool.numbers))
+    is_foreign = (pool.traits & Trait.CHINESE.value > 0) != is_chinese(query)
+    return np.nan_to_num(meaning.gist_closeness(pool.gist_similarity)) * is_foreign
 
 
 def _author_scores(index: Postings, mentions: list[authors.Mention]) -> Scores:

@@ -13,6 +13,8 @@ from typing import Literal, NamedTuple
 
 import Stemmer
 
+from lifeloom.search.irregular import BASE_FORMS
+
 MAX_TERM_LENGTH = 64
 
 _CJK = (
@@ -86,6 +88,11 @@ def is_identifier(token: Token) -> bool:
     )
 
 
+def is_chinese(text: str) -> bool:
+    """Whether `text` has more Chinese characters than words in other scripts."""
+    return sum(map(len, _CJK_RUN.findall(text))) > len(_WORD.findall(text))
+
+
 def _fold(text: str) -> tuple[str, Sequence[int] | None]:
     """Folded text, and each folded character's index in `text` unless they all kept their place."""
     if text.isascii():
@@ -122,7 +129,8 @@ def _words(folded: str) -> Iterator[Token]:
         if word in STOP_WORDS:
             yield Token(word, *match.span("word"), "stop")
         elif len(word) <= MAX_TERM_LENGTH:
-            yield Token(_stem(word), *match.span("word"), "word")
+            base = word if match[0] in ("won't", "won’t") else BASE_FORMS.get(word, word)
+            yield Token(_stem(base), *match.span("word"), "word")
 
 
 def _characters(folded: str) -> Iterator[Token]:

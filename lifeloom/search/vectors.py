@@ -28,6 +28,7 @@ __all__ = [
     "model_id",
     "problem",
     "unrelated_similarity",
+    "without_gibberish",
 ]
 
 type Vectors = NDArray[np.float32]
@@ -89,6 +90,14 @@ def unrelated_similarity(app: App, user_id: int, query: Vectors) -> tuple[float,
     background, spread = _background(app, user_id)
     prose, gibberish = np.split((background * query).sum(axis=1), [len(_UNRELATED)])
     return float(max(prose.mean(), gibberish.mean())), spread
+
+
+def without_gibberish(app: App, user_id: int, query: Vectors) -> tuple[Vectors, float]:
+    """The part of `query` that gibberish does not share, and its similarity to unrelated text."""
+    prose, gibberish = np.split(_background(app, user_id)[0], [len(_UNRELATED)])
+    noise = gibberish.mean(axis=0)
+    rest = query - noise * (noise @ query) / max(noise @ noise, 1e-12)
+    return rest, float(prose.mean(axis=0) @ rest)
 
 
 def literal(vector: Vectors) -> str:

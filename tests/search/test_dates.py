@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifeloom.search.dates import periods
+from lifeloom.search.dates import periods, undated
 
 TODAY = date(2026, 3, 18)  # a Wednesday
 DAYS = st.dates(date(1990, 1, 1), date(2090, 1, 1))
@@ -39,6 +39,14 @@ def test_named_periods(query, start, days):
 @pytest.mark.parametrize("query", ["May I see it", "INV-2024-001", "G2024", "market", "2024-13-45"])
 def test_other_words_are_not_dates(query):
     assert periods(query, TODAY) == []
+
+
+@pytest.mark.parametrize(
+    ("query", "rest"),
+    [("Dinner on 3 May 2023", "Dinner"), ("上周的快递", "的快递"), ("yesterday?", "yesterday?")],
+)
+def test_a_query_without_its_dates(query, rest):
+    assert undated(query, periods(query, TODAY)) == rest
 
 
 @given(DAYS, st.sampled_from(["%Y-%m-%d", "%B %d, %Y", "%d %b %Y", "%Y年%m月%d日"]))

@@ -19,6 +19,7 @@ MIXED = st.text(st.sampled_from("ab G19 ,.-桂林，\n'ﬁé①") | st.character
         ("下周去桂林订Hilton酒店", "HILTON", "hilton"),
         ("取件\n码", "取件码", "件码"),
         ("Cafés", "cafe", "cafe"),
+        ("Bought", "buying", "buy"),
         ("booked", "booking", "book"),
         ("车次Ｇ１２３４", "g 1234", "g1234"),
         ("INV-2024-001", "inv2024001", "inv2024001"),
@@ -30,6 +31,10 @@ MIXED = st.text(st.sampled_from("ab G19 ,.-桂林，\n'ﬁé①") | st.character
 def test_spellings_meet_in_one_term(text, query, term):
     assert term in terms(text)
     assert term in terms(query)
+
+
+def test_wont_is_no_form_of_win():
+    assert ["win" in terms(text) for text in ("I won", "I won't", "I won’t")] == [1, 0, 0]
 
 
 @given(MIXED)
