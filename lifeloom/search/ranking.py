@@ -63,11 +63,11 @@ def scores(pool: Pool, evidence: Evidence) -> Scores:
 
 
 def reconsidered(pool: Pool, evidence: Evidence, relevance: Scores) -> Scores:
-    """What to add to the scores for a reranker's verdicts, which are zero where it gave none."""
+    """What to add to the scores for a reranker's verdicts, zero where poor or not given."""
     nearby = np.max([_beside(pool, relevance, step) for step in CONTEXT], axis=0)
     in_thread = _best_in_thread(pool, relevance[None])[0]
     # The reranker cannot tell a passage by someone from one addressed to them.
-    return np.asarray(0.5 * relevance + 0.1 * nearby + 0.25 * in_thread + evidence.author)
+    return np.asarray(0.75 * relevance + 0.25 * (nearby + in_thread) + evidence.author)
 
 
 def signals(pool: Pool, evidence: Evidence) -> dict[str, Scores]:

@@ -23,7 +23,7 @@ _readers = ThreadPoolExecutor(min(os.cpu_count() or 1, 4), "rerank")
 
 
 def rescore(tx: Tx, query: str, pool: Pool, evidence: Evidence, scores: Scores) -> Scores:
-    """Scores with the best candidates reordered; unchanged while the model is unavailable."""
+    """Scores with the candidates reordered; unchanged while the model is unavailable."""
     model = _model(tx.app)
     order = np.lexsort((-pool.numbers, -scores))
     best = [place for place in order[:DEPTH].tolist() if np.isfinite(scores[place])]
@@ -50,14 +50,16 @@ def rescore(tx: Tx, query: str, pool: Pool, evidence: Evidence, scores: Scores) 
     texts = {place: text for place in best if encoder.can_read(text := with_context(place))}
     if not texts:
         return scores
-    places = np.array(list(texts))
     logits = np.array(list(_readers.map(partial(encoder.relevance, query), texts.values())))
     relevance = np.zeros(len(scores))
-    relevance[places] = logits - logits.min()
+    # Only the better half gains, so an unread neighbour of a good passage can overtake the rest.
+    relevance[list(texts)] = np.maximum(logits - np.median(logits), 0)
     merit = scores + reconsidered(pool, evidence, relevance)
     # They trade scores among themselves, so a passage that the model cannot read keeps its rank.
+    places = order[np.isfinite(scores[order]) & ~np.isin(order, list({*best} - {*texts}))]
     rescored = scores.copy()
-    rescored[places[np.argsort(-merit[places])]] = scores[places]
+    untied = scores[places] - 1e-9 * np.arange(len(places))
+    rescored[places[np.argsort(-merit[places], kind="stable")]] = untied
     return rescored
 
 

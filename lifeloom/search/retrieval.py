@@ -87,7 +87,7 @@ def retrieve(tx: Tx, query: Query, count: int) -> list[tuple[int, float]]:
     )
     scores = ranking.scores(pool, evidence)
     if query.thorough:
-        scores = rerank.rescore(tx, query.text, pool, evidence, scores)
+        scores = rerank.rescore(tx, undated(query.text, placed), pool, evidence, scores)
     return _in_order(pool, scores, by_words, events, count)
 
 

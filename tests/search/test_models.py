@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from lifeloom.search.models import store
 from lifeloom.search.models.encoder import Encoder
 from lifeloom.search.models.local import LocalModel
 from tests.harness.servers import wait_until
+from tests.search.conftest import MARCH
 
 DEFAULT = Settings.model_fields["embedding_model"].default
 TEXTS = (
@@ -42,6 +44,20 @@ def test_the_reranker_prefers_the_answer_and_knows_what_it_cannot_read(shelf):
     scores = [encoder.relevance("when does my plane leave", text) for text in TEXTS[:2]]
     assert scores[0] > scores[1] + 2
     assert [encoder.can_read(text) for text in TEXTS] == [True, True, False, False]
+
+
+def test_a_verdict_lifts_an_unread_reply_and_leaves_chinese_in_place(shelf, monkeypatch):
+    shelf.add("boiler 锅炉已经修好了", "boiler sale, boiler parts", "boiler adverts, boiler offers")
+    shelf.add("Ask who fixed the boiler", thread="t")
+    shelf.add("ok", thread="t", occurred_at=MARCH + timedelta(minutes=1))
+    shelf.restart(embedding_model=DEFAULT)
+    rerank._model(shelf.app).prepare()
+    monkeypatch.setattr(rerank, "DEPTH", 4)
+    monkeypatch.setattr(Encoder, "relevance", lambda _, query, text: 20.0 * ("fixed" in text))
+    plain, thorough = (shelf.find("boiler", thorough=each) for each in (False, True))
+    assert plain[-1] == "ok"
+    assert [text for text in thorough if text.isascii()][:2] == ["Ask who fixed the boiler", "ok"]
+    assert [text.isascii() for text in thorough] == [text.isascii() for text in plain]
 
 
 def test_the_built_graph_agrees_with_a_published_one(tmp_path):
