@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from cli.server import connect
+
 commands = typer.Typer()
 users = typer.Typer(help="Manage users.", no_args_is_help=True)
 tokens = typer.Typer(help="Manage API tokens.", no_args_is_help=True)
@@ -14,17 +16,13 @@ commands.add_typer(tokens, name="token")
 @commands.command()
 def signin() -> None:
     """Print a link that signs one browser in."""
-    from cli.client import Client
-
-    typer.echo(Client().post("/me/signin-link")["sign_in_link"])
+    typer.echo(connect().post("/me/signin-link")["sign_in_link"])
 
 
 @users.command("add")
 def add_user(name: str) -> None:
     """Add a user, and print their sign-in link."""
-    from cli.client import Client
-
-    typer.echo(Client().post("/users", name=name)["sign_in_link"])
+    typer.echo(connect().post("/users", name=name)["sign_in_link"])
 
 
 @tokens.command("create")
@@ -36,6 +34,4 @@ def create_token(
 
     Example: lifeloom token create "backup script" --scope read
     """
-    from cli.client import Client
-
-    typer.echo(Client().post("/tokens", name=name, scope=scope)["token"])
+    typer.echo(connect().post("/tokens", name=name, scope=scope)["token"])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cli.output import AsJson, bold, dim, plain, print_json
+from cli.server import connect
 from lifeloom.core.errors import InvalidError, LifeloomError
 
 if TYPE_CHECKING:
@@ -16,12 +17,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 approvals = typer.Typer()
 commands.add_typer(approvals, name="approvals")
-
-
-def _client() -> "Client":
-    from cli.client import Client
-
-    return Client()
 
 
 @commands.command()
@@ -38,7 +33,7 @@ def chat(
 
     Example: lifeloom chat "what is my parcel's pickup code?"
     """
-    client = _client()
+    client = connect()
     files = ({"file": (path.name, path.read_bytes())} for path in attach or [])
     upload_ids = [client.send("POST", "/uploads", files=file)["id"] for file in files]
     for text in [" ".join(message)] if message else iter(_next_message, None):
@@ -113,7 +108,7 @@ def list_approvals(
     """List the actions that wait for your decision, or decide one."""
     if context.invoked_subcommand:
         return
-    page = _client().get("/approvals", status=None if status == "all" else status, limit=200)
+    page = connect().get("/approvals", status=None if status == "all" else status, limit=200)
     if as_json:
         print_json(page)
         return
@@ -140,7 +135,7 @@ def approve(
     except ValueError:
         raise InvalidError('--edit needs a JSON object, such as {"subject": "Friday"}.') from None
     _show(
-        _client().post(
+        connect().post(
             f"/approvals/{approval_id}/decision", decision="approve", arguments=arguments
         )
     )
@@ -151,4 +146,4 @@ def reject(
     approval_id: str, reason: Annotated[str | None, typer.Option(help="For the agent.")] = None
 ) -> None:
     """Reject a request."""
-    _show(_client().post(f"/approvals/{approval_id}/decision", decision="reject", reason=reason))
+    _show(connect().post(f"/approvals/{approval_id}/decision", decision="reject", reason=reason))

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from cli.output import AsJson, bold, dim, local_time, plain, print_json
+from cli.server import connect
 
 commands = typer.Typer()
 
@@ -24,9 +25,7 @@ def search(
 
     Example: lifeloom search 取件码 --kind screenshot
     """
-    from cli.client import Client
-
-    client = Client()
+    client = connect()
     filters = {"kind": kind, "source": source, "start": start, "end": end}
     found = client.get("/search", q=" ".join(query), limit=limit, thorough=thorough, **filters)
     if as_json:
@@ -49,9 +48,7 @@ def _highlighted(hit: dict[str, Any]) -> str:
 @commands.command()
 def status(as_json: AsJson = False) -> None:
     """Show unfinished and failed background work."""
-    from cli.client import Client
-
-    state = Client().get("/status")
+    state = connect().get("/status")
     if as_json:
         return print_json(state)
     typer.echo(f"{state['pending']} pending, {state['failed']} failed")
@@ -64,6 +61,4 @@ def status(as_json: AsJson = False) -> None:
 @commands.command()
 def retry() -> None:
     """Retry all failed work, and end a pause of the model."""
-    from cli.client import Client
-
-    typer.echo(f"Retrying {Client().post('/failures/retry')['retried']}.")
+    typer.echo(f"Retrying {connect().post('/failures/retry')['retried']}.")

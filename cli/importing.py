@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from cli.server import connect
+
 commands = typer.Typer()
 
 
@@ -20,7 +22,6 @@ def import_files(
 
     Example: lifeloom import ~/Pictures/Screenshots
     """
-    from cli.client import Client
     from cli.uploader import run_import
 
-    raise typer.Exit(0 if run_import(Client(), paths, ask=not yes, wait=wait) else 1)
+    raise typer.Exit(0 if run_import(connect(), paths, ask=not yes, wait=wait) else 1)

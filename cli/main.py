@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from cli import accounts, chatting, finding, importing, remembering, serving
+from cli import accounts, chatting, finding, importing, planning, remembering, serving
 from lifeloom.core.errors import LifeloomError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ for commands in (
     finding.commands,
     chatting.commands,
     remembering.commands,
+    planning.commands,
     accounts.commands,
 ):
     app.add_typer(commands)

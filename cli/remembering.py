@@ -1,14 +1,12 @@
 """Commands for memories and the review queue."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 import typer
 
 from cli.output import AsJson, bold, dim, plain, print_json
-
-if TYPE_CHECKING:
-    from cli.client import Client
+from cli.server import connect
 
 commands = typer.Typer()
 memory = typer.Typer(help="See and change what Lifeloom remembers.", no_args_is_help=True)
@@ -16,12 +14,6 @@ review = typer.Typer(help="Decide what Lifeloom is unsure of.", no_args_is_help=
 commands.add_typer(memory, name="memory")
 commands.add_typer(review, name="review")
 Words = Annotated[list[str] | None, typer.Argument()]
-
-
-def _client() -> "Client":
-    from cli.client import Client
-
-    return Client()
 
 
 def _show(item: dict[str, Any]) -> None:
@@ -35,7 +27,7 @@ def _show(item: dict[str, Any]) -> None:
 
 
 def _feedback(memory_id: UUID, action: str, **body: str) -> Any:
-    return _client().post(f"/memories/{memory_id}/feedback", action=action, **body)
+    return connect().post(f"/memories/{memory_id}/feedback", action=action, **body)
 
 
 @memory.command("list")
@@ -46,7 +38,7 @@ def list_memories(
     as_json: AsJson = False,
 ) -> None:
     """List the newest memories, or those about QUERY."""
-    page = _client().get("/memories", q=" ".join(query or []), limit=limit, history=history)
+    page = connect().get("/memories", q=" ".join(query or []), limit=limit, history=history)
     if as_json:
         return print_json(page)
     for item in page["items"]:
@@ -59,7 +51,7 @@ def add(
     text: list[str], category: str = "fact", standing: Literal["prefer", "avoid"] | None = None
 ) -> None:
     """Remember something. A standing memory goes with every question."""
-    _show(_client().post("/memories", content=" ".join(text), category=category, standing=standing))
+    _show(connect().post("/memories", content=" ".join(text), category=category, standing=standing))
 
 
 @memory.command()
@@ -77,7 +69,7 @@ def reinforce(memory_id: UUID) -> None:
 @memory.command()
 def restore(memory_id: UUID) -> None:
     """Make a replaced memory current again."""
-    _show(_client().post(f"/memories/{memory_id}/restore"))
+    _show(connect().post(f"/memories/{memory_id}/restore"))
 
 
 @memory.command()
@@ -89,7 +81,7 @@ def delete(memory_id: UUID) -> None:
 @review.command("list")
 def list_reviews(limit: int = 50, as_json: AsJson = False) -> None:
     """List what waits for a decision."""
-    page = _client().get("/reviews", limit=limit)
+    page = connect().get("/reviews", limit=limit)
     if as_json:
         return print_json(page)
     for item in page["items"]:
@@ -105,5 +97,5 @@ def decide(
 ) -> None:
     """Decide one item. `edit` takes the new TEXT."""
     content = " ".join(text) if text else None
-    _client().post(f"/reviews/{review_id}/decision", decision=decision, content=content)
+    connect().post(f"/reviews/{review_id}/decision", decision=decision, content=content)
     typer.echo("Done.")

@@ -11,6 +11,7 @@ from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
 from activities.approvals import ApprovalActivities
 from activities.backlog import BacklogActivities
 from activities.guard import HEARTBEAT_SECONDS
+from activities.runs import RunActivities
 from activities.upkeep import UpkeepActivities
 from infra.layout import WORKER_READY
 from infra.temporal_client import connect_temporal
@@ -19,12 +20,20 @@ from workflows.approval import ApprovalWorkflow
 from workflows.backlog import BacklogWorkflow
 from workflows.dispatch import Dispatcher
 from workflows.policies import TASK_QUEUE
-from workflows.upkeep import SweepWorkflow, TidyWorkflow
+from workflows.runs import DigestWorkflow, MaintenanceWorkflow, ReasoningWorkflow
+from workflows.upkeep import SweepWorkflow
 
 ACTIVITY_SLOTS = 24
 LOCAL_ACTIVITY_SLOTS = 4
-WORKFLOWS = [ApprovalWorkflow, BacklogWorkflow, SweepWorkflow, TidyWorkflow]
-ACTIVITIES = [ApprovalActivities, BacklogActivities, UpkeepActivities]
+WORKFLOWS = [
+    ApprovalWorkflow,
+    BacklogWorkflow,
+    DigestWorkflow,
+    MaintenanceWorkflow,
+    ReasoningWorkflow,
+    SweepWorkflow,
+]
+ACTIVITIES = [ApprovalActivities, BacklogActivities, RunActivities, UpkeepActivities]
 
 
 def _activities_of(group: object) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Turns committed tasks into running workflows."""
+"""Turns committed tasks into running workflows, and settings into schedules."""
 
 import asyncio
 import logging
@@ -9,6 +9,8 @@ from temporalio.client import Client
 from temporalio.service import RPCError
 
 from activities.backlog import Queue, Subject
+from lifeloom import runs
+from lifeloom.accounts.users import all_user_ids
 from lifeloom.core import backlog
 from lifeloom.core.announcements import announcements
 from lifeloom.core.app import SYSTEM, App
@@ -16,13 +18,13 @@ from lifeloom.core.logs import describe
 from lifeloom.core.tasks import EVERY_KIND, QUEUE_TOPIC
 from lifeloom.governance import approvals
 from workflows.policies import TASK_QUEUE
-from workflows.schedules import ensure_schedules
+from workflows.schedules import ensure_sweep, follow_timetable
 
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 2
 CHECK_SECONDS = 60
 # Kinds of task that get a workflow each, named `KIND-SUBJECT`. Each takes a `wake` signal.
-OWN_WORKFLOWS = {approvals.TASK_KIND: "Approval"}
+OWN_WORKFLOWS = {approvals.TASK_KIND: "Approval"} | {kind: kind.capitalize() for kind in runs.RUNS}
 EVERYTHING = Queue(SYSTEM, EVERY_KIND)
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,7 @@ class Dispatcher:
         self._app = app
         self._client = client
         self._wanted: dict[Queue, bool] = {}  # for each queue being woken, whether news is left
+        self._timetables: dict[int, runs.Timetable] = {}
         self._group = asyncio.TaskGroup()
 
     async def run(self) -> None:
@@ -73,6 +76,7 @@ class Dispatcher:
         if kind == EVERY_KIND:
             for found in await asyncio.to_thread(backlog.open_queues, self._app, queue.user_id):
                 await self._wake(Queue(*found))
+            await self._follow_timetables(queue.user_id)
         elif kind in OWN_WORKFLOWS:
             user_id = queue.user_id
             subjects = (
@@ -85,6 +89,21 @@ class Dispatcher:
         else:
             await self._signal("Backlog", queue, queue.workflow_id)
 
+    async def _follow_timetables(self, user_id: int) -> None:
+        """Bring schedules in line with settings, for one user or for all."""
+
+        def read(user_id: int) -> runs.Timetable:
+            with self._app.transaction(user_id) as tx:
+                runs.catch_up(tx)
+                return runs.timetable_of(tx)
+
+        is_all = user_id == SYSTEM
+        for each in await asyncio.to_thread(all_user_ids, self._app) if is_all else [user_id]:
+            timetable = await asyncio.to_thread(read, each)
+            if is_all or self._timetables.get(each) != timetable:
+                await follow_timetable(self._client, each, timetable)
+                self._timetables[each] = timetable
+
     async def _signal(self, workflow: str, argument: Queue | Subject, workflow_id: str) -> None:
         await self._client.start_workflow(
             workflow, argument, id=workflow_id, task_queue=TASK_QUEUE, start_signal="wake"
@@ -94,7 +113,7 @@ class Dispatcher:
         """A schedule that had to be created means that Temporal is new or lost its state."""
         while True:
             try:
-                if await ensure_schedules(self._client):
+                if await ensure_sweep(self._client):
                     self._want(EVERYTHING)
             except RPCError as error:
                 log.warning("could not check the schedules: %s", describe(error))

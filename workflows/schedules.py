@@ -1,34 +1,80 @@
-"""The recurring workflows."""
+"""The Temporal Schedules: the sweep, and each user's three runs in their own zone."""
 
-import contextlib
-from datetime import timedelta
+from datetime import time, timedelta
 
 from temporalio.client import (
     Client,
     Schedule,
     ScheduleActionStartWorkflow,
     ScheduleAlreadyRunningError,
+    ScheduleCalendarSpec,
     ScheduleIntervalSpec,
     SchedulePolicy,
+    ScheduleRange,
     ScheduleSpec,
+    ScheduleUpdate,
+    ScheduleUpdateInput,
 )
 
+from activities.runs import Run
+from lifeloom.runs import Timetable
 from workflows.policies import TASK_QUEUE
 
-INTERVALS = {"Sweep": timedelta(minutes=5), "Tidy": timedelta(hours=6)}
+SWEEP_INTERVAL = timedelta(minutes=5)
+HOUR, DAY = timedelta(hours=1), timedelta(days=1)
 
 
-async def ensure_schedules(client: Client) -> bool:
-    """Create the schedules that are missing, and say whether any was."""
-    created = False
-    for name, interval in INTERVALS.items():
-        schedule = Schedule(
-            action=ScheduleActionStartWorkflow(name, id=name.lower(), task_queue=TASK_QUEUE),
-            spec=ScheduleSpec(intervals=[ScheduleIntervalSpec(interval)]),
-            # Runs missed during downtime collapse into one; the default would replay a year.
-            policy=SchedulePolicy(catchup_window=interval),
+async def ensure_sweep(client: Client) -> bool:
+    """Whether it had to be created."""
+    action = ScheduleActionStartWorkflow("Sweep", id="sweep", task_queue=TASK_QUEUE)
+    spec = ScheduleSpec(intervals=[ScheduleIntervalSpec(SWEEP_INTERVAL)])
+    return await _create(client, "sweep", _schedule(action, spec, SWEEP_INTERVAL))
+
+
+async def follow_timetable(client: Client, user_id: int, timetable: Timetable) -> None:
+    def daily(at: time) -> ScheduleSpec:
+        moment = ScheduleCalendarSpec(
+            hour=[ScheduleRange(at.hour)], minute=[ScheduleRange(at.minute)]
         )
-        with contextlib.suppress(ScheduleAlreadyRunningError):
-            await client.create_schedule(name.lower(), schedule)
-            created = True
-    return created
+        return ScheduleSpec(calendars=[moment], time_zone_name=timetable.zone)
+
+    hourly = ScheduleSpec(intervals=[ScheduleIntervalSpec(HOUR, timetable.hourly_offset)])
+    for workflow, spec, period in (
+        ("Reasoning", hourly, HOUR),
+        ("Digest", daily(timetable.digest_at), DAY),
+        ("Maintenance", daily(timetable.maintenance_at), DAY),
+    ):
+        name = f"{workflow.lower()}-user-{user_id}"
+        action = ScheduleActionStartWorkflow(workflow, Run(user_id), id=name, task_queue=TASK_QUEUE)
+        await _put(client, name, _schedule(action, spec, period))
+
+
+def _schedule(
+    action: ScheduleActionStartWorkflow, spec: ScheduleSpec, period: timedelta
+) -> Schedule:
+    # Runs missed during downtime collapse into one; the default would replay a year of them.
+    return Schedule(action, spec, SchedulePolicy(catchup_window=period))
+
+
+async def _create(client: Client, name: str, schedule: Schedule) -> bool:
+    try:
+        await client.create_schedule(name, schedule)
+    except ScheduleAlreadyRunningError:
+        return False
+    return True
+
+
+async def _put(client: Client, name: str, schedule: Schedule) -> None:
+    """An update makes Temporal skip missed runs, so an unchanged schedule is left alone."""
+
+    def updated(current: ScheduleUpdateInput) -> ScheduleUpdate | None:
+        is_same = _timing(current.description.schedule.spec) == _timing(schedule.spec)
+        return None if is_same else ScheduleUpdate(schedule)
+
+    if not await _create(client, name, schedule):
+        await client.get_schedule_handle(name).update(updated)
+
+
+def _timing(spec: ScheduleSpec) -> object:
+    times = [(each.hour[0].start, each.minute[0].start) for each in spec.calendars]
+    return times, [each.offset or timedelta() for each in spec.intervals], spec.time_zone_name or ""

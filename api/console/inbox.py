@@ -9,6 +9,7 @@ from lifeloom.core.paging import Paging
 from lifeloom.governance import approvals
 from lifeloom.governance.models import ApprovalStatus
 from lifeloom.insights import todos
+from lifeloom.insights.notes import count_unread
 from lifeloom.review.queue import count_reviews
 
 router = APIRouter()
@@ -37,7 +38,12 @@ def todos_page(caller: Full, paging: Paged, done: bool = False) -> Response:
 
 
 @router.get("/fragments/badge")
-def inbox_badge(caller: Full) -> Response:
+def inbox_badge(caller: Full, of: str = "") -> Response:
+    """How much waits on one page of the inbox, or on all."""
     with caller.transaction() as tx:
-        pending = approvals.list_approvals(tx, SHOWN, "pending").items
-        return render(tx, "badge.html", count=len(pending) + count_reviews(tx))
+        counts = {
+            "/feed": count_unread(tx),
+            "/inbox": len(approvals.list_approvals(tx, SHOWN, "pending").items),
+            "/inbox/reviews": count_reviews(tx),
+        }
+        return render(tx, "badge.html", count=counts.get(of, sum(counts.values())))

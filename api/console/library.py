@@ -15,6 +15,7 @@ from lifeloom.captures.models import Screenshot
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
 from lifeloom.events.models import Event
+from lifeloom.insights.notes import notes_citing
 from lifeloom.llm import usage
 from lifeloom.memory.views import Filter, list_memories
 from lifeloom.search.snippets import highlights
@@ -83,6 +84,7 @@ def _detail(tx: Tx, event: Event | None, upload_id: UUID | None, query: str) -> 
         text=text,
         spans=highlights(text, query),
         boxes=[line["box"] for line in lines if highlights(line["text"], query)],
+        notes=notes_citing(tx, event.id) if event else [],
         learnt=list_memories(tx, Filter(event_id=event.id, history=True), Paging()).items
         if event
         else [],

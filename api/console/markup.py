@@ -10,13 +10,17 @@ from markupsafe import Markup, escape
 
 from lifeloom.chat.history import NUMBERS
 
+
 # No raw HTML and no images. A link could carry private text to an outside address on one click,
 # so its address is shown as plain text instead.
-_MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False, "breaks": True})
-    .enable(["table", "strikethrough"])
-    .disable(["image", "link", "autolink", "reference", "lheading"])
-)
+def _parser(*disabled: str) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(
+        ["table", "strikethrough"]
+    )
+    parser.disable(["image", "autolink", "reference", "lheading", *disabled])
+    parser.add_render_rule("text", _text_with_citations)
+    parser.validateLink = lambda url: bool(re.fullmatch(r"/|(/\w+)+", url))  # type: ignore[method-assign]
+    return parser
 
 
 def _text_with_citations(
@@ -32,13 +36,13 @@ def _text_with_citations(
     return NUMBERS.sub(linked, str(escape(tokens[index].content)))
 
 
-_MARKDOWN.add_render_rule("text", _text_with_citations)
+_MARKDOWN, _WITH_PAGE_LINKS = _parser("link"), _parser()
 
 
-def markdown(text: str, citations: Iterable[Any] = ()) -> Markup:
-    """A cited number, such as [2], becomes a link to its event."""
+def markdown(text: str, citations: Iterable[Any] = (), pages: bool = False) -> Markup:
+    """A cited number, such as [2], becomes a link to its event. `pages` allows our own pages."""
     links: Any = {citation.number: f"/events/{citation.event_id}" for citation in citations}
-    return Markup(_MARKDOWN.render(text, links))
+    return Markup((_WITH_PAGE_LINKS if pages else _MARKDOWN).render(text, links))
 
 
 def markdown_inline(text: str) -> Markup:

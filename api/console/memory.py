@@ -45,4 +45,5 @@ def memory_page(caller: Full, memory_id: UUID) -> Response:
     with caller.transaction() as tx:
         memory = views.view_memory(tx, memory_id)
         others = [each for each in views.history_of(tx, memory_id) if each.id != memory_id]
-        return render(tx, "memory/one.html", memory=memory, others=others)
+        originals = views.list_memories(tx, views.Filter(merged_into=memory_id), Paging()).items
+        return render(tx, "memory/one.html", memory=memory, others=others, originals=originals)

@@ -4,7 +4,7 @@ Pages only read. To change something, an element names an API call in `data-api`
 static/actions.js), so the console and the API share one set of rules.
 """
 
-from api.console import chat, inbox, library, memory, reviews, search, settings, signin
+from api.console import chat, feed, inbox, library, memory, reviews, search, settings, signin
 
 ROUTERS = [
     signin.router,
@@ -12,6 +12,7 @@ ROUTERS = [
     search.router,
     chat.router,
     memory.router,
+    feed.router,
     inbox.router,
     reviews.router,
     settings.router,

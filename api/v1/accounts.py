@@ -117,4 +117,6 @@ def add_user(caller: Full, body: NewUser) -> dict[str, str]:
         users.require_owner(tx)
     with caller.app.transaction(SYSTEM) as system:
         user = users.add_user(system, body.name)
+    with caller.app.transaction(user.id) as tx:
+        tasks.wake(tx)  # creates their schedules
     return {"name": user.name, "sign_in_link": credentials.sign_in_link(caller.app, user.id)}

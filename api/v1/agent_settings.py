@@ -12,7 +12,6 @@ from lifeloom.channels import smtp, webhooks
 from lifeloom.channels.web_search import SearchKeys
 from lifeloom.chat import skills
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Page
 from lifeloom.governance.gateway import Gateway
 from lifeloom.governance.options import AgentOptions
@@ -92,8 +91,6 @@ def try_mail(caller: Full, changes: AgentChanges) -> None:
     own = changes.model_dump(exclude_unset=True, include=set(smtp.Mailer.model_fields))
     with caller.transaction() as tx:
         mailer = preferences.load(tx, smtp.Mailer).changed(own)
-    if not mailer.is_set:
-        raise InvalidError("Give the mail server's address and the sender first.")
     smtp.connect(mailer).close()
 
 

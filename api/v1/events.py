@@ -51,6 +51,11 @@ class EventView(View):
     occurred_at: datetime
     own_words: bool
     upload_id: UUID | None
+    pinned: bool
+
+
+class EventChanges(BaseModel):
+    pinned: bool = Field(description="retention spares a pinned event")
 
 
 @router.post("")
@@ -81,6 +86,12 @@ def list_events(
 def get_event(caller: Reader, event_id: UUID) -> EventView:
     with caller.transaction() as tx:
         return EventView.model_validate(tx.need(Event, event_id))
+
+
+@router.patch("/{event_id}")
+def change_event(caller: Full, event_id: UUID, body: EventChanges) -> EventView:
+    with caller.transaction() as tx:
+        return EventView.model_validate(tx.need(Event, event_id).sqlmodel_update(body))
 
 
 @router.delete("/{event_id}", status_code=204)

@@ -47,8 +47,9 @@ async def _filter(
     event_id: UUID | None = None,
     entity_id: UUID | None = None,
     history: bool = False,
+    merged_into: UUID | None = None,
 ) -> Filter:
-    return Filter(q, category or None, event_id, entity_id, history)
+    return Filter(q, category or None, event_id, entity_id, history, merged_into)
 
 
 Filtered = Annotated[Filter, Depends(_filter)]

@@ -1,16 +1,18 @@
-"""To-dos."""
+"""To-dos and reminders."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from api.access import Full, Reader
 from api.v1.common import Paged, View
+from lifeloom.core import clock
+from lifeloom.core.clock import Moment
 from lifeloom.core.paging import Page
 from lifeloom.insights import todos
-from lifeloom.tools.todos import NewTodo
+from lifeloom.insights.models import Repeat
 
 router = APIRouter(prefix="/todos", tags=["to-dos"])
 
@@ -19,12 +21,22 @@ class TodoView(View):
     id: UUID
     title: str
     due_at: datetime | None
+    remind_at: datetime | None
+    repeat: Repeat | None
+    every: int
     done_at: datetime | None
+    event_id: UUID | None = Field(description="where its date was found")
+    closed_by: UUID | None = Field(description="the event that showed it done")
     created_at: datetime
 
 
 class TodoChanges(BaseModel):
     done: bool
+
+
+class Snooze(BaseModel):
+    until: Moment | None = None
+    minutes: int = Field(default=60, ge=1, le=525_600, description="from now, without `until`")
 
 
 @router.get("")
@@ -34,18 +46,26 @@ def list_todos(caller: Reader, paging: Paged, done: bool | None = None) -> Page[
 
 
 @router.post("", status_code=201)
-def add_todo(caller: Full, body: NewTodo) -> TodoView:
+def add_todo(caller: Full, body: todos.NewTodo) -> TodoView:
     with caller.transaction() as tx:
-        return TodoView.model_validate(todos.add_todo(tx, body.title, body.due_at))
+        return TodoView.model_validate(todos.add_todo(tx, body))
 
 
 @router.patch("/{todo_id}")
 def change_todo(caller: Full, todo_id: UUID, body: TodoChanges) -> TodoView:
+    """A repeating one that is done moves on to its next time. Delete it to end it."""
     with caller.transaction() as tx:
         return TodoView.model_validate(todos.set_done(tx, todo_id, body.done))
+
+
+@router.post("/{todo_id}/snooze")
+def snooze_todo(caller: Full, todo_id: UUID, body: Snooze) -> TodoView:
+    with caller.transaction() as tx:
+        until = body.until or clock.now() + timedelta(minutes=body.minutes)
+        return TodoView.model_validate(todos.snooze(tx, todo_id, until))
 
 
 @router.delete("/{todo_id}", status_code=204)
 def delete_todo(caller: Full, todo_id: UUID) -> None:
     with caller.transaction() as tx:
-        tx.delete(tx.need(todos.Todo, todo_id))
+        todos.delete_todo(tx, todo_id)

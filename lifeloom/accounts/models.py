@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Text
 from sqlmodel import Field, SQLModel
 
+from lifeloom.core import clock
 from lifeloom.core.columns import Row, SealedJSON, SealedText
 from lifeloom.core.language import Language
 
@@ -28,6 +29,7 @@ class User(SQLModel, table=True):
     password_hash: str | None = Field(default=None, sa_type=SealedText)
     failed_sign_ins: int = 0
     locked_until: datetime | None = None
+    created_at: datetime = Field(default_factory=lambda: clock.now())
     timezone: str | None = None
     language: Language | None = Field(default=None, sa_type=Text)
 

@@ -28,7 +28,7 @@ class Preferences(BaseModel):
 
 def saved[P: Preferences](tx: Tx, kind: type[P]) -> P:
     if "preferences" not in tx.info:
-        tx.info["preferences"] = dict(tx.connection().execute(_ALL_SAVED).tuples().all())
+        tx.info["preferences"] = dict(tx.connection().execute(_ALL_SAVED).all())
     return kind.model_validate(tx.info["preferences"].get(kind.group, {}))
 
 

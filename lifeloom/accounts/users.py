@@ -1,5 +1,6 @@
 """Users, with their zone and language."""
 
+from datetime import datetime, time, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo
 
@@ -68,6 +69,13 @@ def zone_of(tx: Tx) -> ZoneInfo:
         return tx.app.settings.timezone
     chosen = current_user(tx).timezone
     return ZoneInfo(chosen) if chosen else tzlocal.get_localzone()
+
+
+def day_of(tx: Tx, moment: datetime) -> tuple[datetime, datetime]:
+    """The start and end of the user's day that holds `moment`."""
+    zone = zone_of(tx)
+    day = moment.astimezone(zone).date()
+    return datetime.combine(day, time(), zone), datetime.combine(day + timedelta(1), time(), zone)
 
 
 def language_for(tx: Tx) -> Language:

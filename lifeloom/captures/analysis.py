@@ -1,6 +1,7 @@
 """Has the model describe a screenshot, in one call."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 from sqlmodel import select
 
@@ -8,7 +9,7 @@ from lifeloom.accounts.users import current_user, zone_of
 from lifeloom.captures.findings import Analysis
 from lifeloom.captures.models import Screenshot
 from lifeloom.captures.reader import draft_for
-from lifeloom.core import tasks
+from lifeloom.core import clock, tasks
 from lifeloom.core.app import App, Tx
 from lifeloom.core.language import LANGUAGE_NAMES
 from lifeloom.core.tasks import Job, Task
@@ -22,6 +23,10 @@ from lifeloom.memory.learning import learn
 from lifeloom.search.index import record
 
 FEATURE = "screenshots"
+# Tasks that `lifeloom.insights` does after an analysis.
+DATES_KIND = "find_dates"
+SETTLED_KIND = "analysed"
+SETTLE_TIME = timedelta(seconds=3)
 MAX_PAGES = 8  # the OCR text covers the rest of a longer image
 MAX_OCR_CHARACTERS = 12_000
 TYPICAL_TOKENS = (3500, 400)
@@ -34,6 +39,10 @@ INSTRUCTIONS = (
 
 def estimate_analyses(tx: Tx, images: int) -> usage.Estimate | None:
     return usage.estimate(tx, FEATURE, images, TYPICAL_TOKENS)
+
+
+def await_more(tx: Tx) -> None:
+    tasks.postpone(tx, SETTLED_KIND, clock.now() + SETTLE_TIME)
 
 
 def _analyse(app: App, due: list[Task]) -> None:
@@ -74,6 +83,9 @@ def _store(tx: Tx, upload: Upload, ocr_text: str, found: Analysis) -> None:
     [event_id] = record(tx, [draft]).ids
     if found.facts:
         learn(tx, tx.need(Event, event_id), found.facts)
+    if found.dates:
+        tasks.enqueue(tx, DATES_KIND, [event_id])
+    await_more(tx)
 
 
 ANALYSE = Job("analyse", _analyse, batch=6, lanes=8, hold=condition.model_hold)

@@ -6,18 +6,24 @@ import ssl
 from collections.abc import Sequence
 from email.message import EmailMessage
 from email.utils import format_datetime, make_msgid, parseaddr
-from typing import ClassVar
+from typing import Annotated, ClassVar
 from urllib.parse import unquote, urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, StringConstraints, field_validator
 
 from lifeloom.accounts.preferences import Preferences
 from lifeloom.core import clock
-from lifeloom.core.errors import LifeloomError
-from lifeloom.governance.tool import UncertainError
+from lifeloom.core.errors import InvalidError, LifeloomError, UncertainError
 
 TIMEOUT_SECONDS = 60
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
+# A bare address: a display name or a comment could make one recipient look like another.
+Address = Annotated[
+    str,
+    StringConstraints(
+        max_length=254, pattern=r"^[A-Za-z0-9._%+'=-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$"
+    ),
+]
 
 
 class Mailer(Preferences):
@@ -43,6 +49,10 @@ class Mailer(Preferences):
     @property
     def is_set(self) -> bool:
         return bool(self.smtp_url and self.sender)
+
+    def require(self) -> None:
+        if not self.is_set:
+            raise InvalidError("Give the mail server's address and the sender first.")
 
 
 def send_mail(mailer: Mailer, to: Sequence[str], subject: str, body: str) -> list[str]:
@@ -71,6 +81,7 @@ def send_mail(mailer: Mailer, to: Sequence[str], subject: str, body: str) -> lis
 
 def connect(mailer: Mailer) -> smtplib.SMTP:
     """Signed in, over TLS unless the server is on this machine."""
+    mailer.require()
     url = urlsplit(mailer.smtp_url)
     host, context = url.hostname or "", ssl.create_default_context()
     try:

@@ -9,11 +9,11 @@ import httpx2
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from lifeloom.accounts import preferences
+from lifeloom.channels.answers import holds_error
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
-from lifeloom.core.errors import InvalidError, LifeloomError
-from lifeloom.governance.tool import UncertainError
+from lifeloom.core.errors import InvalidError, LifeloomError, UncertainError
 
 TIMEOUT_SECONDS = 30
 MAX_ANSWER_BYTES = 2000
@@ -98,7 +98,7 @@ def post(webhook: Webhook, payload: Any, message_id: str | None = None) -> str:
         ) from None
     except httpx2.HTTPError:
         raise UncertainError("$host was called but did not answer.", host=webhook.host) from None
-    if not response.is_success:
+    if not response.is_success or holds_error(answer):
         raise LifeloomError(
             "$host answered $status: $answer",
             host=webhook.host,

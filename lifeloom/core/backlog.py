@@ -77,18 +77,26 @@ def _attempt(app: App, job: Job, tasks: list[Task]) -> None:
     except LifeloomError as error:
         _set_back(app, tasks, error, attempts=MAX_ATTEMPTS)
     except Exception as error:
-        if isinstance(error, _OUTAGES) or getattr(error, "errno", None) == errno.ENOSPC:
+        if is_outage(error):
             raise
-        log.warning("%s failed: %s", job.kind, describe(error))
         if len(tasks) > 1:  # find the one at fault
             for task in tasks:
                 work(app, job, task.user_id, [task.id])
             return
-        unexpected = LifeloomError(
-            "An unexpected $type stopped this. Retry it, or report it with the worker's log.",
-            type=type(error).__name__,
-        )
-        _set_back(app, tasks, unexpected, attempts=1)
+        _set_back(app, tasks, unexpected(job.kind, error), attempts=1)
+
+
+def is_outage(error: Exception) -> bool:
+    return isinstance(error, _OUTAGES) or getattr(error, "errno", None) == errno.ENOSPC
+
+
+def unexpected(kind: str, error: Exception) -> LifeloomError:
+    """Log a fault of ours, and word it for the user."""
+    log.warning("%s failed: %s", kind, describe(error))
+    return LifeloomError(
+        "An unexpected $type stopped this. Retry it, or report it with the worker's log.",
+        type=type(error).__name__,
+    )
 
 
 def _set_back(app: App, tasks: list[Task], error: LifeloomError | None, attempts: int) -> None:
@@ -126,7 +134,9 @@ def is_pending(tx: Tx, job: Job) -> bool:
 def count(tx: Tx, jobs: Mapping[str, Job]) -> Counts:
     # A task that is scheduled for later, like an approval's expiry, is not unfinished work.
     now = clock.now()
-    delayed = col(Task.kind).in_(jobs) & (col(Task.due_at) <= now + timedelta(minutes=1))
+    delayed = col(Task.kind).in_([kind for kind, job in jobs.items() if not job.is_timer]) & (
+        col(Task.due_at) <= now + timedelta(minutes=1)
+    )
     soon = delayed | (col(Task.due_at) <= now)
     query = select(Task.kind, Task.failed, func.count()).where(Task.user_id == tx.user_id, soon)
     failed, pending, held = 0, dict[str, int](), dict[str, int]()

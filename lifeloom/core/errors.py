@@ -56,6 +56,12 @@ class RateLimitedError(LifeloomError):
     status = 429
 
 
+class UncertainError(LifeloomError):
+    """An outside action broke off at a point where it may or may not have happened."""
+
+    status = 504
+
+
 class SetupError(LifeloomError):
     """The installation cannot work as it is configured."""
 

@@ -5,7 +5,15 @@ from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    HttpUrl,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from lifeloom.core.errors import SetupError
@@ -42,6 +50,8 @@ class Settings(BaseSettings):
     approval_hours: float | None = Field(default=None, gt=0, le=720)
     smtp_url: SecretStr | None = None
     smtp_from: str | None = None
+    push_webhook_url: SecretStr | None = None
+    push_webhook_secret: SecretStr | None = None
     tavily_api_key: SecretStr | None = None
     tavily_url: str = "https://api.tavily.com"
     brave_api_key: SecretStr | None = None
@@ -62,6 +72,13 @@ class Settings(BaseSettings):
                 home=self.home,
             )
         return self
+
+    @field_validator("push_webhook_url")
+    @classmethod
+    def _is_a_web_address(cls, url: SecretStr | None) -> SecretStr | None:
+        if url:
+            HttpUrl(url.get_secret_value())
+        return url
 
     @property
     def local_url(self) -> str:

@@ -61,6 +61,7 @@ class Job:
     together: int = 1  # tasks in one call of `run`
     batch: int = 1  # tasks in one Temporal activity
     lanes: int = 1  # activities at a time for one user
+    is_timer: bool = False  # a task that is due soon does not count as pending yet
     hold: Callable[[Tx], Hold | None] = lambda tx: None
 
 
@@ -68,6 +69,18 @@ def enqueue(tx: Tx, kind: str, subjects: Iterable[UUID], due_at: datetime | None
     """Add tasks. One that exists gets a new id, so a run in flight cannot finish it."""
     if _upsert(tx, kind, subjects, due_at):
         wake(tx, kind)
+
+
+def postpone(tx: Tx, kind: str, due_at: datetime) -> None:
+    """Set the time of the user's one task of this kind. Its workflow is woken only if it is new."""
+    move = "UPDATE tasks SET id = %s, due_at = %s WHERE subject = %s AND kind = %s AND NOT failed"
+    if not tx.sql(move, new_id(), due_at, own_subject(tx), kind).rowcount:
+        enqueue(tx, kind, [own_subject(tx)], due_at)
+
+
+def own_subject(tx: Tx) -> UUID:
+    """The subject of a task that is about the user, not about a row."""
+    return UUID(int=tx.user_id)
 
 
 def enqueue_own(tx: Tx, kind: str, subject: UUID, due_at: datetime | None = None) -> None:

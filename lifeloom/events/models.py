@@ -37,3 +37,4 @@ class Event(Row, table=True):
     own_words: bool  # written by the user; anything else is external text
     occurred_at: datetime
     upload_id: UUID | None
+    pinned: bool = False  # spared by retention

@@ -19,6 +19,7 @@ from lifeloom.governance.options import AgentOptions
 from lifeloom.governance.tool import Arguments, Level, Origin, Tool
 
 TASK_KIND = "approval"
+TELL_KIND = "tell_approval"  # the task that pushes a new request
 TOPIC = "approvals"
 UNSETTLED = ("suggested", "pending", "approved", "executing")
 
@@ -38,6 +39,7 @@ def request(tx: Tx, tool: Tool[Any], arguments: Arguments, origin: Origin) -> Ap
     tx.add(approval)
     if approval.status == "pending":
         tasks.enqueue_own(tx, TASK_KIND, approval.id, approval.expires_at)
+        tasks.enqueue(tx, TELL_KIND, [approval.id])
     tx.announce(TOPIC)
     return approval
 

@@ -7,13 +7,13 @@ from uuid import UUID
 from lifeloom.accounts.users import language_for
 from lifeloom.core import clock
 from lifeloom.core.app import App, Tx
-from lifeloom.core.errors import ConflictError, LifeloomError
+from lifeloom.core.errors import ConflictError, LifeloomError, UncertainError
 from lifeloom.core.language import explain
 from lifeloom.core.logs import describe
 from lifeloom.governance import approvals
 from lifeloom.governance.audit import Tools
 from lifeloom.governance.models import Approval, ApprovalStatus
-from lifeloom.governance.tool import Origin, UncertainError
+from lifeloom.governance.tool import Origin
 
 log = logging.getLogger(__name__)
 

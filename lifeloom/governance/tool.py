@@ -11,7 +11,7 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import LifeloomError, invalid
+from lifeloom.core.errors import invalid
 from lifeloom.llm.structured import compact_schema
 
 Door = Literal["chat", "background", "mcp"]
@@ -28,10 +28,6 @@ class Level(IntEnum):
 
 class Arguments(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
-
-
-class UncertainError(LifeloomError):
-    """An outside action broke off at a point where it may or may not have happened."""
 
 
 @dataclass(frozen=True)

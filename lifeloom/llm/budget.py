@@ -1,11 +1,11 @@
 """The daily cap. A call first reserves the most it can use, so parallel calls obey it."""
 
 from collections.abc import Sequence
-from datetime import datetime, time, timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
 
-from lifeloom.accounts.users import zone_of
+from lifeloom.accounts.users import day_of
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.tasks import PostponedError
@@ -13,6 +13,7 @@ from lifeloom.llm.endpoint import Endpoint
 from lifeloom.llm.errors import CapReachedError
 from lifeloom.llm.models import ModelCall
 
+TELL_KIND = "tell_cap"  # the task that tells the user
 MIN_OUTPUT_TOKENS = 256
 # A reservation this old lost its process. It counts as spent, since it may have been billed.
 ABANDONED_AFTER = timedelta(minutes=10)
@@ -23,10 +24,15 @@ class BudgetBusyError(PostponedError):
 
 
 def today(tx: Tx) -> tuple[datetime, datetime]:
-    """The start and end of the user's day."""
-    zone = zone_of(tx)
-    day = clock.now().astimezone(zone).date()
-    return datetime.combine(day, time(), zone), datetime.combine(day + timedelta(1), time(), zone)
+    return day_of(tx, clock.now())
+
+
+def cap_reached(endpoint: Endpoint) -> CapReachedError:
+    return CapReachedError(
+        "Today's cap of $cap tokens is reached. Uploads and search go on; model work resumes "
+        "at midnight, or when you raise the cap under Settings.",
+        cap=f"{endpoint.daily_token_cap:,}",
+    )
 
 
 def tokens_today(tx: Tx) -> tuple[int, int]:
@@ -58,11 +64,7 @@ def reserve(
     used, reserved = tokens_today(tx)
     room = endpoint.daily_token_cap - used - input_tokens
     if room + reserved < min(MIN_OUTPUT_TOKENS, output_tokens):
-        raise CapReachedError(
-            "Today's cap of $cap tokens is reached. Uploads and search go on; model work resumes "
-            "at midnight, or when you raise the cap under Settings.",
-            cap=f"{endpoint.daily_token_cap:,}",
-        )
+        raise cap_reached(endpoint)
     if room < output_tokens and reserved:
         raise BudgetBusyError("Other work holds the rest of today's token cap. Try again shortly.")
     call = ModelCall(

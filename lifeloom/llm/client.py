@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
+from lifeloom.core import tasks
 from lifeloom.core.app import App, Known
 from lifeloom.llm import budget, condition, wire
 from lifeloom.llm.endpoint import Endpoint, endpoint_of
@@ -92,6 +93,7 @@ def _reserve(purpose: Purpose, request: Request) -> tuple[Endpoint, ModelState, 
                 return endpoint, state, request, call
             except CapReachedError as error:
                 condition.note_problem(tx, endpoint, error, until=budget.today(tx)[1])
+                tasks.enqueue(tx, budget.TELL_KIND, [tasks.own_subject(tx)])
                 reached = error
                 break
             except budget.BudgetBusyError:

@@ -80,7 +80,10 @@ def restore(tx: Tx, memory_id: UUID) -> None:
 
 def forget(tx: Tx, memory_id: UUID) -> Deleted:
     memory, evidence = _locked(tx, memory_id), _evidence(tx, memory_id)
-    row, named = memory.model_dump(mode="json"), entities.named_in(tx, memory_id)
+    row, named = (
+        memory.model_dump(mode="json", exclude={"merged_into"}),
+        entities.named_in(tx, memory_id),
+    )
     rows = [each.model_dump(mode="json") for each in evidence]
     tombstones.bury(tx, _labels(tx, memory, evidence))
     tx.exec(delete(Memory).where(col(Memory.id) == memory_id))

@@ -37,6 +37,7 @@ class Memory(Row, table=True):
     expires_at: datetime | None  # None for a long-term memory
     used_at: datetime
     kept_until: datetime | None = None  # values stated up to this time do not supersede it
+    merged_into: UUID | None = None  # the impression that stands for it in lists
 
     # Keyed hashes: see `keys.Keys`.
     subject_label: int = Field(sa_type=BigInteger)

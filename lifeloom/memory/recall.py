@@ -66,7 +66,11 @@ def recall(tx: Tx, question: str) -> Recalled:
 def overview(tx: Tx) -> list[Cited]:
     """The memories that matter most. Listing them is no use of any."""
     order = col(Memory.standing), col(Memory.importance).desc(), col(Memory.used_at).desc()
-    rows = tx.exec(_CITED.where(is_current()).order_by(*order).limit(OVERVIEW))
+    rows = tx.exec(
+        _CITED.where(is_current(), col(Memory.merged_into).is_(None))
+        .order_by(*order)
+        .limit(OVERVIEW)
+    )
     return _within((Cited(*row) for row in rows), OVERVIEW_CHARACTERS)
 
 

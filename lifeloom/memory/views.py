@@ -60,6 +60,7 @@ class MemoryView:
     stated_at: datetime
     expires_at: datetime | None
     superseded_by: UUID | None
+    merged_into: UUID | None
     event_ids: list[UUID]
     evidence: list[Quote]
     entities: list[EntityView]
@@ -72,6 +73,7 @@ class Filter:
     event_id: UUID | None = None
     entity_id: UUID | None = None
     history: bool = False  # also the superseded, contested and expired
+    merged_into: UUID | None = None  # the originals of this impression
 
 
 def is_current() -> ColumnElement[bool]:
@@ -81,6 +83,8 @@ def is_current() -> ColumnElement[bool]:
 
 def list_memories(tx: Tx, wanted: Filter, paging: Paging) -> Page[MemoryView]:
     query = select(Memory) if wanted.history else select(Memory).where(is_current())
+    if wanted.merged_into or not (wanted.history or wanted.q or wanted.entity_id):
+        query = query.where(Memory.merged_into == wanted.merged_into)
     if wanted.category:
         query = query.where(Memory.category == wanted.category)
     if wanted.event_id:

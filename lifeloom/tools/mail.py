@@ -2,22 +2,14 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field
 
 from lifeloom.accounts import preferences
 from lifeloom.accounts.users import language_for
-from lifeloom.channels.smtp import Mailer, send_mail
+from lifeloom.channels.smtp import Address, Mailer, send_mail
 from lifeloom.core.app import Tx
 from lifeloom.core.language import translate
 from lifeloom.governance.tool import EVERY_DOOR, Arguments, Origin, Result, Tool
-
-# A bare address: a display name or a comment could make one recipient look like another.
-Address = Annotated[
-    str,
-    StringConstraints(
-        max_length=254, pattern=r"^[A-Za-z0-9._%+'=-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$"
-    ),
-]
 
 
 class Mail(Arguments):

@@ -1,5 +1,7 @@
 """The main journeys, in a real browser."""
 
+from datetime import UTC, datetime
+
 import pytest
 from playwright.sync_api import expect
 
@@ -68,7 +70,7 @@ def test_editing_approving_undoing_and_stopping_in_chat(page, person, model):
         )
         page.goto("/chat")
         send(page, "Write to Ann")
-        expect(page.locator(".badge")).to_have_text("1")
+        expect(page.locator(".tab .badge")).to_have_text("1")
         page.get_by_role("button", name="Undo").click()
         expect(page.get_by_text("Undone")).to_be_visible()
         page.get_by_text("Edit", exact=True).click()
@@ -144,8 +146,12 @@ def test_every_page_fits_a_phone(browser, person, model, locale):
         f"/chat/{conversation}",
         "/inbox",
         "/inbox/todos",
+        "/feed",
     ]
-    paths += [f"/settings{tab}" for tab in ("", "/agent", "/usage", "/activity", "/account")]
+    paths += [
+        f"/settings{tab}"
+        for tab in ("", "/agent", "/notifications", "/usage", "/activity", "/data", "/account")
+    ]
     with signed_in(browser, person, PHONE, locale=locale) as page:
         for path in paths:
             assert page.goto(path).status == 200
@@ -153,3 +159,32 @@ def test_every_page_fits_a_phone(browser, person, model, locale):
             expect(page.locator("html")).to_have_attribute(
                 "lang", "zh-CN" if locale == "zh-CN" else "en"
             )
+
+
+def test_a_reminder_reaches_the_open_feed_and_its_channel(page, person):
+    with Sink() as sink:
+        page.goto("/settings/notifications")
+        page.get_by_label("Kind").select_option("webhook")
+        page.get_by_label("Address").fill(sink.origin)
+        page.get_by_role("button", name="Add").click()
+        page.get_by_role("button", name="Send a test").click()
+        expect(page.get_by_text("Delivered")).to_be_visible()
+        page.get_by_label("New notes").select_option("shadow")
+        page.get_by_role("button", name="Save").click()
+        expect(page.get_by_text("Saved.")).to_be_visible()
+        page.get_by_role("link", name="Inbox").click()
+        person.write("/todos", title="Stretch", due_at=datetime.now(UTC).isoformat())
+        expect(page.locator(".note")).to_contain_text("Delivered")
+        page.get_by_role("button", name="Done").click()
+        expect(page.get_by_role("button", name="Not done yet")).to_be_visible()
+        person.add("A parcel came")
+        page.get_by_role("button", name="Write today's digest").click()
+        page.locator(".note a.cite").click()
+        expect(page.get_by_text("In the feed")).to_be_visible()
+    assert person.read("/settings/push")["rules"]["notes"] == "shadow"
+    page.goto("/settings/data")
+    page.get_by_label("Days to keep").fill("1")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_text("This deletes 1 items")).to_be_visible()
+    page.get_by_role("button", name="Keep only 1 days").click()
+    expect(page.get_by_text("are deleted each night")).to_be_visible()

@@ -13,7 +13,7 @@ from lifeloom.core.columns import new_id
 from lifeloom.core.errors import SetupError
 from lifeloom.core.keyring import Keyring
 from lifeloom.core.tasks import Job
-from lifeloom.insights.todos import Todo, add_todo
+from lifeloom.insights.models import Todo
 
 KEYRING = Keyring({1: bytes(32)}, bytes(32))
 
@@ -36,7 +36,7 @@ def test_every_table_forces_row_level_security_on_a_role_that_cannot_bypass_it(i
 
 def test_rows_are_invisible_and_unwritable_to_others(account, app):
     with account.transaction() as tx:
-        add_todo(tx, "mine", None)
+        tx.add(Todo(user_id=account.user_id, title="mine"))
     with app.transaction(SYSTEM) as tx:
         assert tx.sql("SELECT count(*) FROM todos").scalar() == 0
     with app.engine.connect() as nobody:

@@ -120,6 +120,10 @@ class FakeModel(FakeService):
     def analyses(self):
         return [asked for asked in self.requests if "intent" in asked.shape]
 
+    @property
+    def reasonings(self):
+        return [asked for asked in self.requests if "notes" in asked.shape]
+
     def handle(self, exchange):
         if (
             exchange.path == "/v1/models"

@@ -27,9 +27,11 @@ class Exchange(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        self.body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        length = int(self.headers.get("content-length", 0))
+        self.body = self.rfile.read(length)
         with contextlib.suppress(ConnectionError):
-            self.server.fake.handle(self)
+            if len(self.body) == length:  # or else the client was killed while sending
+                self.server.fake.handle(self)
 
     do_GET = do_POST  # noqa: N815
 

@@ -51,8 +51,9 @@ export function filled(template, values) {
 
 let latestRefresh = 0;
 
-// Loads #content, and anything marked data-refreshed, again.
-export async function refresh() {
+// Loads #content, and anything marked data-refreshed, again. With `ifChanged`, a part that is the
+// same stays in place, and so keeps its focus.
+export async function refresh({ ifChanged = false } = {}) {
   const turn = ++latestRefresh;
   const response = await fetch(location.href, { headers: { Accept: "text/html" } });
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -60,8 +61,9 @@ export async function refresh() {
   if (!fresh.getElementById("content")) return location.reload();
   for (const part of document.querySelectorAll("#content, [data-refreshed]")) {
     const replacement = fresh.getElementById(part.id);
+    if (ifChanged && part.isEqualNode(replacement)) continue;
     part.replaceWith(replacement);
     htmx.process(replacement);
   }
-  htmx.trigger(document.body, "refresh");
+  if (!ifChanged) htmx.trigger(document.body, "refresh");
 }

@@ -4,25 +4,24 @@ import { refresh } from "./api.js";
 
 // Each topic is fired on the body, for htmx. #content reloads on those in its data-refresh-on,
 // unless the user is in the middle of something.
-function hear(topic) {
-  htmx.trigger(document.body, topic);
+function hear(topics) {
+  for (const topic of topics) htmx.trigger(document.body, topic);
   const wanted = document.getElementById("content")?.dataset.refreshOn?.split(" ") ?? [];
   const isBusy = document.querySelector(".editing[open], #draft > *");
-  if (!isBusy && wanted.includes(topic)) refresh();
+  if (!isBusy && wanted.some((topic) => topics.includes(topic))) refresh({ ifChanged: true });
 }
 
+const TOPICS = ["progress", "chat", "approvals", "reviews", "memories", "notes"];
 let news;
 
 // A browser allows a site six connections, so a hidden tab gives its own back.
 function listen() {
   news?.close();
   if (document.hidden) return;
-  const wasListening = Boolean(news);
   news = new EventSource("/api/v1/live");
   news.onmessage = (event) => {
-    const data = JSON.parse(event.data);
-    if (data !== "ready") hear(data);
-    else for (const missed of wasListening ? ["progress", "approvals"] : ["progress"]) hear(missed);
+    const topic = JSON.parse(event.data);
+    hear(topic === "ready" ? TOPICS : [topic]); // anything may have happened before
   };
 }
 

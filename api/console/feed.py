@@ -1,0 +1,82 @@
+"""The feed, and the settings of notifications and retention."""
+
+from typing import Annotated
+from uuid import UUID
+
+from fastapi import APIRouter, Query, Response
+
+from api.access import Full
+from api.console.rendering import render
+from api.v1 import push
+from api.v1.common import Paged
+from lifeloom.accounts import preferences
+from lifeloom.core.paging import Paging
+from lifeloom.insights import notes
+from lifeloom.insights.models import Category, Note, Todo
+from lifeloom.push.rules import RULES
+from lifeloom.upkeep import retention
+
+router = APIRouter()
+
+
+@router.get("/feed")
+def feed_page(
+    caller: Full, paging: Paged, category: Category | None = None, dismissed: bool = False
+) -> Response:
+    with caller.transaction() as tx:
+        page = notes.list_notes(
+            tx, paging, category, pinned=None if dismissed else False, dismissed=dismissed
+        )
+        is_top = not (paging.cursor or dismissed)
+        pinned = (
+            notes.list_notes(tx, Paging(limit=200), category, pinned=True).items if is_top else []
+        )
+        shown = [*pinned, *page.items]
+        todos = {note.todo_id: tx.get(Todo, note.todo_id) for note in shown if note.todo_id}
+        return render(
+            tx,
+            "feed.html",
+            notes=shown,
+            page=page,
+            todos=todos,
+            category=category,
+            dismissed=dismissed,
+            unread=notes.count_unread(tx),
+        )
+
+
+@router.get("/feed/{note_id}")
+def note_page(caller: Full, note_id: UUID) -> Response:
+    with caller.transaction() as tx:
+        [note] = notes.views(tx, [tx.need(Note, note_id)])
+        return render(
+            tx, "note.html", note=note, todo=tx.get(Todo, note.todo_id) if note.todo_id else None
+        )
+
+
+@router.get("/settings/notifications")
+def notifications_page(caller: Full, paging: Paged) -> Response:
+    values = {
+        "options": push.get_push_options(caller),
+        "receivers": push.list_receivers(caller).items,
+        "devices": push.list_devices(caller).items,
+        "pushes": push.list_pushes(caller, paging),
+    }
+    with caller.transaction() as tx:
+        return render(tx, "settings/notifications.html", rules=RULES, **values)
+
+
+@router.get("/settings/data")
+def data_page(
+    caller: Full, keep_days: Annotated[int | None, Query(ge=1, le=36_500)] = None
+) -> Response:
+    with caller.transaction() as tx:
+        saved = preferences.load(tx, retention.Retention).keep_days
+        days = keep_days or saved
+        return render(
+            tx,
+            "settings/data.html",
+            saved=saved,
+            days=days,
+            preview=days and retention.preview(tx, days),
+        )

@@ -1,0 +1,72 @@
+"""The feed, and starting a run by hand."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict
+
+from api.access import Full, Reader
+from api.v1.common import Paged
+from lifeloom import runs
+from lifeloom.core.paging import Page
+from lifeloom.insights import notes
+from lifeloom.insights.models import Category, Note
+from lifeloom.insights.notes import NoteView
+
+router = APIRouter(tags=["feed"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Feed(Page[NoteView]):
+    unread: int
+
+
+class NoteChanges(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    read: bool = False
+    pinned: bool = False
+    dismissed: bool = False
+
+
+@router.get("/notes")
+def list_notes(
+    caller: Reader,
+    paging: Paged,
+    category: Category | None = None,
+    pinned: bool | None = None,
+    dismissed: bool = False,
+) -> Feed:
+    """The latest updated first. /live says `notes` when this changes."""
+    with caller.transaction() as tx:
+        page = notes.list_notes(tx, paging, category, pinned=pinned, dismissed=dismissed)
+        return Feed(page.items, page.next_cursor, unread=notes.count_unread(tx))
+
+
+@router.post("/notes/read", status_code=204)
+def mark_all_read(caller: Full) -> None:
+    with caller.transaction() as tx:
+        notes.mark_all_read(tx)
+
+
+@router.get("/notes/{note_id}")
+def get_note(caller: Reader, note_id: UUID) -> NoteView:
+    with caller.transaction() as tx:
+        return notes.views(tx, [tx.need(Note, note_id)])[0]
+
+
+@router.patch("/notes/{note_id}")
+def change_note(caller: Full, note_id: UUID, changes: NoteChanges) -> NoteView:
+    """A field that is left out keeps its value. A dismissed topic is not raised again."""
+    with caller.transaction() as tx:
+        return notes.views(
+            tx, [notes.change_note(tx, note_id, changes.model_dump(exclude_unset=True))]
+        )[0]
+
+
+@router.post("/runs/{kind}", status_code=202)
+def start_run(caller: Full, kind: runs.RunKind) -> dict[str, str]:
+    """It counts as `pending` until it ends."""
+    with caller.transaction() as tx:
+        return {"workflow_id": runs.start(tx, kind)}

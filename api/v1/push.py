@@ -1,0 +1,142 @@
+"""Notifications: receivers, devices, rules, and what was sent."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field
+from sqlmodel import select
+
+from api.access import Full, Reader
+from api.v1.common import Paged, View
+from lifeloom.accounts import preferences
+from lifeloom.core import tasks
+from lifeloom.core.app import Tx
+from lifeloom.core.paging import Page, page_of
+from lifeloom.push import receivers, sending
+from lifeloom.push.models import Device, Push, PushStatus, Receiver, ReceiverKind
+from lifeloom.push.rules import RULES, PushOptions
+
+router = APIRouter(tags=["notifications"])
+
+
+class NewReceiver(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    kind: ReceiverKind
+    address: str = Field(min_length=1, max_length=2000)
+    secret: str = Field(default="", max_length=200, description="signs a webhook's messages")
+
+
+@dataclass(frozen=True)
+class ReceiverView:
+    id: UUID
+    kind: ReceiverKind
+    name: str
+    set_by_environment: bool
+
+
+class NewDevice(BaseModel):
+    device_id: str = Field(min_length=1, max_length=200)
+    token: str = Field(min_length=1, max_length=4096)
+    name: str = Field(default="", max_length=200)
+
+
+class DeviceView(View):
+    id: UUID
+    device_id: str
+    name: str
+
+
+class PushView(View):
+    id: UUID
+    rule: str | None
+    note_id: UUID | None
+    message: dict[str, Any] | None
+    status: PushStatus
+    send_at: datetime
+    rounds: int
+    error: str | None
+
+
+def _view(receiver: Receiver) -> ReceiverView:
+    is_fixed = receiver.id == receivers.FROM_ENVIRONMENT
+    return ReceiverView(receiver.id, receiver.kind, receivers.name_of(receiver), is_fixed)
+
+
+def _options(tx: Tx) -> PushOptions:
+    options = preferences.load(tx, PushOptions)
+    return options.changed({"rules": {name: options.mode(name) for name in RULES}})
+
+
+@router.get("/settings/push")
+def get_push_options(caller: Full) -> PushOptions:
+    with caller.transaction() as tx:
+        return _options(tx)
+
+
+@router.patch("/settings/push")
+def change_push_options(caller: Full, changes: PushOptions) -> PushOptions:
+    """A field or a rule that is left out keeps its value."""
+    with caller.transaction() as tx:
+        rules = {"rules": _options(tx).rules | changes.rules}
+        preferences.change(tx, PushOptions, changes.model_dump(exclude_unset=True) | rules)
+        tasks.wake(tx)  # the schedules follow
+        return _options(tx)
+
+
+@router.get("/receivers")
+def list_receivers(caller: Full) -> Page[ReceiverView]:
+    """In the order in which they are tried."""
+    with caller.transaction() as tx:
+        return Page(receivers.list_receivers(tx)).map(_view)
+
+
+@router.post("/receivers", status_code=201)
+def add_receiver(caller: Full, body: NewReceiver) -> ReceiverView:
+    with caller.transaction() as tx:
+        return _view(receivers.add_receiver(tx, body.kind, body.address, body.secret))
+
+
+@router.post("/receivers/{receiver_id}/test", status_code=204)
+def try_receiver(caller: Full, receiver_id: UUID) -> None:
+    sending.send_test(caller.app, caller.user_id, receiver_id)
+
+
+@router.delete("/receivers/{receiver_id}", status_code=204)
+def delete_receiver(caller: Full, receiver_id: UUID) -> None:
+    with caller.transaction() as tx:
+        tx.delete(tx.need(Receiver, receiver_id))
+
+
+@router.get("/devices")
+def list_devices(caller: Full) -> Page[DeviceView]:
+    with caller.transaction() as tx:
+        return Page(receivers.list_devices(tx)).map(DeviceView.model_validate)
+
+
+@router.post("/devices")
+def register_device(caller: Full, body: NewDevice) -> DeviceView:
+    """A webhook receiver gets one message for each device, with its `device_id` and `token`."""
+    with caller.transaction() as tx:
+        return DeviceView.model_validate(receivers.register_device(tx, **body.model_dump()))
+
+
+@router.delete("/devices/{device_id}", status_code=204)
+def delete_device(caller: Full, device_id: UUID) -> None:
+    with caller.transaction() as tx:
+        tx.delete(tx.need(Device, device_id))
+
+
+@router.get("/pushes")
+def list_pushes(caller: Reader, paging: Paged) -> Page[PushView]:
+    with caller.transaction() as tx:
+        return page_of(tx, select(Push), paging).map(PushView.model_validate)
+
+
+@router.post("/pushes/{push_id}/resend", status_code=202)
+def resend_push(caller: Full, push_id: UUID) -> PushView:
+    with caller.transaction() as tx:
+        return PushView.model_validate(sending.resend(tx, push_id))

@@ -1,0 +1,1 @@
+"""Tells the user things on their own channels, within the rules that they set."""

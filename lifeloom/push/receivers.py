@@ -1,0 +1,116 @@
+"""Where a user's pushes go, in the order in which they are tried."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from pydantic import TypeAdapter
+from sqlmodel import col, select
+
+from lifeloom.accounts import preferences
+from lifeloom.accounts.users import is_owner
+from lifeloom.channels import apprise, smtp, webhooks
+from lifeloom.core.app import Tx
+from lifeloom.core.errors import ConflictError
+from lifeloom.push.models import Device, Receiver, ReceiverKind
+
+FROM_ENVIRONMENT = UUID(int=0)
+MAX_RECEIVERS = MAX_DEVICES = 20
+
+type Message = dict[str, Any]  # title, body and data
+
+
+@dataclass(frozen=True)
+class Target:
+    key: str
+    send: Callable[[Message, str], object]  # given the message and its id
+
+
+def list_receivers(tx: Tx) -> list[Receiver]:
+    saved = list(tx.exec(select(Receiver).order_by(col(Receiver.created_at), col(Receiver.id))))
+    url, secret = tx.app.settings.push_webhook_url, tx.app.settings.push_webhook_secret
+    if not (url and is_owner(tx)):
+        return saved
+    given = Receiver(
+        id=FROM_ENVIRONMENT, user_id=tx.user_id, kind="webhook", address=url.get_secret_value()
+    )
+    given.secret = secret.get_secret_value() if secret else ""
+    return [given, *saved]
+
+
+def name_of(receiver: Receiver) -> str:
+    """Addresses hold secrets, so only this much is shown."""
+    if receiver.kind == "apprise":
+        return receiver.address.partition(":")[0]
+    return (
+        receiver.address if receiver.kind == "mail" else urlsplit(receiver.address).hostname or ""
+    )
+
+
+def add_receiver(tx: Tx, kind: ReceiverKind, address: str, secret: str) -> Receiver:
+    if len(list_receivers(tx)) >= MAX_RECEIVERS:
+        raise _too_many(MAX_RECEIVERS)
+    receiver = Receiver(user_id=tx.user_id, kind=kind, address=address, secret=secret)
+    if kind == "webhook":
+        _webhook(receiver)
+    elif kind == "apprise":
+        apprise.check(address)
+    else:
+        TypeAdapter(smtp.Address).validate_python(address)
+        preferences.load(tx, smtp.Mailer).require()
+    tx.add(receiver)
+    return receiver
+
+
+def list_devices(tx: Tx) -> list[Device]:
+    return list(tx.exec(select(Device).order_by(col(Device.id))))
+
+
+def register_device(tx: Tx, device_id: str, token: str, name: str) -> Device:
+    """Registering a known device again updates it."""
+    tx.serialise("devices")
+    known = list_devices(tx)
+    device = next((each for each in known if each.device_id == device_id), None)
+    if device is None:
+        if len(known) >= MAX_DEVICES:
+            raise _too_many(MAX_DEVICES)
+        device = Device(user_id=tx.user_id, device_id=device_id, token=token, name=name)
+    device.token, device.name = token, name
+    tx.add(device)
+    return device
+
+
+def targets_of(tx: Tx, receiver: Receiver) -> list[Target]:
+    key = receiver.id.hex
+    if receiver.kind == "apprise":
+        return [Target(key, lambda m, _: apprise.notify(receiver.address, m["title"], m["body"]))]
+    if receiver.kind == "mail":
+        mailer = preferences.load(tx, smtp.Mailer)
+        return [Target(key, partial(_mail, mailer, receiver.address))]
+    devices = [
+        Target(f"{key} {each.id.hex}", partial(_post, receiver, each)) for each in list_devices(tx)
+    ]
+    return devices or [Target(key, partial(_post, receiver, None))]
+
+
+def _post(receiver: Receiver, device: Device | None, message: Message, message_id: str) -> None:
+    if device:
+        message = message | {"device_id": device.device_id, "token": device.token}
+        message_id += f"_{device.id.hex[-12:]}"
+    webhooks.post(_webhook(receiver), message, message_id)
+
+
+def _mail(mailer: smtp.Mailer, to: str, message: Message, message_id: str) -> None:
+    text = f"{message['body']}\n\n{message['data']['url']}"
+    smtp.send_mail(mailer, [to], " ".join(message["title"].split()), text)
+
+
+def _webhook(receiver: Receiver) -> webhooks.Webhook:
+    return webhooks.Webhook(name="push", url=receiver.address, secret=receiver.secret)
+
+
+def _too_many(limit: int) -> ConflictError:
+    return ConflictError("There are $n already. Remove one first.", n=limit)

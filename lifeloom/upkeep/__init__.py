@@ -1,0 +1,1 @@
+"""Daily maintenance and retention."""
