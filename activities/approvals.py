@@ -4,7 +4,6 @@ from temporalio import activity
 
 from activities.backlog import Subject
 from activities.guard import heartbeating, private_failures
-from graphs import agent
 from lifeloom.chat import outcomes
 from lifeloom.core import tasks
 from lifeloom.core.app import App
@@ -33,6 +32,8 @@ class ApprovalActivities:
             with self._app.transaction(approval.user_id) as tx:
                 message_id = outcomes.report(tx, approval.id)
             if message_id:
+                from graphs import agent  # LangGraph is large, and most days need no approval
+
                 agent.resume(self._app, approval.user_id, TOOLS, message_id)
             with self._app.transaction(approval.user_id) as tx:
                 tasks.cancel(tx, [approval.id])

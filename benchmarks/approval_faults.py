@@ -21,14 +21,13 @@ from pathlib import Path
 import httpx2
 import psutil
 
-from benchmarks.measure import report
+from benchmarks.measure import PARTS, report
 from tests.harness.fake_model import FakeModel, Say
 from tests.harness.instance import LEAN, Instance
 from tests.harness.mailbox import Mailbox
 from tests.harness.servers import wait_until
 
 WAVE = 20
-PARTS = ("API", "worker", "PostgreSQL", "Temporal")
 POINTS = ("proposing", "waiting", "deciding", "decided", "sending", "resuming")
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from benchmarks.measure import cpu_by_part, milliseconds, proportional_megabytes, report, spread
+from benchmarks.measure import cpu_by_part, megabytes_by_part, milliseconds, report, spread
 from tests.harness.fake_model import ANALYSIS, FakeModel
 from tests.harness.instance import Instance
 from tests.pictures import busy_screenshot
@@ -69,8 +69,10 @@ def measure_idle(instance):
     before = sum(cpu_by_part(instance).values())
     time.sleep(IDLE_SECONDS)
     share = (sum(cpu_by_part(instance).values()) - before) / IDLE_SECONDS
-    memory = proportional_megabytes(instance)
+    parts = megabytes_by_part(instance)
+    memory = sum(parts.values())
     report("Idle memory", f"{memory:.0f} MB", "under 900", memory < 900)
+    print("  " + ", ".join(f"{part} {size:.0f}" for part, size in parts.items()))
     report("Idle CPU", f"{share:.1%} of a core", "under 3%", share < 0.03)
 
 

@@ -6,24 +6,31 @@ import time
 
 import psutil
 
+PARTS = ("API", "worker", "PostgreSQL", "Temporal")
+
 
 def cpu_by_part(instance):
     """CPU seconds so far for each part, its children included, whether or not they have ended."""
     used = {"supervisor": sum(psutil.Process(instance.process.pid).cpu_times()[:2])}
-    for name in ("API", "worker", "PostgreSQL", "Temporal"):
-        used[name] = 0.0
-        for process in [instance.part(name), *instance.part(name).children(recursive=True)]:
-            with contextlib.suppress(psutil.Error):
-                used[name] += sum(process.cpu_times()[:4])
+    for name in PARTS:
+        used[name] = _total(instance, name, lambda process: sum(process.cpu_times()[:4]))
     return used
 
 
-def proportional_megabytes(instance):
-    total = 0
-    for process in instance.processes():
+def megabytes_by_part(instance):
+    """Proportional set size."""
+    used = {"supervisor": psutil.Process(instance.process.pid).memory_full_info().pss / 1e6}
+    for name in PARTS:
+        used[name] = _total(instance, name, lambda process: process.memory_full_info().pss / 1e6)
+    return used
+
+
+def _total(instance, name, measure):
+    total = 0.0
+    for process in [instance.part(name), *instance.part(name).children(recursive=True)]:
         with contextlib.suppress(psutil.Error):
-            total += process.memory_full_info().pss
-    return total / 1e6
+            total += measure(process)
+    return total
 
 
 def milliseconds(action):

@@ -21,7 +21,7 @@ MAX_SOCKET_FOLDER_BYTES = 80
 OPTIONS = {
     "listen_addresses": "",
     "port": "5432",
-    "shared_buffers": "128MB",
+    "shared_buffers": "96MB",
     "work_mem": "16MB",
     "max_wal_size": "1GB",
     "random_page_cost": "1.1",

@@ -15,7 +15,7 @@ from lifeloom.core.schema import prepare_database
 from lifeloom.core.settings import Settings
 from lifeloom.jobs import JOBS
 from lifeloom.llm.endpoint import save_endpoint
-from tests.harness.browser import chromium, signed_in
+from tests.harness.browser import CHROMIUM, chromium, signed_in
 from tests.harness.fake_model import FakeModel
 from tests.harness.instance import Instance
 
@@ -106,6 +106,8 @@ def time_travel(monkeypatch):
 
 @pytest.fixture(scope="module")
 def browser():
+    if CHROMIUM is None:
+        pytest.skip("needs Chromium on PATH")
     with chromium() as running:
         yield running
 

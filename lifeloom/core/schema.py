@@ -4,9 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import psycopg
-from alembic import command
-from alembic.config import Config
-from alembic.script import ScriptDirectory
 
 from lifeloom.core.app import SYSTEM
 from lifeloom.core.database import (
@@ -23,6 +20,9 @@ from lifeloom.core.keyring import Keyring, create_key_file, read_keyring
 from lifeloom.core.settings import Settings
 
 _MIGRATION_LOCK = 8421
+_MIGRATIONS = Path(__file__).with_name("migrations")
+# Each file's name starts with its revision.
+REVISIONS = sorted(path.name[:4] for path in _MIGRATIONS.glob("versions/*.py"))
 
 
 def prepare_database(settings: Settings, url: str) -> Keyring:
@@ -51,7 +51,7 @@ def checked_keyring(settings: Settings, url: str) -> Keyring:
 
 def is_current(url: str) -> bool:
     with connect(url) as connection:
-        return _revision(connection) == _scripts().get_current_head()
+        return _revision(connection) == REVISIONS[-1]
 
 
 def _install_role_and_extension(connection: psycopg.Connection[Any]) -> None:
@@ -110,24 +110,20 @@ def _matching_keyring(settings: Settings, proof: bytes | None) -> Keyring:
     return keyring
 
 
-def _config() -> Config:
-    config = Config()
-    location = str(Path(__file__).with_name("migrations"))
-    config.set_main_option("script_location", location.replace("%", "%%"))
-    return config
-
-
-def _scripts() -> ScriptDirectory:
-    return ScriptDirectory.from_config(_config())
-
-
 def _migrate(url: str) -> None:
     with connect(url) as raw:
         revision = _revision(raw)
-    if revision and revision not in {script.revision for script in _scripts().walk_revisions()}:
+    if revision == REVISIONS[-1]:
+        return
+    if revision and revision not in REVISIONS:
         raise SetupError("This data was written by a newer Lifeloom. Upgrade Lifeloom to open it.")
+    # Imported here, so that the long-running processes do not carry it.
+    from alembic import command
+    from alembic.config import Config
+
     engine = open_engine(url)
-    config = _config()
+    config = Config()
+    config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
     with engine.begin() as connection:
         begin(connection, SYSTEM)
         config.attributes["connection"] = connection

@@ -14,7 +14,7 @@ from tests.harness.servers import Sink, wait_until
 
 def propose(user, model, *calls):
     model.chat = calling(*(calls or [("send_email", MAIL)]))
-    return user.write("/chat", message="Please write to Ann")
+    return user.write("/chat", message="Can you write to Ann?")
 
 
 def decide(user, approval, decision="approve", **more):

@@ -12,6 +12,7 @@ from lifeloom.core.app import SYSTEM
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import SetupError
 from lifeloom.core.keyring import Keyring
+from lifeloom.core.schema import is_current
 from lifeloom.core.tasks import Job
 from lifeloom.insights.models import Todo
 
@@ -32,6 +33,10 @@ def test_every_table_forces_row_level_security_on_a_role_that_cannot_bypass_it(i
                 "AND relkind IN ('r', 'p') AND NOT (relrowsecurity AND relforcerowsecurity)"
             )
             assert set(open_tables.scalars()) == {"alembic_version", "instance"}
+
+
+def test_the_last_migration_is_named_after_its_revision(app):
+    assert is_current(app.database_url)
 
 
 def test_rows_are_invisible_and_unwritable_to_others(account, app):

@@ -134,7 +134,7 @@ def test_the_console_journey(page, person):
     mind.works_at("Acme", 1, entities=[{"name": "Acme", "type": "organisation"}])
     mind.works_at("Globex", 6, own=False)
     page.goto("/inbox/reviews")
-    expect(page.locator(".badge")).to_have_text("1")
+    expect(page.locator(".tab .badge")).to_have_text("1")
     page.get_by_role("button", name="Confirm").click()
     expect(page.get_by_text("Nothing to review")).to_be_visible()
 
