@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
+import imagecodecs
 from PIL import Image, ImageStat
 
 from lifeloom.captures.image_formats import Format, identify
@@ -20,6 +21,8 @@ MAX_PIXELS = 250_000_000
 MAX_SIDE = 200_000
 # Huge photos are reduced by a whole factor that leaves at least this much of the shorter side.
 _KEPT_SIDE = 2048
+_USUAL_PIXELS = 30_000_000
+_PNG_DEPTH_AND_COLOUR = slice(24, 26)
 
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -61,8 +64,7 @@ def decode(data: bytes) -> Image.Image:
         orientation = read_metadata(image, data).orientation
         if (factor := min(image.size) // _KEPT_SIDE) > 1:
             image.draft(None, (image.width // factor, image.height // factor))
-        image.load()
-        image = _flatten(image)
+        image = _flatten(_loaded(image, data))
     if (factor := min(image.size) // _KEPT_SIDE) > 1:
         image = image.reduce(factor)
     return image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image
@@ -100,6 +102,19 @@ def _too_large() -> TooLargeError:
         megapixels=MAX_PIXELS // 1_000_000,
         side=f"{MAX_SIDE:,}",
     )
+
+
+def _loaded(image: Image.Image, data: bytes) -> Image.Image:
+    """libpng decodes the usual screenshot three times as fast as Pillow, in twice the memory."""
+    is_usual = (
+        image.format == "PNG"
+        and data[_PNG_DEPTH_AND_COLOUR] in (b"\x08\x02", b"\x08\x06")  # 8-bit RGB or RGBA
+        and image.width * image.height <= _USUAL_PIXELS
+    )
+    if is_usual:
+        return Image.fromarray(imagecodecs.png_decode(data))
+    image.load()
+    return image
 
 
 def _flatten(image: Image.Image) -> Image.Image:
