@@ -2,12 +2,13 @@
 
 from datetime import datetime, time, timedelta
 from functools import cache
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 import tzlocal
 from sqlmodel import col, select
 
 from lifeloom.accounts.models import User
+from lifeloom.core import clock
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.errors import ConflictError, ForbiddenError, InvalidError
 from lifeloom.core.language import Language
@@ -68,7 +69,22 @@ def zone_of(tx: Tx) -> ZoneInfo:
     if tx.app.settings.timezone and is_owner(tx):
         return tx.app.settings.timezone
     chosen = current_user(tx).timezone
-    return ZoneInfo(chosen) if chosen else tzlocal.get_localzone()
+    return ZoneInfo(chosen) if chosen else machine_zone()
+
+
+@cache
+def machine_zone() -> ZoneInfo:
+    """Always a named zone, as schedules need. A container's /etc/localtime often has no name."""
+    local, names = tzlocal.get_localzone(), available_timezones()
+    if local.key in names:
+        return local
+    days = [clock.now() + timedelta(days) for days in range(0, 365, 5)]
+
+    def offsets(zone: ZoneInfo) -> list[timedelta | None]:
+        return [day.astimezone(zone).utcoffset() for day in days]
+
+    zones = map(ZoneInfo, ["UTC", *sorted(names)])
+    return next((zone for zone in zones if offsets(zone) == offsets(local)), ZoneInfo("UTC"))
 
 
 def day_of(tx: Tx, moment: datetime) -> tuple[datetime, datetime]:

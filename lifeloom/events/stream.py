@@ -118,7 +118,7 @@ def delete_upload(tx: Tx, upload_id: UUID) -> None:
     # Cancelling first waits for a job that is storing its result, so its events are seen below.
     tasks.cancel(tx, [upload_id])
     upload = tx.need(Upload, upload_id, lock=True)
-    tasks.cancel(tx, [upload_id])
+    tasks.cancel(tx, [upload_id])  # and the task that such a job added
     delete_events(tx, event_ids_of(tx, [upload_id])[upload_id])
     tx.delete(upload)
     tx.after_commit.append(lambda: tx.app.files.delete(tx.user_id, upload_id))
