@@ -1,5 +1,6 @@
 """Commands for the feed, to-dos and the recurring runs."""
 
+import re
 from typing import Annotated, Literal
 
 import typer
@@ -10,6 +11,7 @@ from cli.server import connect
 commands = typer.Typer()
 todos = typer.Typer()
 commands.add_typer(todos, name="todos")
+_PAGE_LINK = re.compile(r"\[(.*)\]\(/[\w/]*\)$", re.M)
 
 
 @commands.command()
@@ -21,7 +23,8 @@ def notes(category: str | None = None, limit: int = 10, as_json: AsJson = False)
         return
     for note in feed["items"]:
         typer.echo(f"{bold(note['title'])}  {dim(local_time(note['updated_at']))}")
-        typer.echo(plain(f"{note['content'] or note['summary']}\n"))
+        text = _PAGE_LINK.sub(r"\1", note["content"] or note["summary"])
+        typer.echo(plain(f"{text}\n"))
     typer.echo(f"{feed['unread']} unread.")
 
 

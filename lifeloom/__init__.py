@@ -1,1 +1,11 @@
 """The product's logic, one folder per feature."""
+
+import os
+
+# By default these report usage to their makers. They read the setting when they are loaded or
+# started, so it is set before any of our modules, and child processes inherit it.
+os.environ.update(
+    ORT_DISABLE_TELEMETRY="1",
+    HF_HUB_DISABLE_TELEMETRY="1",
+    TEMPORAL_VERSION_CHECK_DISABLED="1",
+)

@@ -1,17 +1,12 @@
 """Run the detection and recognition models that the rapidocr package ships."""
 
-import os
 from functools import cache
 from importlib.resources import files
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
-
-# onnxruntime otherwise keeps a device id on disk and reports usage to Microsoft.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
 import onnxruntime
+from numpy.typing import NDArray
 
 type Pixels = NDArray[np.uint8]
 type Floats = NDArray[np.float32]

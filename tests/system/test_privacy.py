@@ -1,6 +1,8 @@
 import asyncio
 import io
 import os
+import subprocess
+import sys
 
 import pytest
 from PIL import Image
@@ -91,3 +93,11 @@ def test_a_large_upload_is_not_spilled_to_a_temporary_file(person, instance):
         "/uploads", content=body(), headers={"Content-Type": "multipart/form-data; boundary=b"}
     )
     assert open_files and not [name for name in open_files if name.endswith("(deleted)")]
+
+
+def test_libraries_report_no_usage(instance, tmp_path):
+    """With its telemetry on, onnxruntime writes a device id as soon as it is loaded."""
+    command = [sys.executable, "-c", "import lifeloom.search.models.encoder"]
+    subprocess.run(command, env={"HOME": tmp_path, "XDG_CACHE_HOME": tmp_path}, check=True)
+    assert list(tmp_path.iterdir()) == []
+    assert instance.part("Temporal").environ()["TEMPORAL_VERSION_CHECK_DISABLED"]

@@ -79,7 +79,6 @@ def _convert(name: str, downloads: Path, target: Path) -> None:
     done = subprocess.run(
         [sys.executable, "-m", "lifeloom.search.models.convert", source, downloads, target],
         cwd=Path(__file__).parents[3],
-        env={"HF_HUB_DISABLE_TELEMETRY": "1", **os.environ},
         capture_output=True,
         timeout=MAX_SECONDS,
         check=True,
