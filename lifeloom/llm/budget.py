@@ -83,9 +83,12 @@ def reserve(
 
 def settle(
     tx: Tx, call: ModelCall, outcome: str, tokens: tuple[int, int], cost: Decimal | None
-) -> None:
-    tx.sql(
-        "UPDATE model_calls SET outcome = %s, input_tokens = %s, output_tokens = %s, cost = %s "
-        "WHERE id = %s",
+) -> bool:
+    """Also says, to save a query, whether the user's model has a problem or refusals on record."""
+    troubled = tx.sql(
+        "WITH settled AS (UPDATE model_calls SET outcome = %s, input_tokens = %s, "
+        "output_tokens = %s, cost = %s WHERE id = %s) "
+        "SELECT problem IS NOT NULL OR image_refusals > 0 FROM model_states",
         *(outcome, *tokens, cost, call.id),
     )
+    return bool(troubled.scalar())

@@ -16,7 +16,7 @@ from lifeloom.llm.errors import (
     RejectedError,
     UnavailableError,
 )
-from lifeloom.llm.models import ModelCall, ModelState
+from lifeloom.llm.models import ModelCall
 from lifeloom.llm.prices import cost_of
 from lifeloom.llm.prompts import estimate_tokens, has_images, without_images
 from lifeloom.llm.wire import Reply, Request
@@ -52,7 +52,7 @@ def complete(purpose: Purpose, request: Request) -> Reply:
 
 
 def _call(purpose: Purpose, request: Request) -> Reply:
-    endpoint, state, request, call = _reserve(purpose, request)
+    endpoint, request, call = _reserve(purpose, request)
     # A call that breaks off may have been billed, so its reservation stands unless we know better.
     outcome, tokens, problem = "failed", (call.input_tokens, call.output_tokens), None
     try:
@@ -67,30 +67,27 @@ def _call(purpose: Purpose, request: Request) -> Reply:
         cost = cost_of(endpoint, call.model, *tokens)
         # If a power cut loses this commit, the larger reservation stands.
         with purpose.app.transaction(purpose.user_id, is_durable=False) as tx:
-            budget.settle(tx, call, outcome, tokens, cost)
+            was_troubled = budget.settle(tx, call, outcome, tokens, cost)
             if problem and endpoint == endpoint_of(tx):
                 condition.note_problem(tx, endpoint, problem)
-            elif outcome == "answered" and state.problem:
-                condition.clear_problem(tx, endpoint)
-            if outcome == "answered" and state.image_refusals and has_images(request.messages):
-                condition.state_of(tx, endpoint, to_change=True).image_refusals = 0
+            elif outcome == "answered" and was_troubled and endpoint == endpoint_of(tx):
+                condition.note_success(tx, endpoint, with_images=has_images(request.messages))
 
 
-def _reserve(purpose: Purpose, request: Request) -> tuple[Endpoint, ModelState, Request, ModelCall]:
+def _reserve(purpose: Purpose, request: Request) -> tuple[Endpoint, Request, ModelCall]:
     deadline = time.monotonic() + BUSY_WAIT_SECONDS
     while True:
         with purpose.app.transaction(purpose.user_id, purpose.known) as tx:
             endpoint = endpoint_of(tx)
             if not endpoint.is_set:
                 raise NoModelError
-            state = condition.state_of(tx, endpoint)
-            if state.image_refusals >= condition.TEXT_ONLY_AFTER:
+            if has_images(request.messages) and not condition.sees_images(tx):
                 request = replace(request, messages=without_images(request.messages))
             model = endpoint.model_for(vision=has_images(request.messages))
             tokens = (estimate_tokens(request.messages, request.tools), purpose.max_tokens)
             try:
                 call = budget.reserve(tx, endpoint, model, purpose.feature, purpose.items, tokens)
-                return endpoint, state, request, call
+                return endpoint, request, call
             except CapReachedError as error:
                 condition.note_problem(tx, endpoint, error, until=budget.today(tx)[1])
                 tasks.enqueue(tx, budget.TELL_KIND, [tasks.own_subject(tx)])

@@ -61,6 +61,14 @@ def note_problem(
     tx.announce(tasks.PROGRESS_TOPIC)
 
 
+def note_success(tx: Tx, endpoint: Endpoint, *, with_images: bool) -> None:
+    state = state_of(tx, endpoint, to_change=True)
+    if with_images:
+        state.image_refusals = 0
+    if state.problem:
+        clear_problem(tx, endpoint)
+
+
 def clear_problem(tx: Tx, endpoint: Endpoint) -> None:
     state = state_of(tx, endpoint, to_change=True)
     state.problem, state.failures, state.retry_at = None, 0, None

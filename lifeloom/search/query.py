@@ -51,6 +51,8 @@ def search(tx: Tx, query: Query, paging: Paging) -> Page[Hit]:
 
 
 def _hits(tx: Tx, scores: dict[int, float], query: str) -> list[Hit]:
+    if not scores:
+        return []
     rows = tx.sql(
         "SELECT number, p.text, e.* FROM passages p, LATERAL (SELECT id, external_id, kind, "
         "source, title, summary, author, occurred_at, upload_id, own_words FROM events "
