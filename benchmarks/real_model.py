@@ -8,27 +8,34 @@ import tempfile
 from pathlib import Path
 
 import httpx2
+from pydantic import BaseModel
 
 from benchmarks.measure import report
-from tests.harness.instance import Instance
-from tests.pictures import screenshot
+from lifeloom.llm.client import Purpose
+from lifeloom.llm.structured import ask_for
+from tests.harness.instance import LEAN, Instance
+
+PARCEL = "Your parcel is in locker 3. The pickup code is 88214."
+
+
+class Locker(BaseModel):
+    number: int
 
 
 def main(base_url, model):
-    settings = {"LLM_BASE_URL": base_url, "LLM_MODEL": model, "EMBEDDING_MODEL": "off"}
-    with tempfile.TemporaryDirectory() as folder, Instance(Path(folder), **settings) as instance:
+    with tempfile.TemporaryDirectory() as folder, Instance(Path(folder), **LEAN) as instance:
         owner = instance.owner
         owner.timeout = 900
+        owner.ok("PATCH", "/settings/model", json={"base_url": base_url, "model": model})
         owner.ok("PATCH", "/settings/agent", json={"tool_set": "light"})
         report("Connection test", owner.write("/settings/model/test"))
 
-        upload_id = owner.upload(screenshot(["Your parcel is in locker 3", "Pickup code 88214"]))
-        owner.settle(900)
-        upload = owner.read(f"/uploads/{upload_id}")
-        report("Analysis", upload["error"] or upload["analysis"])
+        purpose = Purpose(instance.app, owner.user_id, "check", max_tokens=200)
+        report("JSON by schema", ask_for(purpose, Locker, "Give the locker's number.", PARCEL))
 
+        owner.add(PARCEL)
         conversation = None
-        for message in ("What is my pickup code?", "Add a to-do: buy milk."):
+        for message in ("What is my pickup code?", "Can you list my recent items?"):
             body = {"message": message, "conversation_id": conversation}
             with owner.stream(
                 "POST", "/chat", json=body, headers={"Accept": "text/event-stream"}
