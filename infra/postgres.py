@@ -22,6 +22,7 @@ OPTIONS = {
     "listen_addresses": "",
     "port": "5432",
     "shared_buffers": "96MB",
+    "max_connections": "250",
     "work_mem": "16MB",
     "max_wal_size": "1GB",
     "random_page_cost": "1.1",

@@ -38,7 +38,7 @@ def open_engine(url: str) -> Engine:
         "postgresql+psycopg://",
         creator=lambda: connect(url),
         pool_size=8,
-        max_overflow=32,
+        max_overflow=64,  # a worker's 24 activities may each hold three
         pool_use_lifo=True,
         hide_parameters=True,
     )
