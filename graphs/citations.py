@@ -1,10 +1,9 @@
 """Numbers a turn's sources, and finds which of them an answer cites."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
-from lifeloom.chat.history import NUMBERS
+from lifeloom.core.citing import cited_numbers
 from lifeloom.governance.tool import CITATION, Result
 
 type Sources = list[dict[str, Any]]
@@ -35,7 +34,7 @@ def citations(answer: str, sources: Sources, consulted: Sequence[str]) -> Source
 
     They are references only, so a deleted source leaves no copy behind.
     """
-    named = (int(n) for group in NUMBERS.findall(answer) for n in re.findall(r"\d+", group))
+    named = cited_numbers(answer)
     cited = [sources[n - 1]["event_id"] for n in named if 0 < n <= len(sources)]
     numbers = {source["event_id"]: source["number"] for source in sources}
     chosen = list(dict.fromkeys(cited)) or list(dict.fromkeys(consulted))[:UNCITED_SHOWN]

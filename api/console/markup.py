@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from lifeloom.chat.history import NUMBERS
+from lifeloom.core.citing import NUMBERS, cited_numbers
 
 
 # No raw HTML and no images. A link could carry private text to an outside address on one click,
@@ -27,7 +27,7 @@ def _text_with_citations(
     renderer: object, tokens: Sequence[Token], index: int, options: object, links: Mapping[int, str]
 ) -> str:
     def linked(group: re.Match[str]) -> str:
-        numbers = [int(number) for number in re.findall(r"\d+", group[1])]
+        numbers = cited_numbers(group[0])
         if not any(number in links for number in numbers):
             return group[0]
         link = Markup('<a class="cite" href="{}">{}</a>')

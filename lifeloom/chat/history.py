@@ -1,6 +1,5 @@
 """What the model is told of the conversation so far."""
 
-import re
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -8,12 +7,12 @@ from sqlmodel import col, select
 
 from lifeloom.chat.models import ChatMessage
 from lifeloom.core.app import Tx
+from lifeloom.core.citing import NUMBERS
 from lifeloom.llm.prompts import Message, estimate_tokens, fence, text_tokens
 
 TOKEN_BUDGET = 8000
 MAX_MESSAGES = 40
 WITH_STEPS = 6  # of the latest messages, tool calls are replayed too
-NUMBERS = re.compile(r" ?[\[【](\d{1,3}(?:\s*[,，、]\s*\d{1,3})*)[\]】]")
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,14 @@ def bad_cursor() -> InvalidError:
     return InvalidError("That cursor is not valid. Pass `next_cursor` from the previous page.")
 
 
+def offset_of(paging: Paging) -> int:
+    """For ranked results, whose cursor is a count."""
+    cursor = paging.cursor or "0"
+    if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 9):
+        raise bad_cursor()
+    return int(cursor)
+
+
 def page_of[R: Row](
     tx: Tx, query: SelectOfScalar[R], paging: Paging, by: str = "created_at"
 ) -> Page[R]:

@@ -8,9 +8,9 @@ from uuid import UUID
 
 from sqlmodel import col, delete, func, select, update
 
-from lifeloom.chat.history import NUMBERS
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
+from lifeloom.core.citing import NUMBERS
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.insights.models import Category, Note, NoteSource
 from lifeloom.push import sending

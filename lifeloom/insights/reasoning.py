@@ -9,9 +9,9 @@ from uuid import UUID
 from lifeloom.accounts.users import current_user, language_for
 from lifeloom.captures.analysis import ANALYSE, SETTLED_KIND, await_more
 from lifeloom.captures.uploads import READ
-from lifeloom.chat.history import NUMBERS
 from lifeloom.core import tasks
 from lifeloom.core.app import App, Tx
+from lifeloom.core.citing import NUMBERS, cited_numbers
 from lifeloom.core.columns import new_id
 from lifeloom.core.language import LANGUAGE_NAMES, translate
 from lifeloom.core.tasks import Job, Task
@@ -114,12 +114,12 @@ def _apply(tx: Tx, brief: Briefing, thoughts: Thoughts) -> None:
 
 def _as_draft(note: NewNote, source: Callable[[int], Event | None]) -> notes.Draft | None:
     """Numbers its sources from 1. A note with no source is not kept."""
-    cited = [int(n) for group in NUMBERS.findall(note.content) for n in re.findall(r"\d+", group)]
+    cited = cited_numbers(note.content)
     found = {n: event.id for n in dict.fromkeys([*cited, *note.sources]) if (event := source(n))}
     numbers = {old: new for new, old in enumerate(found, 1)}
 
     def renumbered(group: re.Match[str]) -> str:
-        kept = [f" [{numbers[n]}]" for n in map(int, re.findall(r"\d+", group[1])) if n in numbers]
+        kept = [f" [{numbers[n]}]" for n in cited_numbers(group[0]) if n in numbers]
         return "".join(kept)
 
     content, summary = NUMBERS.sub(renumbered, note.content), NUMBERS.sub("", note.summary)

@@ -11,7 +11,7 @@ from sqlmodel import col, select
 
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
-from lifeloom.core.paging import Page, Paging, bad_cursor, page_of
+from lifeloom.core.paging import Page, Paging, offset_of, page_of
 from lifeloom.memory import entities
 from lifeloom.memory.models import (
     Category,
@@ -126,10 +126,9 @@ def view_entity(tx: Tx, entity_id: UUID) -> EntityView:
 
 
 def _slice(memories: list[Memory], paging: Paging) -> Page[Memory]:
-    if not (cursor := paging.cursor or "0").isdecimal():
-        raise bad_cursor()
-    end = int(cursor) + paging.limit
-    return Page(memories[int(cursor) : end], str(end) if end < len(memories) else None)
+    start = offset_of(paging)
+    end = start + paging.limit
+    return Page(memories[start:end], str(end) if end < len(memories) else None)
 
 
 def _entity_views(tx: Tx, rows: Sequence[Entity]) -> dict[UUID, EntityView]:

@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from lifeloom.core.app import Tx
-from lifeloom.core.paging import Page, Paging, bad_cursor
+from lifeloom.core.paging import Page, Paging, offset_of
 from lifeloom.search.passages import array
 from lifeloom.search.retrieval import Query, retrieve
 from lifeloom.search.snippets import highlights, snippet
@@ -36,10 +36,7 @@ class Hit:
 
 def search(tx: Tx, query: Query, paging: Paging) -> Page[Hit]:
     """One page of events, best first."""
-    cursor = paging.cursor or "0"
-    if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 9):
-        raise bad_cursor()
-    start = int(cursor)
+    start = offset_of(paging)
     end = start + paging.limit
     query = replace(query, text=query.text.strip()[:MAX_QUERY_LENGTH])
     # Statistics lag behind a bulk import, and every statement below has an index made for it.

@@ -7,8 +7,8 @@ from uuid import UUID
 from pydantic import Field
 
 from lifeloom.accounts.users import language_for
-from lifeloom.chat.history import NUMBERS
 from lifeloom.core.app import Tx
+from lifeloom.core.citing import NUMBERS
 from lifeloom.core.clock import Moment
 from lifeloom.core.language import translate
 from lifeloom.core.paging import Paging
