@@ -54,10 +54,13 @@ let latestRefresh = 0;
 // Loads #content, and anything marked data-refreshed, again. With `ifChanged`, a part that is the
 // same stays in place, and so keeps its focus.
 export async function refresh({ ifChanged = false } = {}) {
+  const isUnwelcome = () => ifChanged && document.querySelector(".editing[open], #draft > *");
+  if (isUnwelcome()) return;
   const turn = ++latestRefresh;
   const response = await fetch(location.href, { headers: { Accept: "text/html" } });
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (turn !== latestRefresh) return;
+  // The user may have opened a form while the page was being fetched.
+  if (turn !== latestRefresh || isUnwelcome()) return;
   if (!fresh.getElementById("content")) return location.reload();
   for (const part of document.querySelectorAll("#content, [data-refreshed]")) {
     const replacement = fresh.getElementById(part.id);

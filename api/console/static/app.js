@@ -7,8 +7,7 @@ import { refresh } from "./api.js";
 function hear(topics) {
   for (const topic of topics) htmx.trigger(document.body, topic);
   const wanted = document.getElementById("content")?.dataset.refreshOn?.split(" ") ?? [];
-  const isBusy = document.querySelector(".editing[open], #draft > *");
-  if (!isBusy && wanted.some((topic) => topics.includes(topic))) refresh({ ifChanged: true });
+  if (wanted.some((topic) => topics.includes(topic))) refresh({ ifChanged: true });
 }
 
 const TOPICS = ["progress", "chat", "approvals", "reviews", "memories", "notes"];
