@@ -1,6 +1,6 @@
 """Users, with their zone and language."""
 
-from datetime import datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -15,6 +15,7 @@ from lifeloom.core.language import Language
 from lifeloom.core.network import Reach
 
 OWNER_NAME = "owner"
+_UNSET_CLOCK = datetime(1971, 1, 1, tzinfo=UTC)
 
 
 @cache
@@ -106,6 +107,27 @@ def machine_zone() -> ZoneInfo:
 
     zones = map(ZoneInfo, ["UTC", *sorted(names)])
     return next((zone for zone in zones if offsets(zone) == offsets(local)), ZoneInfo("UTC"))
+
+
+def local_now(tx: Tx) -> datetime:
+    return clock.now().astimezone(zone_of(tx))
+
+
+def today(tx: Tx) -> date:
+    return local_now(tx).date()
+
+
+def start_of(tx: Tx, day: date) -> datetime:
+    return datetime.combine(day, time(), zone_of(tx))
+
+
+def first_plausible(
+    tx: Tx, *moments: datetime | None, earliest: datetime = _UNSET_CLOCK
+) -> datetime | None:
+    """The first of these that a working clock could have given for something that has happened."""
+    latest = clock.now() + timedelta(days=1)
+    dated = (clock.aware(moment, zone_of(tx)) for moment in moments if moment)
+    return next((moment for moment in dated if earliest < moment < latest), None)
 
 
 def day_of(tx: Tx, moment: datetime) -> tuple[datetime, datetime]:
