@@ -2,6 +2,8 @@
 
 import re
 from datetime import timedelta
+from decimal import Decimal
+from functools import cache
 
 from sqlmodel import col, select
 
@@ -44,33 +46,38 @@ def close_paid(tx: Tx) -> None:
         raised_at = source.occurred_at if source else todo.created_at
         if todo.repeat and todo.due_at:
             raised_at = max(raised_at, todo.due_at - REPEAT_EARLY)
-        bill, that_day = plain(source.text[:3000]) if source else "", day_of(tx, raised_at)[0]
+        bill, that_day = _Bill(todo.title, source.text if source else ""), day_of(tx, raised_at)[0]
         for entry in payments:
             is_later = entry.occurred_at >= (raised_at if entry.has_time else that_day)
-            if is_later and _pays(entry, plain(todo.title), bill) and _close(tx, todo, entry):
+            if is_later and bill.is_paid_by(entry) and _close(tx, todo, entry):
                 break
 
 
-def _pays(entry: Entry, title: str, bill: str) -> bool:
-    """It takes the amount and a sign of the payee, or the payee's name where no amount is known."""
-    names = words_of(f"{entry.merchant} {entry.note}") - _PLAIN_WORDS
-    is_named = not names.isdisjoint(words_of(title))
-    stated = next((text for text in (title, bill) if mentions(text, entry.currency)), None)
-    if stated is None and not occurs_in(entry.amount, title):
-        return (
-            is_named
-            and not re.search(r"\d{2,}", title)
-            and entry.category not in ("shopping", "dining")
-        )
-    amounts = {
-        (m.amount, m.currency or entry.currency) for m in mentions(stated or "", entry.currency)
-    }
-    if stated and (entry.amount, entry.currency) not in amounts:
-        return False
-    if entry.kind == "repayment":
-        return is_named or _CARD_BILL.search(title) is not None
-    is_odd = entry.amount % 1 != 0 and not entry.merchant  # cents seldom agree by chance
-    return is_named or is_odd or (entry.category or "") == categories.by_words("expense", title)
+class _Bill:
+    """A to-do's title and its source, read once for all the payments that it is compared with."""
+
+    def __init__(self, title: str, source: str) -> None:
+        self._title, self._source = plain(title), plain(source[:3000])
+        self._amounts = cache(self._stated_amounts)
+
+    def _stated_amounts(self, currency: str) -> set[tuple[Decimal, str]]:
+        stated = mentions(self._title, currency) or mentions(self._source, currency)
+        return {(each.amount, each.currency or currency) for each in stated}
+
+    def is_paid_by(self, entry: Entry) -> bool:
+        """It takes the amount and a sign of the payee, or the name where no amount is known."""
+        title, amounts = self._title, self._amounts(entry.currency)
+        if amounts and (entry.amount, entry.currency) not in amounts:
+            return False
+        names = words_of(f"{entry.merchant} {entry.note}") - _PLAIN_WORDS
+        is_named = not names.isdisjoint(words_of(title))
+        if not (amounts or occurs_in(entry.amount, title)):
+            is_shop = entry.category in ("shopping", "dining")
+            return is_named and not is_shop and not re.search(r"\d{2,}", title)
+        if entry.kind == "repayment":
+            return is_named or _CARD_BILL.search(title) is not None
+        is_odd = entry.amount % 1 != 0 and not entry.merchant  # cents seldom agree by chance
+        return is_named or is_odd or (entry.category or "") == categories.by_words("expense", title)
 
 
 def _close(tx: Tx, todo: Todo, entry: Entry) -> bool:

@@ -17,7 +17,7 @@ from lifeloom.core.tasks import Job, Task
 from lifeloom.ledger.likeness import Seen
 from lifeloom.ledger.matching import match
 from lifeloom.ledger.models import TOPIC
-from lifeloom.ledger.refunds import link_refunds
+from lifeloom.ledger.refunds import link_refunds, voided_with
 from lifeloom.ledger.sighting import Sighting
 from lifeloom.ledger.writing import write
 from lifeloom.review import queue
@@ -73,11 +73,12 @@ def evidence_of(tx: Tx, entry_ids: Iterable[UUID]) -> list[Seen]:
 def regroup(tx: Tx, entry_ids: Collection[UUID], new: Sequence[Seen] = ()) -> None:
     """Derive these entries again, and place the `new` evidence, which gets its `entry_id`."""
     tx.flush()
+    entry_ids = {*entry_ids, *voided_with(tx, entry_ids)}
     flows = {each.sighting.flow for each in (*new, *evidence_of(tx, entry_ids))}
     nearby = "SELECT DISTINCT entry_id FROM ledger_evidence WHERE flow = ANY(%b::bigint[])"
     old = evidence_of(tx, tx.sql(nearby, list(flows)).scalars())
     payments, doubts = match([*old, *new], zone_of(tx))
-    written = write(tx, payments, set(entry_ids), Counter(each.entry_id for each in old))
+    written = write(tx, payments, entry_ids, Counter(each.entry_id for each in old))
     twins = {one[0].entry_id: other[0].entry_id for one, other in doubts}
     _ask(tx, {each.entry_id for each in old}, twins)
     if written:

@@ -15,6 +15,7 @@ from lifeloom.core.errors import ConflictError, InvalidError, NotFoundError
 from lifeloom.ledger import booking
 from lifeloom.ledger.categories import Category
 from lifeloom.ledger.deriving import card_in
+from lifeloom.ledger.entries import category_of
 from lifeloom.ledger.likeness import Seen
 from lifeloom.ledger.models import Entry
 from lifeloom.ledger.money import Amount, Currency, home_currency
@@ -70,7 +71,8 @@ def add_entry(tx: Tx, new: NewEntry) -> UUID:
     [seen] = booking.book(tx, [(None, sighting)])
     assert seen.entry_id
     if new.category:
-        return change_entry(tx, seen.entry_id, Changes(category=new.category), only_this=True)
+        edits = tx.need(Entry, seen.entry_id).edits or {}
+        return _set_edits(tx, seen.entry_id, edits | {"category": new.category})
     return seen.entry_id
 
 
@@ -82,9 +84,11 @@ def change_entry(tx: Tx, entry_id: UUID, changes: Changes, *, only_this: bool = 
         is_same = moment == entry.occurred_at.replace(second=0, microsecond=0)  # as a form shows it
         changes = changes.model_copy(update={"occurred_at": None if is_same else moment})
     given = changes.model_dump(exclude_none=True, include=set(Changes.model_fields))
-    differing = {name for name, value in given.items() if value != getattr(entry, name)}
+    # A form sends every field back, with "other" for an entry that has no category yet.
+    shown = entry.model_dump() | {"category": category_of(entry)}
+    differing = {name for name, value in given.items() if value != shown[name]}
     edits = (entry.edits or {}) | changes.model_dump(mode="json", include=differing)
-    entry_id = set_edits(tx, entry_id, edits)
+    entry_id = _set_edits(tx, entry_id, edits)
     entry = tx.need(Entry, entry_id)
     if changes.category and "category" in differing and not only_this and entry.merchant_label:
         teach(tx, entry.merchant_label, changes.category, by_user=True)
@@ -95,7 +99,7 @@ def change_entry(tx: Tx, entry_id: UUID, changes: Changes, *, only_this: bool = 
     return entry_id
 
 
-def set_edits(tx: Tx, entry_id: UUID, edits: dict[str, Any] | None) -> UUID:
+def _set_edits(tx: Tx, entry_id: UUID, edits: dict[str, Any]) -> UUID:
     _locked(tx, entry_id).edits = edits or None
     return _regrouped(tx, [entry_id])
 
@@ -140,8 +144,10 @@ def confirm(tx: Tx, entry_id: UUID, corrected: Sighting | None = None) -> UUID:
     tx.sql("UPDATE ledger_evidence SET verdict = 'confirmed' WHERE entry_id = %s", entry_id)
     if corrected:
         tx.sql(
-            "UPDATE ledger_evidence SET sighting = %s, flow = %s WHERE entry_id = %s",
-            *(tx.app.keyring.seal(corrected.packed()), corrected.flow, entry_id),
+            "UPDATE ledger_evidence SET sighting = %s, flow = %s, occurred_at = %s "
+            "WHERE entry_id = %s",
+            tx.app.keyring.seal(corrected.packed()),
+            *(corrected.flow, corrected.occurred_at, entry_id),
         )
     return _regrouped(tx, [entry_id])
 

@@ -2,20 +2,26 @@
 
 import re
 from dataclasses import replace
+from datetime import date, time, tzinfo
 from uuid import UUID
 
+from lifeloom.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import ConflictError, InvalidError
 from lifeloom.core.language import catalogue, marked
 from lifeloom.ledger import booking, corrections
 from lifeloom.ledger.entries import described, view_entry
 from lifeloom.ledger.models import Entry
-from lifeloom.ledger.sighting import KIND_NAMES, direction_of
+from lifeloom.ledger.money import MAX_AMOUNT
+from lifeloom.ledger.sighting import KIND_NAMES, Sighting, direction_of
+from lifeloom.ledger.statements import dates
 from lifeloom.ledger.texts.amounts import mentions
 from lifeloom.ledger.texts.rules import plain
 from lifeloom.ledger.writing import UNSURE_REVIEW
 from lifeloom.review import queue
 from lifeloom.review.queue import Doubt, ReviewKind
+
+_WHEN = re.compile(r"\d{4}-\d\d?-\d\d?( \d\d?:\d\d)?")
 
 
 def _describe(tx: Tx, entry_id: UUID) -> Doubt:
@@ -26,8 +32,10 @@ def _describe(tx: Tx, entry_id: UUID) -> Doubt:
 def _correct(tx: Tx, entry_id: UUID, content: str) -> None:
     """The text has the form that was shown: the time, the kind, the amount, the merchant."""
     [seen, *_] = booking.evidence_of(tx, [entry_id])
-    old, text = seen.sighting, re.sub(r"^\d{4}-\d\d-\d\d( \d\d:\d\d)?", "", plain(content))
-    if not (amounts := mentions(text, old.currency)):
+    old, text = seen.sighting, plain(content)
+    if when := _WHEN.match(text):
+        old, text = _redated(old, when[0], zone_of(tx)), text[when.end() :]
+    if not (amounts := mentions(text, old.currency)) or amounts[0].amount >= MAX_AMOUNT:
         raise InvalidError("Give the amount with its currency, such as “Expense 12.50 USD Bakery”.")
     amount, chinese = amounts[0], catalogue("zh")
     said = text[: amount.start].casefold()
@@ -42,6 +50,18 @@ def _correct(tx: Tx, entry_id: UUID, content: str) -> None:
         merchant=text[amount.end :].strip()[:200],
     )
     corrections.confirm(tx, entry_id, new)
+
+
+def _redated(old: Sighting, when: str, zone: tzinfo) -> Sighting:
+    """The time as it was shown, without its seconds, changes nothing."""
+    text, clock = dates.split_moment(when)
+    if (day := dates.parse_day(text, "ymd", date.max)) is None:
+        raise InvalidError("Give the time as in “2027-03-01 18:30”, or leave it out.")
+    was = old.occurred_at.astimezone(zone)
+    if day == was.date() and clock in (None, time(was.hour, was.minute)):
+        return old
+    moment, has_time = dates.at(day, clock, zone)
+    return replace(old, occurred_at=moment, timing="exact" if has_time else "day")
 
 
 def _twin(tx: Tx, entry_id: UUID) -> UUID:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -23,7 +23,7 @@ from sqlalchemy import (
 )
 from sqlmodel import col, func, or_, select
 
-from lifeloom.accounts.users import language_for, zone_of
+from lifeloom.accounts.users import language_for, start_of, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
 from lifeloom.core.language import translate
@@ -87,10 +87,6 @@ class EntryView:
     may_duplicate: UUID | None
     event_ids: list[UUID]
     sources: list[SourceView]
-
-
-def start_of(tx: Tx, day: date) -> datetime:
-    return datetime.combine(day, time(), zone_of(tx))
 
 
 def conditions(tx: Tx, wanted: Filter, *also: Any, newest: int | None = None) -> list[Any]:

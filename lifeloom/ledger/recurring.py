@@ -11,7 +11,7 @@ from uuid import UUID
 
 from dateutil.relativedelta import relativedelta
 
-from lifeloom.accounts.users import language_for, zone_of
+from lifeloom.accounts.users import language_for, today, zone_of
 from lifeloom.core import clock, marks
 from lifeloom.core.app import Tx
 from lifeloom.core.language import translate
@@ -20,7 +20,6 @@ from lifeloom.ledger.budgets import PUSH_RULE
 from lifeloom.ledger.entries import view_entry
 from lifeloom.ledger.models import Entry
 from lifeloom.ledger.money import exact, written
-from lifeloom.ledger.reports import today
 
 Period = Literal["weekly", "monthly", "quarterly", "yearly"]
 # The step, its length in days, the days that it may be off by, and the charges that prove it.

@@ -1,6 +1,8 @@
 """Finds the purchase that each refund belongs to."""
 
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
+from uuid import UUID
 
 from lifeloom.core.app import Tx
 
@@ -28,6 +30,12 @@ def link_refunds(tx: Tx, start: datetime, end: datetime) -> None:
     """For the refunds that entries of this period may affect."""
     tx.sql(_LINK, RETURN_WITHIN, start.astimezone(UTC), end.astimezone(UTC) + RETURN_WITHIN)
     follow_purchases(tx)
+
+
+def voided_with(tx: Tx, purchase_ids: Collection[UUID]) -> Sequence[UUID]:
+    """The refunds that count again if these purchases do."""
+    query = "SELECT id FROM ledger_entries WHERE refund_of = ANY(%b) AND state = 'void'"
+    return tx.sql(query, list(purchase_ids)).scalars().all() if purchase_ids else ()
 
 
 def follow_purchases(tx: Tx) -> None:

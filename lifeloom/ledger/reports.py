@@ -13,10 +13,10 @@ from sqlalchemy import Date, DateTime, case, cast, literal_column, null, text, u
 from sqlalchemy import select as select_columns
 from sqlmodel import col, func
 
-from lifeloom.accounts.users import zone_of
+from lifeloom.accounts.users import start_of, today, zone_of
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
-from lifeloom.ledger.entries import Filter, conditions, start_of
+from lifeloom.ledger.entries import Filter, conditions
 from lifeloom.ledger.models import Entry
 from lifeloom.ledger.money import exact
 
@@ -65,10 +65,6 @@ class Account:
     money_in: Decimal
     money_out: Decimal
     count: int
-
-
-def today(tx: Tx) -> date:
-    return clock.now().astimezone(zone_of(tx)).date()
 
 
 def first_day(tx: Tx, month: str | None = None) -> date:

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from lifeloom.accounts import users
 from lifeloom.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.language import translate
@@ -14,7 +15,7 @@ from lifeloom.ledger.statements.imports import count_waiting
 
 def digest_lines(tx: Tx) -> list[Line]:
     """None on a day with no news."""
-    language, today, lines = language_for(tx), reports.today(tx), []
+    language, today, lines = language_for(tx), users.today(tx), []
     yesterday = today - timedelta(days=1)
     month = reports.sums(tx, Filter(start=yesterday.replace(day=1), end=yesterday))
     for day in reports.sums(tx, Filter(start=yesterday, end=yesterday)):

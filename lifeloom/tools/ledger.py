@@ -12,9 +12,9 @@ from lifeloom.core.clock import Day, Moment
 from lifeloom.core.language import translate
 from lifeloom.core.paging import Paging
 from lifeloom.governance.tool import (
+    ASKED_DOORS,
     EVERY_DOOR,
     Arguments,
-    Door,
     Level,
     Origin,
     Result,
@@ -23,13 +23,12 @@ from lifeloom.governance.tool import (
 )
 from lifeloom.ledger import budgets, corrections, entries, recurring, reports
 from lifeloom.ledger.categories import Category
-from lifeloom.ledger.models import Budget
+from lifeloom.ledger.models import TOPIC, Budget
 from lifeloom.ledger.money import Amount, Currency, written
 from lifeloom.ledger.sighting import Kind
 from lifeloom.llm.prompts import fence
 
 MAX_LINES = 40
-_WRITING_DOORS = frozenset[Door]({"chat", "mcp"})
 
 
 class Which(Arguments):
@@ -140,6 +139,7 @@ def _budget(tx: Tx, arguments: NewBudget, origin: Origin) -> Result:
 def _undo_budget(tx: Tx, undo: dict[str, Any]) -> None:
     if (budget := tx.get(Budget, UUID(undo["id"]))) and undo["amount"]:
         budget.amount = Decimal(undo["amount"])
+        tx.announce(TOPIC)
     elif budget:
         budgets.delete_budget(tx, budget.id)
 
@@ -184,7 +184,7 @@ TOOLS: list[Tool[Any]] = [
         Payment,
         _add,
         Level.WRITE,
-        doors=_WRITING_DOORS,
+        doors=ASKED_DOORS,
         undo=_undo_add,
     ),
     Tool(
@@ -193,7 +193,7 @@ TOOLS: list[Tool[Any]] = [
         NewBudget,
         _budget,
         Level.WRITE,
-        doors=_WRITING_DOORS,
+        doors=ASKED_DOORS,
         undo=_undo_budget,
     ),
 ]

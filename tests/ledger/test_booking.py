@@ -2,12 +2,14 @@
 
 from decimal import Decimal
 
+import pytest
 from sqlmodel import select
 
 from lifeloom.accounts import preferences
 from lifeloom.captures.models import Screenshot
 from lifeloom.captures.reader import draft_for
 from lifeloom.core import clock, tasks
+from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Paging
 from lifeloom.events import stream
 from lifeloom.events.followups import PAYMENTS_KIND
@@ -252,3 +254,31 @@ def test_many_rows_are_stored_and_searched_in_parts(books, monkeypatch):
             found += [each.amount for each in page.items]
             paging = page.next_cursor and Paging(page.next_cursor, 2)
         assert found == expected
+
+
+def test_a_refund_counts_again_when_the_export_that_closed_its_purchase_is_undone(books):
+    refund = ("2026-04-01 09:00:01", "麦当劳", "不计收支", "25.00", "退款成功", "100001")
+    books.upload(alipay(ROW))
+    closing = books.upload(alipay((*ROW[:4], "交易关闭", ROW[5])))
+    books.upload(alipay(refund))
+    books.do(stream.delete_upload, closing.id)
+    assert (len(books.entries()), books.spent("month")) == (2, {"2026-03": 0})
+
+
+def test_saving_the_form_with_its_category_as_shown_teaches_nothing(books):
+    books.upload("Date,Description,Amount\n2026-03-01,Tesco,-1\n2026-03-02,Qwop,-2\n")
+    unknown = books.entries()[0]
+    form = Changes(merchant="Tesco", category=unknown.category, amount=unknown.amount)
+    books.do(corrections.change_entry, unknown.id, form)
+    books.do(corrections.add_entry, NewEntry(amount=4, merchant="Tesco", category="other"))
+    assert books.spent("category") == {"groceries": 3, "other": 4}
+
+
+def test_a_review_can_correct_the_time(books):
+    books.hear(UNCLEAR)
+    [review] = books.reviews()
+    for bad in ("2026-02-30 Expense 8 USD", "Expense 999999999999万元"):
+        with pytest.raises(InvalidError, match="Give the"):
+            books.decide(review, "edit", bad)
+    books.decide(review, "edit", review.content.replace("03-02 12:00", "02-27 9:30"))
+    assert [f"{each.occurred_at:%m-%d %H:%M}" for each in books.entries()] == ["02-27 09:30"]

@@ -10,7 +10,7 @@ from beancount import loader
 from lifeloom.governance.tool import Origin
 from lifeloom.insights import todos
 from lifeloom.insights.models import Todo
-from lifeloom.ledger import budgets, corrections, export, recurring, summary
+from lifeloom.ledger import bills, budgets, corrections, export, recurring, summary
 from lifeloom.ledger.corrections import NewEntry
 from lifeloom.ledger.entries import Filter
 from lifeloom.tools.ledger import TOOLS
@@ -77,6 +77,15 @@ def test_a_bills_reminder_closes_when_its_payment_arrives(books, time_travel):
     found = [books.ask(lambda tx, each=each: tx.need(Todo, each)) for each in ids]
     assert [todo.done_at is not None for todo in found] == [True, False, False, True]
     assert found[0].closed_by == event_id
+
+
+def test_a_bill_is_read_once_however_many_payments_there_are(books, monkeypatch):
+    books.do(todos.add_todo, todos.NewTodo(title="Pay the water bill"))
+    books.upload(HEAD + "".join(f"2026-03-20,Cafe,-{n},USD\n" for n in range(1, 21)))
+    read = []
+    monkeypatch.setattr(bills, "mentions", lambda text, _: read.append(text) or [])
+    books.ask(bills.close_paid)
+    assert read == ["Pay the water bill", ""]
 
 
 def test_tools_sum_in_sql_cite_and_undo(books):

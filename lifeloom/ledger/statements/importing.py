@@ -13,10 +13,9 @@ from typing import Any
 from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, select, update
 
-from lifeloom.accounts.users import zone_of
+from lifeloom.accounts.users import today, zone_of
 from lifeloom.captures.documents import TEXT_READER
 from lifeloom.captures.reader import SOURCE, FileInfo, Reader, Store
-from lifeloom.core import clock
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.events import stream
@@ -115,8 +114,7 @@ def _note(tx: Tx, upload: Upload, state: ImportState, layout: str, outcome: dict
 
 def _read(app: App, upload: Upload, data: bytes) -> Store:
     with app.transaction(upload.user_id) as tx:
-        zone = zone_of(tx)
-        setting = Setting(zone, clock.now().astimezone(zone).date(), home_currency(tx))
+        setting = Setting(zone_of(tx), today(tx), home_currency(tx))
         known = {each.label: each.answer for each in tx.exec(select(KnownLayout))}
         earlier = tx.get(Import, upload.id)
     own = earlier.outcome.get("own", {}) if earlier else {}
