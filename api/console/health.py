@@ -14,11 +14,12 @@ from api.console.rendering import render
 from api.v1.common import Paged
 from api.v1.health import Named
 from api.v1.health_garmin import list_syncs
+from lifeloom.accounts import users
 from lifeloom.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Paging, page_of
-from lifeloom.health import baselines, comparisons, garmin_replies, logs, queries
+from lifeloom.health import baselines, comparisons, garmin_replies, logs, queries, workouts
 from lifeloom.health.describing import workout_figures
 from lifeloom.health.metrics import MAIN, METRICS, Metric, shown
 from lifeloom.health.sports import sport_title
@@ -49,7 +50,7 @@ def _page(tx: Tx, template: str, **values: Any) -> Response:
 
 def _window(tx: Tx, span: Span, end: date | None, metric: Metric | None = None) -> dict[str, Any]:
     """It ends on the latest day with data, so that an old export does not open on nothing."""
-    latest, length = queries.latest_day(tx, metric) or queries.today(tx), _DAYS[span] * _DAY
+    latest, length = queries.latest_day(tx, metric) or users.today(tx), _DAYS[span] * _DAY
     end = end or latest
     later = min(end + length, latest) if end < latest else None
     start = end - length + _DAY
@@ -69,7 +70,7 @@ def overview_page(caller: Full, span: Span = "month", end: Day | None = None) ->
             cards=cards(tx, start, last),
             departures=baselines.departures(tx, last - 6 * _DAY, last)[:4],
             comparisons=comparisons.compare(tx, last),
-            workouts=page_of(tx, queries.workouts(), Paging(limit=3), by="started_at").items,
+            workouts=page_of(tx, workouts.listed(), Paging(limit=3), by="started_at").items,
             accounts=catalogue.views(tx, catalogue.sources_of(tx, garmin.KIND), language_for(tx)),
         )
 
@@ -108,12 +109,12 @@ def day_page(caller: Full, day: Day) -> Response:
             "day",
             day=day,
             earlier=day - _DAY,
-            later=day + _DAY if day < queries.today(tx) else None,
+            later=day + _DAY if day < users.today(tx) else None,
             values=values,
             groups={main: parts for main, parts in groups.items() if parts or main.name in values},
             curves=queries.curves(tx, day),
             departures=baselines.departures(tx, day, day),
-            workouts=queries.workouts_between(tx, day, day),
+            workouts=workouts.between(tx, day, day),
             entries=logs.between(tx, day, day),
         )
 
@@ -121,7 +122,7 @@ def day_page(caller: Full, day: Day) -> Response:
 @router.get("/workouts")
 def workouts_page(caller: Full, paging: Paged) -> Response:
     with caller.transaction() as tx:
-        return _page(tx, "workouts", page=page_of(tx, queries.workouts(), paging, by="started_at"))
+        return _page(tx, "workouts", page=page_of(tx, workouts.listed(), paging, by="started_at"))
 
 
 @router.get("/log")

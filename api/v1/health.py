@@ -14,11 +14,12 @@ from api.access import Reader, Sender
 from api.v1 import health_garmin, health_logs
 from api.v1.common import Paged, View
 from api.v1.health_logs import LogView
+from lifeloom.accounts import users
 from lifeloom.core.blocks import ScratchFile
 from lifeloom.core.clock import Day
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Page, page_of
-from lifeloom.health import baselines, comparisons, logs, posts, queries
+from lifeloom.health import baselines, comparisons, logs, posts, queries, workouts
 from lifeloom.health.baselines import Baseline, Departure
 from lifeloom.health.metrics import METRICS, Metric, metric_named
 from lifeloom.health.models import Origin
@@ -104,7 +105,7 @@ def get_trend(
 ) -> queries.Trend:
     """Points for a chart: days, or the means of weeks or months. By default the last 30 days."""
     with caller.transaction() as tx:
-        end = end or queries.today(tx)
+        end = end or users.today(tx)
         queries.check_span(start := start or end - timedelta(days=29), end)
         if end.year - start.year > MAX_TREND_YEARS:
             raise InvalidError("A trend spans at most $n years. Shorten it.", n=MAX_TREND_YEARS)
@@ -118,7 +119,7 @@ def list_activities(
     """Newest first, `end` included."""
     queries.check_span(start, end)
     with caller.transaction() as tx:
-        page = page_of(tx, queries.workouts(start, end), paging, by="started_at")
+        page = page_of(tx, workouts.listed(start, end), paging, by="started_at")
         return page.map(Activity.model_validate)
 
 
@@ -130,7 +131,7 @@ def get_day(caller: Reader, day: Day) -> DayView:
             queries.days(tx, [day]).get(day, {}),
             queries.curves(tx, day),
             baselines.departures(tx, day, day),
-            [Activity.model_validate(each) for each in queries.workouts_between(tx, day, day)],
+            [Activity.model_validate(each) for each in workouts.between(tx, day, day)],
             [LogView.model_validate(each) for each in logs.between(tx, day, day)],
         )
 
@@ -139,7 +140,7 @@ def get_day(caller: Reader, day: Day) -> DayView:
 def get_analysis(caller: Reader, end: Day | None = None) -> Analysis:
     """What is usual, what departed from it, and comparisons across sources."""
     with caller.transaction() as tx:
-        end = end or queries.today(tx)
+        end = end or users.today(tx)
         return Analysis(
             [usual for each in METRICS.values() if (usual := baselines.baseline(tx, each, end))],
             baselines.departures(tx, end - timedelta(days=13), end),

@@ -4,6 +4,7 @@ import io
 import re
 import shutil
 import zipfile
+import zlib
 from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -158,3 +159,5 @@ class ArchiveReader:
             yield
         except InvalidError as error:
             self.skipped.append(error)
+        except (zipfile.BadZipFile, zlib.error, EOFError):
+            self.skipped.append(zips.damaged())

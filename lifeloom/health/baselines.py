@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from statistics import median
 from uuid import UUID
 
+from lifeloom.accounts import users
 from lifeloom.core.app import Tx
 from lifeloom.core.language import Language, marked, translate
 from lifeloom.health import queries
@@ -64,7 +65,7 @@ def baseline(tx: Tx, metric: Metric, day: date) -> Baseline | None:
 
 def departures(tx: Tx, start: date, end: date) -> list[Departure]:
     """Newest first. Today counts only for what is complete on waking."""
-    today, found = queries.today(tx), []
+    today, found = users.today(tx), []
     for metric in (each for each in METRICS.values() if each.noise):
         history = queries.values(tx, metric, start - WINDOW, end)
         for each in history:

@@ -8,11 +8,12 @@ from math import sqrt
 from statistics import fmean, variance
 from typing import Literal
 
+from lifeloom.accounts import users
 from lifeloom.accounts.users import zone_of
 from lifeloom.agenda import occurrences
 from lifeloom.core.app import Tx
 from lifeloom.core.language import Language, marked, translate
-from lifeloom.health import logs, queries
+from lifeloom.health import logs, queries, workouts
 from lifeloom.health.metrics import METRICS, Metric, shown
 from lifeloom.health.models import LogKind
 
@@ -65,7 +66,7 @@ def _late_meals(tx: Tx, start: date, end: date) -> _Days:
 
 
 def _workouts(tx: Tx, start: date, end: date) -> _Days:
-    return _nights_after({each.day for each in queries.workouts_between(tx, start, end)})
+    return _nights_after({each.day for each in workouts.between(tx, start, end)})
 
 
 def _meetings(tx: Tx, start: date, end: date) -> _Days:
@@ -97,7 +98,7 @@ _FACTORS: dict[str, tuple[str, Callable[[Tx, date, date], _Days], tuple[str, ...
 
 def compare(tx: Tx, end: date) -> list[Comparison]:
     """Over the half year up to `end`. A pair for which either side has no data is left out."""
-    start, today, found = end - WINDOW, queries.today(tx), []
+    start, today, found = end - WINDOW, users.today(tx), []
     for factor, (_, find_days, names) in _FACTORS.items():
         days = find_days(tx, start, end)
         for metric in (METRICS[name] for name in names if any(days.values())):

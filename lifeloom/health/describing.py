@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from datetime import date, datetime, time
+from datetime import date
 from uuid import UUID
 
 from babel.dates import format_date
 from sqlmodel import col, select
 
-from lifeloom.accounts.users import language_for, zone_of
+from lifeloom.accounts.users import language_for, start_of
 from lifeloom.core import tasks
 from lifeloom.core.app import App, Tx
 from lifeloom.core.language import Language, translate
@@ -19,6 +19,7 @@ from lifeloom.health import queries
 from lifeloom.health.metrics import METRICS, duration, shown
 from lifeloom.health.models import TOPIC, Exercise, Reading, Workout
 from lifeloom.health.sports import sport_title
+from lifeloom.health.workouts import is_best
 from lifeloom.search.index import record
 
 SOURCE = "health"
@@ -65,7 +66,7 @@ def day_draft(tx: Tx, day: date, values: Mapping[str, float]) -> Draft:
         kind=DAY_KIND,
         title=translate(language, "Health on $day", day=format_date(day, "full", locale=language)),
         text="\n".join(figures(language, values)),
-        occurred_at=datetime.combine(day, time(), zone_of(tx)),
+        occurred_at=start_of(tx, day),
     )
 
 
@@ -90,7 +91,7 @@ def describe_again(tx: Tx, event_ids: Collection[UUID]) -> None:
         day_draft(tx, day, {name: each.value for name, each in found.items()})
         for day, found in queries.days(tx, days).items()
     ]
-    workouts = tx.exec(queries.workouts().where(col(Workout.event_id).in_(event_ids))).all()
+    workouts = tx.exec(select(Workout).where(col(Workout.event_id).in_(event_ids), is_best())).all()
     named = select(Event.id, Event.external_id)
     names = dict(tx.exec(named.where(col(Event.id).in_([w.event_id for w in workouts]))).all())
     drafts += [workout_draft(tx, names[each.event_id], each) for each in workouts]

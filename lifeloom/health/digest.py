@@ -2,10 +2,11 @@
 
 from datetime import timedelta
 
+from lifeloom.accounts import users
 from lifeloom.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.language import marked, translate
-from lifeloom.health import baselines, queries
+from lifeloom.health import baselines, queries, workouts
 from lifeloom.health.describing import figures, workout_line
 from lifeloom.health.metrics import METRICS
 from lifeloom.insights.digest import Line, with_rest
@@ -15,7 +16,7 @@ _DAY = marked("Yesterday: $figures"), ("steps", "stress", "intensity_minutes")
 
 
 def lines(tx: Tx) -> list[Line]:
-    language, today = language_for(tx), queries.today(tx)
+    language, today = language_for(tx), users.today(tx)
     yesterday = today - timedelta(days=1)
     if not queries.has_data(tx, yesterday, today):
         return []
@@ -25,7 +26,7 @@ def lines(tx: Tx) -> list[Line]:
             listed = " · ".join(figures(language, {n: each.value for n, each in known.items()}))
             event_id = next(iter(known.values())).event_id
             found.append(Line(translate(language, template, figures=listed), event_id))
-    for workout in queries.workouts_between(tx, yesterday, yesterday):
+    for workout in workouts.between(tx, yesterday, yesterday):
         found.append(Line(workout_line(language, workout), workout.event_id))
     for each in baselines.departures(tx, yesterday, today):
         # Yesterday's digest told of the night before, so each is told once.

@@ -7,9 +7,10 @@ from typing import IO, Literal
 
 from lifeloom.accounts.users import language_for, zone_of
 from lifeloom.captures import zips
+from lifeloom.captures.limits import MAX_UPLOAD_BYTES
 from lifeloom.captures.reader import FileInfo, Store, StreamReader, draft_for
 from lifeloom.core.app import App, Tx
-from lifeloom.core.errors import InvalidError
+from lifeloom.core.errors import InvalidError, TooLargeError
 from lifeloom.core.language import Language, explain, translate
 from lifeloom.events.models import Upload
 from lifeloom.health import archives
@@ -56,8 +57,12 @@ def _is_our_zip(head: bytes, file: IO[bytes]) -> bool:
 
 
 def _inspect(filename: str, file: IO[bytes]) -> FileInfo:
-    if (kind := _format_of(filename, file)) == "zip":
-        size = file.seek(0, os.SEEK_END)
+    kind, size = _format_of(filename, file), file.seek(0, os.SEEK_END)
+    if kind == "fit" and size > MAX_UPLOAD_BYTES:  # it is read whole
+        raise TooLargeError(
+            "The FIT file is larger than 50 MB, which no real one is. Check it."
+        )
+    if kind == "zip":
         with zips.opened(file) as archive:
             archives.unpacked_size(archive, size)
     return FileInfo(_MEDIA_TYPES.get(kind or "", "application/json"))

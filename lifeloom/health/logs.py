@@ -1,6 +1,6 @@
 """What the user logs: meals, alcohol, supplements, feelings and fasts."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import date, timedelta
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from lifeloom.accounts.users import language_for, zone_of
+from lifeloom.accounts.users import language_for, start_of, zone_of
 from lifeloom.core import clock, tasks
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Moment
@@ -140,11 +140,11 @@ def listed(
     tx: Tx, start: date | None = None, end: date | None = None, kind: LogKind | None = None
 ) -> SelectOfScalar[Log]:
     """Without those that wait for review."""
-    query, zone = select(Log).where(col(Log.event_id).is_not(None)), zone_of(tx)
+    query = select(Log).where(col(Log.event_id).is_not(None))
     if start:
-        query = query.where(Log.occurred_at >= datetime.combine(start, time.min, zone))
+        query = query.where(Log.occurred_at >= start_of(tx, start))
     if end:
-        query = query.where(Log.occurred_at <= datetime.combine(end, time.max, zone))
+        query = query.where(Log.occurred_at < start_of(tx, end + timedelta(days=1)))
     return query.where(Log.kind == kind) if kind else query
 
 

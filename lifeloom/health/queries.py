@@ -1,4 +1,4 @@
-"""Reads health data, with each day and workout counted once however many providers gave it."""
+"""Reads health data, with each day counted once however many providers gave it."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -7,18 +7,13 @@ from datetime import date, timedelta
 from typing import Literal
 from uuid import UUID
 
-from sqlalchemy import exists, tuple_
-from sqlalchemy.orm import aliased
-from sqlmodel import col, select
-from sqlmodel.sql.expression import SelectOfScalar
-
 from lifeloom.accounts.users import zone_of
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Page, Paging, offset_of
 from lifeloom.health.metrics import METRICS, Metric
-from lifeloom.health.models import Curve, Origin, Workout
+from lifeloom.health.models import Curve, Origin
 
 Period = Literal["day", "week", "month"]
 _TOTALS = [name for name, metric in METRICS.items() if metric.is_total]
@@ -159,19 +154,3 @@ def _periods(period: Period, start: date, end: date) -> list[date]:
         return [date(month // 12, month % 12 + 1, 1) for month in months]
     first, step = (start - timedelta(start.weekday()), 7) if period == "week" else (start, 1)
     return [first + timedelta(n) for n in range(0, (end - first).days + 1, step)]
-
-
-def workouts(start: date | None = None, end: date | None = None) -> SelectOfScalar[Workout]:
-    """Of the rows about one workout, the one with the best origin."""
-    twin = aliased(Workout)
-    is_better = tuple_(col(twin.origin), col(twin.id)) < tuple_(
-        col(Workout.origin), col(Workout.id)
-    )
-    return select(Workout).where(
-        ~exists().where(col(twin.event_id) == Workout.event_id, is_better),
-        col(Workout.day).between(start or date.min, end or date.max),
-    )
-
-
-def workouts_between(tx: Tx, start: date, end: date) -> list[Workout]:
-    return list(tx.exec(workouts(start, end).order_by(col(Workout.started_at))))

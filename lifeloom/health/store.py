@@ -123,12 +123,14 @@ def _store_workouts(tx: Tx, provider: Provider, workouts: list[Exercise]) -> set
         workouts[0].started_at - _NEAR, workouts[-1].started_at + _NEAR
     )
     spans = sorted(_span(each, each.event_id) for each in tx.exec(select(Workout).where(near)))
-    drafts, matched = {}, []
+    drafts, matched, joined = {}, [], dict[UUID, _Span]()
     for workout in workouts:
         span = _span(workout, new_id())
         low = bisect_left(spans, span.start - _NEAR, key=lambda each: each.start)
         high = bisect_right(spans, span.end, key=lambda each: each.start)
-        if twin := next((each for each in spans[low:high] if _is_same(each, span)), None):
+        twin = next((each for each in spans[low:high] if _is_same(each, span)), None)
+        # Two legs of a race may each resemble the whole, and must not become one.
+        if twin and _is_same(joined.setdefault(twin.event_id, span), span):
             span = span._replace(event_id=twin.event_id)
         else:
             drafts[span.event_id] = workout_draft(tx, f"workout {span.event_id}", workout)

@@ -10,12 +10,13 @@ from babel.dates import format_interval
 from pydantic import BaseModel
 from sqlmodel import col, select
 
+from lifeloom.accounts import users
 from lifeloom.accounts.users import current_user, language_for, zone_of
 from lifeloom.core import clock, marks
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.language import LANGUAGE_NAMES, Language, translate
-from lifeloom.health import baselines, comparisons, logs, queries
+from lifeloom.health import baselines, comparisons, logs, queries, workouts
 from lifeloom.health.metrics import MAIN, METRICS, duration, shown
 from lifeloom.health.models import Report
 from lifeloom.health.sports import sport_title
@@ -44,7 +45,7 @@ class Opening(BaseModel):
 
 def last_monday(tx: Tx) -> date:
     """Of the last whole week."""
-    today = queries.today(tx)
+    today = users.today(tx)
     return today - timedelta(today.weekday()) - WEEK
 
 
@@ -150,12 +151,9 @@ def _compose(tx: Tx, monday: date) -> notes.Draft:
 
 
 def _workouts(tx: Tx, monday: date) -> list[str]:
-    language, lines = language_for(tx), []
-    workouts = queries.workouts_between(tx, monday, monday + TO_SUNDAY)
-    for sport in dict.fromkeys(each.sport for each in workouts):
-        own = [each for each in workouts if each.sport == sport]
-        spent = duration(language, sum(each.duration_seconds for each in own))
-        meters = sum(each.distance_meters or 0 for each in own)
-        distance = f", {meters / 1000:.1f} km" if meters else ""
-        lines.append(f"{sport_title(language, sport)} × {len(own)}: {spent}{distance}")
-    return lines
+    language = language_for(tx)
+    return [
+        f"{sport_title(language, each.sport)} × {each.times}: {duration(language, each.seconds)}"
+        + (f", {each.kilometers:.1f} km" if each.kilometers else "")
+        for each in workouts.by_sport(workouts.between(tx, monday, monday + TO_SUNDAY))
+    ]

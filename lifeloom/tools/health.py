@@ -6,12 +6,13 @@ from uuid import UUID
 
 from pydantic import Field
 
+from lifeloom.accounts import users
 from lifeloom.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Paging, page_of
 from lifeloom.governance.tool import EVERY_DOOR, Arguments, Level, Origin, Result, Source, Tool
-from lifeloom.health import baselines, comparisons, logs, queries
+from lifeloom.health import baselines, comparisons, logs, queries, workouts
 from lifeloom.health.describing import figures, workout_line
 from lifeloom.health.metrics import MAIN, Metric, duration, metric_named, shown
 from lifeloom.health.models import Log, Workout
@@ -49,7 +50,7 @@ def _result(lines: _Lines, nothing: str, after: str = "") -> Result:
 
 
 def _span(tx: Tx, given: Span, origin: Origin, days: int) -> tuple[date, date]:
-    start, end, today = given.start, given.end, queries.today(tx)
+    start, end, today = given.start, given.end, users.today(tx)
     if not (start or end) and (named := asked.span_asked(tx, origin)):
         start, end = named[0], max(min(named[1], today), named[0])
     end = end or today
@@ -75,7 +76,7 @@ def _day(tx: Tx, arguments: OneDay, origin: Origin) -> Result:
         listed = "; ".join(figures("en", {name: each.value for name, each in values.items()}))
         lines.append((f"{day:%a %Y-%m-%d}: {listed}", next(iter(values.values())).event_id))
     lines += [(baselines.worded("en", d), d.event_id) for d in baselines.departures(tx, start, end)]
-    lines += [_workout_line(tx, each) for each in queries.workouts_between(tx, start, end)]
+    lines += [_workout_line(tx, each) for each in workouts.between(tx, start, end)]
     lines += [_log_line(tx, each) for each in logs.between(tx, start, end)]
     latest = queries.latest_day(tx)
     nothing = f"There is no health data for {end}. The latest day with any: {latest or 'none'}."
@@ -134,15 +135,12 @@ def _history(tx: Tx, arguments: History, origin: Origin) -> Result:
 
 def _activities(tx: Tx, arguments: Span, origin: Origin) -> Result:
     start, end = _span(tx, arguments, origin, days=30)
-    workouts = queries.workouts_between(tx, start, end)
-    totals = []
-    for sport in dict.fromkeys(each.sport for each in workouts):
-        own = [each for each in workouts if each.sport == sport]
-        spent = duration("en", sum(each.duration_seconds for each in own))
-        kilometers = sum(each.distance_meters or 0 for each in own) / 1000
-        totals.append(f"{sport}, {start} to {end}: {len(own)} times, {spent}, {kilometers:.1f} km")
-    lines: _Lines = [(total, None) for total in totals]
-    lines += [_workout_line(tx, each) for each in workouts[::-1][:MAX_LINES]]
+    found = workouts.between(tx, start, end)
+    lines: _Lines = [
+        (f"{sport}, {start} to {end}: {n} times, {duration('en', seconds)}, {km:.1f} km", None)
+        for sport, n, seconds, km in workouts.by_sport(found)
+    ]
+    lines += [_workout_line(tx, each) for each in found[::-1][:MAX_LINES]]
     return _result(lines, f"There are no workouts from {start} to {end}.")
 
 

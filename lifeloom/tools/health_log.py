@@ -10,12 +10,10 @@ from lifeloom.core.app import Tx
 from lifeloom.core.clock import Moment
 from lifeloom.core.language import translate
 from lifeloom.events.models import Upload
-from lifeloom.governance.tool import Arguments, Door, Level, Origin, Result, Tool
+from lifeloom.governance.tool import ASKED_DOORS, Arguments, Level, Origin, Result, Tool
 from lifeloom.health import logs, noticing
 from lifeloom.health.models import Log, LogKind
 from lifeloom.tools.health_questions import message_of
-
-_DOORS = frozenset[Door]({"chat", "mcp"})
 
 
 class Details(Arguments):
@@ -95,7 +93,7 @@ TOOLS: list[Tool[Any]] = [
         NewEntry,
         _log,
         Level.WRITE,
-        doors=_DOORS,
+        doors=ASKED_DOORS,
         undo=_undo,
     ),
     Tool(
@@ -104,7 +102,7 @@ TOOLS: list[Tool[Any]] = [
         Correction,
         _correct,
         Level.WRITE,
-        doors=_DOORS,
+        doors=ASKED_DOORS,
         is_available=logs.has_any,
         undo=_undo,
     ),

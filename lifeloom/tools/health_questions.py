@@ -3,10 +3,10 @@
 import re
 from datetime import date, timedelta
 
+from lifeloom.accounts import users
 from lifeloom.chat.models import ChatMessage
 from lifeloom.core.app import Tx
 from lifeloom.governance.tool import Origin
-from lifeloom.health import queries
 from lifeloom.health.metrics import METRICS, Metric
 from lifeloom.search.dates import periods
 
@@ -73,7 +73,7 @@ def metrics_asked(tx: Tx, origin: Origin) -> list[Metric]:
 
 
 def span_asked(tx: Tx, origin: Origin) -> tuple[date, date] | None:
-    today, text = queries.today(tx), _question(tx, origin)
+    today, text = users.today(tx), _question(tx, origin)
     # A night counts for the day on which it ends, so yesterday's sleep is among today's figures.
     if re.search(r"last night|昨晚|昨夜|昨天.{0,3}睡", text, re.I):
         return today - _DAY, today

@@ -9,6 +9,7 @@ import pytest
 from lifeloom.captures.library import view_upload
 from lifeloom.health import queries
 from lifeloom.health.metrics import METRICS
+from lifeloom.health.workouts import between
 from lifeloom.intake.uploads import accept
 from tests.harness.instance import SHARED
 
@@ -40,7 +41,7 @@ def series(account, name):
 
 def workouts(account):
     with account.transaction() as tx:
-        return queries.workouts_between(tx, date.min, date.max)
+        return between(tx, date.min, date.max)
 
 
 def zipped(files):

@@ -2,8 +2,10 @@
 
 import io
 import json
+import zipfile
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
+from uuid import uuid4
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -18,6 +20,8 @@ from lifeloom.health.findings import Findings
 from lifeloom.health.fit import FitFiles
 from lifeloom.health.garmin_json import read_json
 from lifeloom.health.metrics import METRICS
+from lifeloom.health.models import Origin
+from lifeloom.health.store import Provider, erase, store
 from tests.health.conftest import SAMPLES, needs_samples, series, upload, workouts, zipped
 from tests.sources.conftest import events_of
 
@@ -224,6 +228,51 @@ def test_one_workout_from_two_files_counts_once_and_outlives_either(account):
         delete_event(tx, second.event_ids[0])
     account.work()
     assert events_of(account) == []
+
+
+def keep(account, origin, *spans):
+    """Each span: the sport, and the minutes until its start, of its timer, and elapsed."""
+    found, provider = Findings(), Provider(uuid4(), origin)
+    for sport, after, timed, elapsed in spans:
+        start = datetime(2026, 3, 1, 7, tzinfo=UTC) + timedelta(minutes=after)
+        found.add_workout(sport, start, timed * 60, elapsed_seconds=elapsed * 60)
+    with account.transaction() as tx:
+        store(tx, provider, found)
+    return provider.id
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_race_that_comes_whole_and_by_the_leg_counts_once(account, order):
+    legs = [("swimming", 0, 30, 30), ("cycling", 30, 90, 90), ("running", 120, 40, 40)]
+    arrivals = [(Origin.GARMIN, ("multi_sport", 0, 160, 160)), (Origin.FIT, *legs)]
+    providers = {each[0]: keep(account, *each) for each in arrivals[::order]}
+    assert [each.sport for each in workouts(account)] == ["multi_sport"]
+    with account.transaction() as tx:
+        erase(tx, providers[Origin.GARMIN])
+    account.work()
+    assert [each.sport for each in workouts(account)] == ["swimming", "cycling", "running"]
+
+
+def test_a_workout_in_the_pause_of_another_is_its_own(account):
+    keep(account, Origin.GARMIN, ("cycling", 0, 60, 600))
+    keep(account, Origin.FIT, ("yoga", 40, 15, 15))
+    assert len(workouts(account)) == 2
+
+
+def test_a_member_with_a_wrong_checksum_is_skipped(account):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for n in (1, 2):
+            day = {"calendarDate": f"2026-03-0{n}", "totalSteps": 7000 + n}
+            archive.writestr(f"UDSFile_{n}.json", json.dumps([day]))
+    upload(account, "export.zip", buffer.getvalue().replace(b"7001", b"7009"))
+    assert series(account, "steps") == {"2026-03-02": 7002}
+    assert "could not be read: 1" in events_of(account, kind="health_import")[0].text
+
+
+def test_an_oversized_fit_file_is_refused(account, monkeypatch):
+    monkeypatch.setattr("lifeloom.health.files.MAX_UPLOAD_BYTES", 100)
+    with pytest.raises(TooLargeError, match="FIT"):
+        upload(account, "run.fit", b"\x0e\0\0\0\0\0\0\0.FIT" + bytes(100))
 
 
 def test_other_files_are_left_alone_and_bombs_refused(account):
