@@ -13,12 +13,11 @@ from fastapi import APIRouter, Response
 
 from api.access import Full
 from api.console.rendering import render
-from lifeloom.accounts import preferences
-from lifeloom.accounts.users import day_of, language_for, zone_of
+from lifeloom.accounts import preferences, users
+from lifeloom.accounts.users import language_for, zone_of
 from lifeloom.agenda import occurrences, own, wording
 from lifeloom.agenda.models import AgendaOptions
 from lifeloom.agenda.occurrences import Occurrence
-from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
 
@@ -63,7 +62,7 @@ def agenda_page(
     caller: Full, day: Day | None = None, view: Literal["month", "list"] = "month"
 ) -> Response:
     with caller.transaction() as tx:
-        today, language = day_of(tx, clock.now())[0].date(), language_for(tx)
+        today, language = users.today(tx), language_for(tx)
         day = day or today
         if view == "month":
             weeks = calendar.Calendar().monthdatescalendar(day.year, day.month)
@@ -92,7 +91,7 @@ def agenda_page(
 @router.get("/agenda/new")
 def new_appointment_page(caller: Full, day: Day | None = None) -> Response:
     with caller.transaction() as tx:
-        now = clock.now().astimezone(zone_of(tx))
+        now = users.local_now(tx)
         hour = min(now.hour + 1, 22) if day in (None, now.date()) else 9
         start = datetime.fromisoformat(f"{day or now.date()}T{hour:02}")
         new = own.NewAppointment.model_construct(title="", start=start)

@@ -9,12 +9,10 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from api.access import Full, Reader
-from lifeloom.accounts import preferences
-from lifeloom.accounts.users import day_of
+from lifeloom.accounts import preferences, users
 from lifeloom.agenda import occurrences, own, store
 from lifeloom.agenda.models import AgendaOptions
 from lifeloom.agenda.occurrences import Occurrence
-from lifeloom.core import clock
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Page, Paging
 from lifeloom.events.models import Event
@@ -58,7 +56,7 @@ def list_occurrences(
 ) -> Page[OccurrenceView]:
     """Every calendar's occurrences that overlap these days in the user's zone, earliest first."""
     with caller.transaction() as tx:
-        first = start or day_of(tx, clock.now())[0].date()
+        first = start or users.today(tx)
         days = occurrences.days(tx, first, end or first + USUAL_DAYS)
         paging = Paging(cursor, limit or USUAL_ITEMS)
         return occurrences.page(tx, *days, paging, cancelled=cancelled).map(_view)

@@ -3,10 +3,10 @@
 import heapq
 import re
 from collections.abc import Iterator
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta
 from itertools import count, islice
 
-from lifeloom.accounts.users import zone_of
+from lifeloom.accounts.users import start_of, zone_of
 from lifeloom.agenda.parts import codec
 from lifeloom.agenda.series import Held, Occurrence, Window, lay_out
 from lifeloom.core.app import Tx
@@ -36,8 +36,7 @@ def days(tx: Tx, first: date, end: date) -> tuple[datetime, datetime]:
     """The user's days from `first` until before `end`. The same day twice means that day."""
     if end < first:
         raise InvalidError("The end is before the start. Swap them.")
-    last = max(end, first + timedelta(1))
-    return datetime.combine(first, time(), zone_of(tx)), datetime.combine(last, time(), zone_of(tx))
+    return start_of(tx, first), start_of(tx, max(end, first + timedelta(1)))
 
 
 def in_order(

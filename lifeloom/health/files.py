@@ -59,9 +59,7 @@ def _is_our_zip(head: bytes, file: IO[bytes]) -> bool:
 def _inspect(filename: str, file: IO[bytes]) -> FileInfo:
     kind, size = _format_of(filename, file), file.seek(0, os.SEEK_END)
     if kind == "fit" and size > MAX_UPLOAD_BYTES:  # it is read whole
-        raise TooLargeError(
-            "The FIT file is larger than 50 MB, which no real one is. Check it."
-        )
+        raise TooLargeError("The FIT file is larger than 50 MB, which no real one is. Check it.")
     if kind == "zip":
         with zips.opened(file) as archive:
             archives.unpacked_size(archive, size)

@@ -7,10 +7,10 @@ from uuid import UUID
 
 from sqlmodel import col, select
 
-from lifeloom.accounts.users import day_of, language_for, zone_of
-from lifeloom.core import clock
+from lifeloom.accounts import users
+from lifeloom.accounts.users import language_for, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.language import marked, translate
+from lifeloom.core.language import translate
 from lifeloom.core.paging import Page, Paging, bad_cursor
 from lifeloom.events.models import Event
 from lifeloom.memory.models import Memory, Profile
@@ -26,7 +26,7 @@ _TABLES: dict[str, Any] = {
     "profiles": Profile,
 }
 # The user's notable events: an important, lasting fact that has a date or replaced another (a new
-# job, a move), and whatever they pinned.
+# job, a move), and whatever they pinned. Statements are pinned by their import.
 _ENTRIES = """
     WITH given (profile, is_self, zone, today) AS (VALUES (%s::uuid, %s, %s::text, %s::date))
     SELECT * FROM (
@@ -42,7 +42,8 @@ _ENTRIES = """
             confirmed AND importance >= %s AND expires_at IS NULL AND (concerns <= today
             OR (concerns IS NULL AND id IN (SELECT superseded_by FROM memories)))))
         UNION ALL SELECT (occurred_at AT TIME ZONE zone)::date, id, 'events'
-        FROM events, given WHERE is_self AND pinned AND kind NOT IN ('story', 'profile_note')
+        FROM events, given WHERE is_self AND pinned
+        AND kind NOT IN ('story', 'profile_note', 'statement')
     ) entries WHERE (day, id) < (%s, %s) ORDER BY day DESC, id DESC LIMIT %s
 """
 
@@ -59,7 +60,7 @@ class Entry:
 
 
 def timeline(tx: Tx, profile_id: UUID, paging: Paging) -> Page[Entry]:
-    profile, today = tx.need(Profile, profile_id), day_of(tx, clock.now())[0].date()
+    profile, today = tx.need(Profile, profile_id), users.today(tx)
     found = tx.sql(
         _ENTRIES,
         *(profile.id, profile.is_self, zone_of(tx).key, today, NOTABLE),
@@ -100,11 +101,4 @@ def _entry(tx: Tx, day: date, row: Story | Achievement | Memory | Event | Profil
             title = row.title or prompt.cut(row.text, 80)
             return Entry(row.id, day, "milestone", title, row.summary, f"/events/{row.id}")
         case Profile():
-            return Entry(
-                row.id,
-                day,
-                "milestone",
-                translate(language_for(tx), marked("Born")),
-                "",
-                None,
-            )
+            return Entry(row.id, day, "milestone", translate(language_for(tx), "Born"), "", None)

@@ -7,17 +7,16 @@ from uuid import UUID
 
 from pydantic import Field
 
-from lifeloom.accounts.users import day_of, language_for, zone_of
+from lifeloom.accounts.users import language_for, today, zone_of
 from lifeloom.agenda import occurrences, own, wording
-from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.language import translate
 from lifeloom.core.paging import Paging
 from lifeloom.events.models import Event
 from lifeloom.governance.tool import (
+    ASKED_DOORS,
     EVERY_DOOR,
     Arguments,
-    Door,
     Level,
     Origin,
     Result,
@@ -27,7 +26,7 @@ from lifeloom.governance.tool import (
 from lifeloom.llm.prompts import fence
 from lifeloom.sources import caldav
 
-ASKED = frozenset[Door]({"chat", "mcp"})
+ASKED = ASKED_DOORS
 SHOWN = Paging(limit=80)
 USUAL_DAYS = timedelta(days=14)
 
@@ -50,7 +49,7 @@ class NewInCalendar(NewAppointment):
 
 
 def _list(tx: Tx, given: Range, origin: Origin) -> Result:
-    first = given.start or day_of(tx, clock.now())[0]
+    first = given.start or today(tx)
     last = given.end or first + USUAL_DAYS
     days = date.fromordinal(first.toordinal()), date.fromordinal(last.toordinal() + 1)
     start, end = occurrences.days(tx, *days)
@@ -145,7 +144,7 @@ TOOLS: list[Tool[Any]] = [
         _add,
         Level.WRITE,
         "standard",
-        ASKED,
+        ASKED_DOORS,
         undo=_undo_add,
     ),
     Tool(
@@ -154,7 +153,7 @@ TOOLS: list[Tool[Any]] = [
         OneAppointment,
         _delete,
         Level.WRITE,
-        doors=ASKED,
+        doors=ASKED_DOORS,
         undo=_undo_delete,
     ),
     Tool(
@@ -162,7 +161,7 @@ TOOLS: list[Tool[Any]] = [
         "Add an appointment to a connected calendar instead. The user approves it first.",
         NewInCalendar,
         _write,
-        doors=ASKED,
+        doors=ASKED_DOORS,
         is_available=lambda tx: bool(caldav.targets(tx)),
         preview=_preview,
     ),

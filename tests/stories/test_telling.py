@@ -12,6 +12,7 @@ from lifeloom.tools.registry import TOOLS
 from lifeloom.upkeep.maintenance import maintain
 from tests.agent.conftest import calling
 from tests.harness.fake_model import Say
+from tests.ledger.conftest import Books
 from tests.stories.conftest import CALM, in_turn, reflection
 
 SCARY = "The Cave\n\nMia found a cave.\n\nEight legs came near. It was a Spider!\n\nShe ran."
@@ -171,6 +172,7 @@ def test_the_timeline_pages_by_date_and_the_user_s_has_life_events(home, model, 
     home.remember("First steps", "milestone", date=date(2022, 6, 1))
     home.remember("I married Sam", own=True, date=date(2019, 9, 7))
     home.remember("I like tea", own=True)
+    Books(home.account).upload("Date,Payee,Amount\n2026-03-01,Cafe,-4.00")  # is pinned
     for employer in ("Acme", "Birch"):
         time_travel.advance(days=1)
         home.remember(f"I work at {employer}", own=True, attribute="employer", value=employer)
