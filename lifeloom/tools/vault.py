@@ -8,8 +8,7 @@ from uuid import UUID
 from pydantic import Field
 from sqlmodel import col, select
 
-from lifeloom.accounts.users import day_of, is_owner, language_for
-from lifeloom.core import clock
+from lifeloom.accounts.users import is_owner, language_for, local_now
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import ConflictError
 from lifeloom.core.language import marked, translate
@@ -69,8 +68,9 @@ def _added(tx: Tx, source_id: UUID, root: Path, addition: writing.Addition, summ
 
 def _append(tx: Tx, entry: Entry, origin: Origin) -> Result:
     source_id, vault = _vault(tx)
-    today = day_of(tx, clock.now())[0].date()
-    path, opening = daily.daily_note(vault.root, today, language_for(tx), vault.daily_folder)
+    path, opening = daily.daily_note(
+        vault.root, local_now(tx), language_for(tx), vault.daily_folder
+    )
     addition = writing.append(vault.root, path, entry.text, opening)
     return _added(tx, source_id, vault.root, addition, marked("Added to the daily note $path"))
 

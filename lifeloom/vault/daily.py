@@ -2,10 +2,10 @@
 
 import json
 import re
-from datetime import date
+from datetime import datetime
 from pathlib import Path
 
-from babel.dates import format_date
+from babel.dates import format_datetime
 
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.language import Language
@@ -15,26 +15,36 @@ SETTINGS = ".obsidian/daily-notes.json"
 # Obsidian's formats are those of Moment.js. These are Babel's for the same fields.
 _FIELDS = {
     **{same: same for same in ("M", "MM", "MMM", "MMMM", "Q")},
+    **{same: same for same in ("H", "HH", "h", "hh", "m", "mm", "s", "ss", "a")},
     **{"YYYY": "yyyy", "YY": "yy", "D": "d", "DD": "dd", "ddd": "EEE", "dddd": "EEEE"},
-    **{"w": "w", "ww": "ww", "gggg": "YYYY"},
+    **{"w": "w", "ww": "ww", "gggg": "YYYY", "dd": "EEEEEE", "A": "a"},
 }
-_ISO_FIELDS = {"WW": "%V", "GGGG": "%G"}
-_TOKEN = re.compile(r"\[([^\]]*)\]|Do|([A-Za-z])\2*")
+_ISO_FIELDS = {"W": "%-V", "WW": "%V", "GGGG": "%G"}
+# Other letters, such as the T before a time, stand for themselves.
+_TOKEN = re.compile(r"\[([^\]]*)\]|Do|([ADEGHLMNQSWXYZadeghklmswxyz])\2*|o")
+_VARIABLE = re.compile(r"{{\s*(date|time|title)\s*(?::([^}]*))?}}", re.I)
 
 
-def daily_note(root: Path, day: date, language: Language, given_folder: str) -> tuple[str, str]:
+def daily_note(root: Path, now: datetime, language: Language, given_folder: str) -> tuple[str, str]:
     """Its path, and the text that it starts with if it is new."""
     settings = _settings(root)
     place = (given_folder or settings.get("folder", "")).strip("/ ")
-    name = _formatted(settings.get("format") or "YYYY-MM-DD", day, language)
+    name = _formatted(settings.get("format") or "YYYY-MM-DD", now, language)
     path = f"{place}/{name}.md".lstrip("/")
     try:
         template = settings["template"].strip("/ ").removesuffix(".md") + ".md"
         text = folder.read(root, template).decode()
     except (KeyError, OSError, ValueError):
         return path, ""
-    text = re.sub(r"{{\s*(date|title)\s*}}", lambda _: name.rpartition("/")[2], text)
-    return path, re.sub(r"{{\s*date:([^}]*)}}", lambda m: _formatted(m[1], day, language), text)
+
+    def filled(variable: re.Match[str]) -> str:
+        pattern = variable[2] or ("HH:mm" if variable[1].lower() == "time" else "")
+        try:
+            return _formatted(pattern.strip(), now, language) or name.rpartition("/")[2]
+        except InvalidError:  # left for the user, which is better than no note
+            return variable[0]
+
+    return path, _VARIABLE.sub(filled, text)
 
 
 def _settings(root: Path) -> dict[str, str]:
@@ -45,21 +55,24 @@ def _settings(root: Path) -> dict[str, str]:
         return {}
 
 
-def _formatted(pattern: str, day: date, language: Language) -> str:
+def _formatted(pattern: str, now: datetime, language: Language) -> str:
     def field(token: re.Match[str]) -> str:
         if token[1] is not None:
             return token[1]
         if token[0] == "Do":
-            ending = {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10 * (day.day // 10 != 1), "th")
-            return f"{day.day}{'日' if language == 'zh' else ending}"
+            ending = {1: "st", 2: "nd", 3: "rd"}.get(now.day % 10 * (now.day // 10 != 1), "th")
+            return f"{now.day}{'日' if language == 'zh' else ending}"
         if token[0] in _ISO_FIELDS:
-            return day.strftime(_ISO_FIELDS[token[0]])
+            return now.strftime(_ISO_FIELDS[token[0]])
         if token[0] not in _FIELDS:
             raise InvalidError(
                 "Lifeloom does not know $field in the date format of your daily notes. Choose "
                 "another format in Obsidian.",
                 field=token[0],
             )
-        return format_date(day, _FIELDS[token[0]], locale="zh_CN" if language == "zh" else "en_US")
+        text = format_datetime(
+            now, _FIELDS[token[0]], locale="zh_CN" if language == "zh" else "en_US"
+        )
+        return text.lower() if token[0] == "a" else text
 
     return _TOKEN.sub(field, pattern)
