@@ -13,11 +13,7 @@ from api.v1.common import View
 from lifeloom.accounts.users import language_for
 from lifeloom.channels import slack
 from lifeloom.channels.chat_app import Content
-from lifeloom.channels.chat_kinds import KINDS
-from lifeloom.channels.slack import Slack
-from lifeloom.channels.wecom_app import SelfBuiltApp
-from lifeloom.channels.wecom_bot import SmartBot
-from lifeloom.channels.wecom_robot import GroupRobot
+from lifeloom.channels.chat_kinds import KINDS, AnyApp
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.language import explain
@@ -27,7 +23,7 @@ from lifeloom.push import outbox
 from lifeloom.push.chat_models import Bot, BotState, Outgoing, OutgoingState
 
 router = APIRouter(prefix="/chat-apps", tags=["chat apps"])
-Credentials = Annotated[Slack | SmartBot | SelfBuiltApp | GroupRobot, Body(discriminator="kind")]
+Credentials = Annotated[AnyApp, Body(discriminator="kind")]
 
 
 class LinkedChat(View):

@@ -19,6 +19,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
 from lifeloom.bridges.models import Definition, Target
+from lifeloom.channels.calls import tls
 from lifeloom.core.errors import LifeloomError
 
 MAX_TOOLS = 500
@@ -80,7 +81,7 @@ async def _connected(target: Target, statuses: list[int]) -> AsyncIterator[Clien
                 headers=target.headers,
                 timeout=None,
                 event_hooks={"response": [note]},
-                verify=target.url.lower().startswith("https:"),  # loading certificates is slow
+                verify=tls(),  # for http:// too, which the SDK follows to https://
             )
             await stack.enter_async_context(http)
             transport = streamable_http_client(target.url, http_client=http)

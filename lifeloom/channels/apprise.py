@@ -11,12 +11,12 @@ import threading
 
 from lifeloom.channels import apprise_child
 from lifeloom.channels.apprise_child import Exit
+from lifeloom.channels.calls import unanswered
 from lifeloom.core.errors import (
     ForbiddenError,
     InvalidError,
     LifeloomError,
     RateLimitedError,
-    UncertainError,
 )
 from lifeloom.core.network import Reach
 
@@ -77,7 +77,7 @@ def _explained(code: int, service: str) -> LifeloomError:
                 "use. Give a public one, or ask the owner to add it to LIFELOOM_GUEST_NETWORKS."
             )
         case Exit.NO_ANSWER:
-            return UncertainError("$host was called but did not answer.", host=service)
+            return unanswered(service)
     return LifeloomError(
         "$service did not take the message. Check its address and key.", service=service
     )

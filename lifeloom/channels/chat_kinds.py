@@ -6,7 +6,7 @@ from lifeloom.channels.wecom_app import SelfBuiltApp
 from lifeloom.channels.wecom_bot import SmartBot
 from lifeloom.channels.wecom_robot import GroupRobot
 
-type AnyApp = Slack | SmartBot | SelfBuiltApp | GroupRobot
+AnyApp = Slack | SmartBot | SelfBuiltApp | GroupRobot
 
 KINDS: dict[str, type[ChatApp]] = {
     "slack": Slack,

@@ -7,6 +7,7 @@ from typing import Any
 from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
+from lifeloom.channels.calls import unanswered
 from lifeloom.channels.chat_app import TIMEOUT_SECONDS, Card, Letter, WaitError, lost
 from lifeloom.core.errors import LifeloomError, UncertainError
 
@@ -74,7 +75,7 @@ class SlackApi:
         except SlackApiError as error:
             raise explained(error) from None
         except (OSError, HTTPException):
-            raise _unanswered() from None
+            raise unanswered("Slack") from None
 
 
 def explained(error: SlackApiError) -> LifeloomError:
@@ -87,7 +88,7 @@ def explained(error: SlackApiError) -> LifeloomError:
         )
         return busy.after(float(headers.get("retry-after", 30)))
     if status >= 500 or reason in _MAY_HAVE_WORKED:
-        return _unanswered()
+        return unanswered("Slack")
     if reason in _BAD_TOKEN:
         return LifeloomError(
             "Slack refused a token ($reason). Copy both again from the Slack app's settings.",
@@ -98,10 +99,6 @@ def explained(error: SlackApiError) -> LifeloomError:
         "channel.",
         reason=reason,
     )
-
-
-def _unanswered() -> UncertainError:
-    return UncertainError("$host was called but did not answer.", host="Slack")
 
 
 def _blocks(card: Card, card_id: str) -> list[dict[str, Any]]:

@@ -10,10 +10,11 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from lifeloom.accounts import preferences
 from lifeloom.channels.answers import holds_error
+from lifeloom.channels.calls import unanswered
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
-from lifeloom.core.errors import InvalidError, LifeloomError, UncertainError
+from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.core.network import Reach
 
 TIMEOUT_SECONDS = 30
@@ -99,7 +100,7 @@ def post(webhook: Webhook, payload: Any, message_id: str | None = None, *, reach
             "$host could not be reached. Check the webhook's address.", host=webhook.host
         ) from None
     except httpx2.HTTPError:
-        raise UncertainError("$host was called but did not answer.", host=webhook.host) from None
+        raise unanswered(webhook.host) from None
     if not response.is_success or holds_error(answer):
         raise LifeloomError(
             "$host answered $status: $answer",

@@ -1,17 +1,15 @@
 """Calls to the HTTP API of a WeCom self-built app, with its access token kept fresh."""
 
-import ssl
 import time
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import httpx2
 
-from lifeloom.channels.chat_app import WaitError
+from lifeloom.channels.calls import tls, unanswered
+from lifeloom.channels.chat_app import TIMEOUT_SECONDS, WaitError
 from lifeloom.core.errors import LifeloomError, UncertainError
 
-TIMEOUT_SECONDS = 20
 _STALE_TOKEN = (40001, 40014, 42001)
 _UNTRUSTED_IP = 60020
 REFUSED_CREDENTIALS = (40001, 40013, 40091)  # the secret, the company id, a revoked secret
@@ -59,12 +57,12 @@ class WeComApp:
 def request(base_url: str, path: str, body: object, query: dict[str, str]) -> httpx2.Response:
     method, url = "GET" if body is None else "POST", f"{base_url}/cgi-bin/{path}"
     try:
-        with httpx2.Client(timeout=TIMEOUT_SECONDS, verify=_tls()) as client:
+        with httpx2.Client(timeout=TIMEOUT_SECONDS, verify=tls()) as client:
             response = client.request(method, url, params=query, json=body).raise_for_status()
     except (httpx2.ConnectError, httpx2.ConnectTimeout):
         raise _unreachable() from None
     except httpx2.HTTPError:
-        raise UncertainError("$host was called but did not answer.", host="WeCom") from None
+        raise unanswered("WeCom") from None
     if response.content.startswith(b"{") and (answer := response.json()).get("errcode"):
         raise refusal(answer)
     return response
@@ -80,11 +78,6 @@ def refusal(answer: dict[str, Any]) -> WeComError:
     return WeComError(
         "WeCom answered with error $code: $reason", code=code, reason=answer.get("errmsg")
     )
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    return httpx2.create_ssl_context()
 
 
 def _unreachable() -> LifeloomError:

@@ -14,6 +14,7 @@ from typing import Any
 from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
+from lifeloom.channels.calls import unanswered
 from lifeloom.channels.chat_app import WaitError, lost
 from lifeloom.channels.wecom_api import WeComError, refusal
 from lifeloom.channels.wecom_common import waiting_if_busy
@@ -54,7 +55,7 @@ class Socket:
         finally:
             self._acks.pop(request_id, None)
         if ack is None:
-            raise UncertainError("$host was called but did not answer.", host="WeCom")
+            raise unanswered("WeCom")
         with waiting_if_busy():
             if ack.get("errcode"):
                 raise refusal(ack)

@@ -8,7 +8,8 @@ from typing import Any
 import httpx2
 
 from lifeloom.captures.limits import MAX_UPLOAD_BYTES
-from lifeloom.core.errors import InvalidError, LifeloomError, TooLargeError, UncertainError
+from lifeloom.channels.calls import unanswered
+from lifeloom.core.errors import InvalidError, LifeloomError, TooLargeError
 
 TIMEOUT_SECONDS = 30
 MAX_SECONDS = 300
@@ -69,7 +70,7 @@ def send(client: httpx2.Client, method: str, url: httpx2.URL, **options: Any) ->
     except httpx2.HTTPError:
         if method != "PUT":
             raise unreachable from None
-        raise UncertainError("$host was called but did not answer.", host=url.host) from None
+        raise unanswered(url.host) from None
     return Answer(url, response.status_code, response.headers, bytes(body))
 
 

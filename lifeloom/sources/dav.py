@@ -8,7 +8,8 @@ from xml.sax.saxutils import escape
 
 import httpx2
 
-from lifeloom.core.errors import InvalidError, UncertainError
+from lifeloom.channels.calls import unanswered
+from lifeloom.core.errors import InvalidError
 from lifeloom.sources import calendar_http as http
 from lifeloom.sources.connector import SignInError
 
@@ -90,7 +91,7 @@ class Dav:
         headers = {"If-None-Match": "*", "Content-Type": "text/calendar; charset=utf-8"}
         answer = self._send("PUT", httpx2.URL(url), ics.encode(), **headers)
         if answer.status in (502, 504):
-            raise UncertainError("$host was called but did not answer.", host=answer.url.host)
+            raise unanswered(answer.url.host)
         if answer.status not in (200, 201, 204):
             raise answer.refusal()
 

@@ -1,9 +1,11 @@
 import json
 import re
 import shlex
+import ssl
 import sys
 from dataclasses import replace
 
+import httpx2
 import pytest
 
 from graphs import agent
@@ -144,6 +146,19 @@ def test_a_server_that_does_not_answer_is_not_saved(owner, workshop):
                 owner.add(**target)
             assert "hidden" not in str(raised.value)
     assert not any(name.startswith("mcp") for name in owner.tools)
+
+
+def test_certificates_are_checked_if_a_plain_address_leads_to_tls(owner, workshop, monkeypatch):
+    contexts, client = [], httpx2.AsyncClient.__init__
+
+    def watched(self, **options):
+        contexts.append(options["verify"])
+        client(self, **options)
+
+    monkeypatch.setattr(httpx2.AsyncClient, "__init__", watched)
+    owner.add(workshop)
+    assert workshop.url.startswith("http:")
+    assert [each.verify_mode for each in contexts] == [ssl.CERT_REQUIRED]
 
 
 def test_tools_past_the_limit_are_off(owner, workshop, monkeypatch):
