@@ -13,6 +13,10 @@ _FORWARDED = re.compile(
     r"(?s)(?P<text>.*?)\n(?P<title>[^\n]*)\n(?:(?:SubId|UID)[：:][^\n]*\n)?"
     r"(?P<received_at>\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)(?:\n[^\n]*)?"
 )
+# One that the phone's version does not know arrives as it was typed.
+_PLACEHOLDER = re.compile(
+    r"\[(?:from|title|msg|content|timestamp|[a-z]+_[a-z_]+(?::.*)?)]|%(?:from|text|\w+Stamp)%"
+)
 _PACKAGE = re.compile(
     r"(?:com|cn|org|net|io|me|tv|de|in|jp|uk|co|cmb)(?:\.\w+)+|[a-z]\w*(?:\.\w+){2,}"
 )
@@ -39,12 +43,10 @@ class PhoneMessage(BaseModel):
     def _unwrapped(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        # A placeholder that the phone's version does not know stays as it was typed.
         fields = {
             name: value
             for name, value in given.items()
-            if value not in (None, "")
-            and not re.fullmatch(r"\[[a-z_]+(:.*)?]|%\w+%", str(value)[:80])
+            if value not in (None, "") and not _PLACEHOLDER.fullmatch(str(value)[:80])
         }
         first, _, rest = str(fields.get("content", ""))[:30_000].partition("\n")
         if first == fields.get("from") and (found := _FORWARDED.fullmatch(rest.rstrip())):

@@ -9,7 +9,7 @@ from uuid import UUID
 
 from sqlmodel import select
 
-from lifeloom.accounts.users import zone_of
+from lifeloom.accounts.users import first_plausible
 from lifeloom.core import clock, tasks
 from lifeloom.core.app import Tx
 from lifeloom.events.followups import PAYMENTS_KIND
@@ -24,7 +24,7 @@ SOURCE = "phone"
 RETRY_WINDOW = timedelta(minutes=1)  # for a message that does not say when it was received
 _EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)
 _UNREAD_COUNT = re.compile(r"^\[\d+\s?(?:条|條|则|messages?)?]\s*")
-_SPOKEN = re.compile(r"(?s)(?P<speaker>[^:：\n]{1,40})(?:: |：)(?P<words>.+)")
+_SPOKEN = re.compile(r"(?s)(?P<speaker>[^:：\n]{1,40})(?P<colon>: |：)(?P<words>.+)")
 _PAYMENT_ACCOUNT = re.compile(
     r"微信(?:支付|收款助手|收款商业版)|WeChat Pay|Weixin Pay|服务通知|\w+(?:银行|信用卡)"
 )
@@ -42,8 +42,9 @@ def receive(tx: Tx, message: PhoneMessage) -> Receipt:
         return Receipt("app_not_allowed")
     if has_code(f"{message.title} {message.text}".strip()):
         return Receipt("one_time_code")
-    received_at = _plausible(tx, message.received_at)
-    moment = received_at or _plausible(tx, message.forwarded_at) or clock.now()
+    received_at = first_plausible(tx, message.received_at, earliest=_EARLIEST)
+    forwarded_at = first_plausible(tx, message.forwarded_at, earliest=_EARLIEST)
+    moment = received_at or forwarded_at or clock.now()
     draft, is_chat = _draft(message, package, moment)
     tx.serialise("events")
     if received_at is None and (earlier := _sent_lately(tx, draft)):
@@ -54,11 +55,6 @@ def receive(tx: Tx, message: PhoneMessage) -> Receipt:
     return Receipt("stored" if stored.added else "duplicate", stored.ids[0])
 
 
-def _plausible(tx: Tx, given: datetime | None) -> datetime | None:
-    moment = given and clock.aware(given, zone_of(tx))
-    return moment if moment and _EARLIEST < moment < clock.now() + timedelta(days=1) else None
-
-
 def _draft(message: PhoneMessage, package: str, moment: datetime) -> tuple[Draft, bool]:
     text = mask_cards(message.text)
     draft = Draft(source=SOURCE, external_id="", kind="message", text=text, occurred_at=moment)
@@ -67,12 +63,16 @@ def _draft(message: PhoneMessage, package: str, moment: datetime) -> tuple[Draft
         draft = replace(draft, author=message.sender, thread=message.sender)
     else:
         text, app = _UNREAD_COUNT.sub("", text) or text, apps.name_of(package)
-        title = message.title or ("" if message.sender == message.app else message.sender)
+        title = mask_cards(
+            message.title or ("" if message.sender == message.app else message.sender)
+        )
         is_chat = package in apps.CHAT_APPS and not _PAYMENT_ACCOUNT.fullmatch(title or text[:4])
         draft = replace(draft, title=title, text=text, author=app, thread=f"{app} {title}")
+        spoken = _SPOKEN.fullmatch(text)  # in a group, whose name is the title
         if not is_chat:
             draft = replace(draft, kind="notification")
-        elif spoken := _SPOKEN.fullmatch(text):  # in a group, the title names the group
+        # WeChat puts ": " after a speaker, so a full-width colon there is the writer's own.
+        elif spoken and (package, spoken["colon"]) != (apps.WECHAT, "："):
             draft = replace(draft, author=spoken["speaker"], text=spoken["words"])
         else:
             draft = replace(draft, author=title or app)

@@ -12,6 +12,7 @@ from lifeloom.core.app import Tx
 from lifeloom.intake import uploads
 from lifeloom.phone.marks import Mark
 from lifeloom.sources import items
+from lifeloom.sources.models import Source
 from lifeloom.sources.phones import heard_from, phone_of
 
 MAX_DEVICES = 20  # that share one token
@@ -26,24 +27,23 @@ class Photo:
 
 
 @contextmanager
-def _mark(tx: Tx, token_id: UUID, device_id: str) -> Iterator[Mark]:
-    phone = phone_of(tx, token_id, lock=True)
+def _mark(phone: Source, device_id: str) -> Iterator[Mark]:
+    """`phone` is locked."""
     mark = Mark.model_validate(phone.cursor.get(device_id, {}))
     yield mark
     others = [each for each in phone.cursor.items() if each[0] != device_id]
     phone.cursor = dict(others[-MAX_DEVICES:]) | {device_id: mark.model_dump()}
     phone.succeeded_at = clock.now()
-    tx.flush()
 
 
 def report_mark(tx: Tx, token_id: UUID, device_id: str) -> Mark:
-    with _mark(tx, token_id, device_id) as mark:
+    with _mark(phone_of(tx, token_id, lock=True), device_id) as mark:
         mark.report(clock.now().timestamp())
     return mark
 
 
 def set_mark(tx: Tx, token_id: UUID, device_id: str, since: int) -> None:
-    with _mark(tx, token_id, device_id) as mark:
+    with _mark(phone_of(tx, token_id, lock=True), device_id) as mark:
         mark.reported = mark.newest = min(since, int(clock.now().timestamp() * 1000))
         mark.candidate = 0
 
@@ -51,8 +51,8 @@ def set_mark(tx: Tx, token_id: UUID, device_id: str, since: int) -> None:
 def take_photo(tx: Tx, token_id: UUID, photo: Photo, file: IO[bytes]) -> tuple[int, bool]:
     """A number for the app, and whether the picture is new. One sent before is not even read."""
     key = f"{photo.device_id} {photo.media_id} {photo.taken}"
-    is_new = False
-    with _mark(tx, token_id, photo.device_id) as mark:
+    phone, is_new = phone_of(tx, token_id, lock=True), False
+    with _mark(phone, photo.device_id) as mark:
         is_known = bool(photo.media_id and items.known(tx, token_id, [key]))
         if not is_known:
             taken = datetime.fromtimestamp(photo.taken / 1000, UTC)
@@ -61,5 +61,5 @@ def take_photo(tx: Tx, token_id: UUID, photo: Photo, file: IO[bytes]) -> tuple[i
             items.remember(tx, token_id, [items.Item(key, str(accepted.id) if is_new else "")])
         if photo.media_id:
             mark.note_upload(photo.taken, clock.now().timestamp(), is_new=not is_known)
-    heard_from(tx, phone_of(tx, token_id), is_new)
+    heard_from(tx, phone, is_new)
     return mark.total, is_new

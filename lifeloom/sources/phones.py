@@ -38,9 +38,10 @@ def add_phone(tx: Tx, name: str, use: Use) -> tuple[UUID, str]:
 
 def phone_of(tx: Tx, token_id: UUID, *, lock: bool = False) -> Source:
     """A device token that was made on its own becomes a phone when it is first used."""
-    if tx.get(Source, token_id) is None:
-        _create(tx, tx.need(Token, token_id), Phone())
-    return tx.get_one(Source, token_id, with_for_update=lock or None, populate_existing=lock)
+    if phone := tx.get(Source, token_id, with_for_update=lock or None):
+        return phone
+    _create(tx, tx.need(Token, token_id), Phone())
+    return tx.need(Source, token_id, lock=lock)
 
 
 def heard_from(tx: Tx, phone: Source, is_new: bool) -> None:

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import httpx2
 import pytest
 
+from lifeloom.phone.formats import PhoneMessage
 from tests.harness.instance import Person
 
 CODE = "【某行】验证码482193，请勿泄露。"
@@ -53,12 +54,20 @@ def test_a_code_is_dropped_and_a_card_number_masked(person, phone):
     assert phone(json={"from": "95555", "text": CODE}) == "one_time_code"
     assert person.post("/phone/messages", json={"from": "95555", "text": CODE}).status_code == 202
     phone(json={"from": "Mum", "text": "Use 4111 1111 1111 1111"})
-    assert said(person) == [("message", "Mum", "", "Use **** 1111")]
+    phone(json={"from": "com.icbc", "title": "Card 4111111111111111", "text": "Due"})
+    assert [each[2:] for each in said(person)] == [("", "Use **** 1111"), ("Card **** 1111", "Due")]
+
+
+def test_only_a_templates_own_placeholders_are_dropped():
+    given = {"from": "Mum", "text": "[ok]", "received_at": "[receive_time:yyyy]"}
+    message = PhoneMessage.model_validate(given | {"receivedStamp": "%receivedStamp%"})
+    assert (message.text, message.received_at) == ("[ok]", None)
 
 
 def test_only_allowed_apps_are_kept_and_a_group_message_has_its_speaker(person, phone):
     wechat, game = {"from": "com.tencent.mm"}, {"from": "com.example.game", "text": "Play!"}
     phone(json=wechat | {"title": "三年二班", "text": "[3条]王老师: 明天带雨伞"})
+    phone(json=wechat | {"title": "妈妈", "text": "地址：人民路5号"})
     phone(json=wechat | {"title": "微信支付", "text": "已支付¥12.00"})
     assert phone(json=game) == "app_not_allowed"
     assert person.read("/phone/apps")["refused"] == ["com.example.game"]
@@ -66,6 +75,7 @@ def test_only_allowed_apps_are_kept_and_a_group_message_has_its_speaker(person, 
     phone(json=game)
     assert said(person) == [
         ("message", "王老师", "三年二班", "明天带雨伞"),
+        ("message", "妈妈", "妈妈", "地址：人民路5号"),
         ("notification", "微信", "微信支付", "已支付¥12.00"),
         ("notification", "com.example.game", "", "Play!"),
     ]
