@@ -11,6 +11,7 @@ from uuid import UUID
 
 from lifeloom.captures.reader import AnyReader, FileInfo, Reader, Store, StreamReader
 from lifeloom.core.app import App, Tx
+from lifeloom.core.backlog import unexpected
 from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.events.models import Upload
 from lifeloom.mail.parsing import parse, too_deep
@@ -19,7 +20,7 @@ from lifeloom.mail.storing import Arrival, Attach, store
 BATCH_MAILS = 200
 BATCH_BYTES = 8 * 1024 * 1024
 MAX_MAIL_BYTES = 100 * 1024 * 1024
-_SEPARATOR = re.compile(rb"From \S* .*\d\d:\d\d.*\r?\n")  # a sender and a date
+_SEPARATOR = re.compile(rb"From \S* .{0,200}\d\d:\d\d.{0,200}\n")  # a sender and a date
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.M)
 _MAIL_HEADERS = re.compile(rb"^(from|date|message-id|mime-version|received):", re.I | re.M)
 
@@ -76,7 +77,7 @@ def _mails_in(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _read_mailbox(attach: Attach, app: App, upload: Upload, file: IO[bytes]) -> Store:
-    batch, size, unread = list[Arrival](), 0, list[tuple[int, LifeloomError]]()
+    batch, size, unread = list[Arrival](), 0, list[tuple[int, str]]()
 
     def commit() -> None:
         with app.transaction(upload.user_id) as tx:
@@ -88,8 +89,9 @@ def _read_mailbox(attach: Attach, app: App, upload: Upload, file: IO[bytes]) -> 
         try:
             if not (mail := parse(raw)).is_binned:
                 batch.append(Arrival.of(mail, upload.occurred_at))
-        except LifeloomError as error:
-            unread.append((number, error))
+        except Exception as error:  # noqa: BLE001 - one mail must not stop the rest
+            reason = error if isinstance(error, LifeloomError) else unexpected("a mail", error)
+            unread.append((number, str(reason)))  # the error itself would keep the mail in memory
         if len(batch) >= BATCH_MAILS or (size := size + len(raw)) >= BATCH_BYTES:
             commit()
             size = 0

@@ -4,14 +4,14 @@ import contextlib
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from itertools import batched
 from uuid import UUID
 
 from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, delete, select
 
-from lifeloom.accounts.users import zone_of
+from lifeloom.accounts.users import first_plausible
 from lifeloom.core import clock, tasks
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
@@ -28,7 +28,6 @@ RECENT = timedelta(days=14)  # in a mailbox, older mail costs no model call
 MAX_CHARACTERS = 1_000_000
 MAX_ATTACHMENTS = 100
 LOGO_BYTES = 50_000  # a smaller picture inside the text is decoration
-_EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)
 
 # Given a file, its time and whether it is quiet, returns its upload.
 type Attach = Callable[[Tx, str, bytes, datetime, bool], UUID]
@@ -83,10 +82,9 @@ def store(
     event_ids = record(tx, drafts).ids
     shared = {"user_id": tx.user_id, "created_at": clock.now(), "source_id": source_id}
     statement = insert(SeenMail)
+    renewed = {name: statement.excluded[name] for name in ("event_id", "source_id")}
     tx.connection().execute(
-        statement.on_conflict_do_update(
-            index_elements=["user_id", "digest"], set_={"event_id": statement.excluded.event_id}
-        ),
+        statement.on_conflict_do_update(index_elements=["user_id", "digest"], set_=renewed),
         [
             {"id": new_id(), "digest": digest, "event_id": event_id, **shared}
             for digest, event_id in zip(new, event_ids, strict=True)
@@ -111,8 +109,7 @@ def erase(tx: Tx, source_id: UUID) -> None:
 
 def _draft(tx: Tx, arrival: Arrival, upload_id: UUID | None, is_mailbox: bool) -> stream.Draft:
     mail, now = arrival.mail, clock.now()
-    sent_at = clock.aware(mail.sent_at, zone_of(tx)) if mail.sent_at else _EARLIEST
-    moment = sent_at if _EARLIEST < sent_at < now + timedelta(days=1) else arrival.received_at
+    moment = first_plausible(tx, mail.sent_at, arrival.received_at) or now
     return stream.Draft(
         source=SOURCE,
         external_id=arrival.key,

@@ -1,3 +1,4 @@
+import io
 import json
 from datetime import UTC, datetime, timedelta
 
@@ -12,6 +13,7 @@ from lifeloom.core.errors import InvalidError
 from lifeloom.events import stream
 from lifeloom.events.models import Upload
 from lifeloom.intake import uploads
+from lifeloom.mail.files import _mails_in
 from lifeloom.mail.parsing import parse
 from tests.harness.instance import SHARED
 from tests.pictures import screenshot
@@ -121,6 +123,19 @@ def test_a_mailbox_skips_spam_reports_what_is_unreadable_and_keeps_the_rest(acco
     view = upload(account, "Takeout.mbox", mbox(*mails, letter("Also kept")))
     assert [event.title for event in events_of(account)] == ["Kept", "Also kept"]
     assert view.status == "failed" and "Number 2" in view.error
+
+
+def test_a_fault_of_ours_in_one_mail_does_not_stop_its_mailbox(account, monkeypatch):
+    monkeypatch.setattr("lifeloom.mail.parsing.text_of", lambda html: 1 / 0)
+    view = upload(account, "all.mbox", mbox(letter("Odd", html="<p>a"), letter("Kept")))
+    assert [event.title for event in events_of(account)] == ["Kept"]
+    assert "Number 1" in view.error
+
+
+def test_a_long_line_that_starts_like_a_separator_is_part_of_its_mail():
+    line = b"From x " + b"10:00 " * 200_000  # once took quadratic time
+    [mail] = _mails_in(io.BytesIO(mbox(letter("One")) + line))
+    assert mail.endswith(line)
 
 
 def test_bulk_and_old_mail_cost_no_model_call(account, model):
