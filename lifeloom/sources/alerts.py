@@ -7,6 +7,7 @@ from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.language import explain, translate
+from lifeloom.core.marks import first_time
 from lifeloom.insights import notes
 from lifeloom.sources.models import Source
 from lifeloom.sources.registry import CONNECTORS
@@ -28,6 +29,9 @@ def tell_if_needed(tx: Tx, source: Source) -> None:
     now, language = clock.now(), language_for(tx)
     was_told, is_broken = source.alerted, _is_broken(source, now)
     source.alerted = is_broken or is_quiet(source, now)
+    if is_broken:  # which is news even after a silence was reported
+        since = source.succeeded_at or source.created_at
+        was_told = not first_time(tx, f"broken {source.id} {source.revision} {since.timestamp()}")
     if was_told or not source.alerted:
         return
     if is_broken:

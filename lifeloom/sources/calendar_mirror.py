@@ -101,9 +101,6 @@ def drop(link: Link[Any], gone: Collection[Item]) -> None:
         with link.transaction() as tx:
             store.drop(tx, [item.event_id for item in batch if item.event_id])
             items.forget(tx, link.id, [item.key for item in batch])
-            for item in batch:
-                if item.version.startswith(UNREAD):
-                    items.settle(tx, link.id, item.key)
 
 
 def known_to(link: Link[Any]) -> dict[str, Item]:

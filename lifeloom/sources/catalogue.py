@@ -14,7 +14,6 @@ from lifeloom.core import clock, tasks
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import ConflictError, InvalidError, LifeloomError, invalid
 from lifeloom.core.language import Language, explain
-from lifeloom.core.tasks import Task
 from lifeloom.events.stream import delete_events
 from lifeloom.sources import items, syncing
 from lifeloom.sources.alerts import is_quiet
@@ -23,6 +22,7 @@ from lifeloom.sources.models import Source, UnreadItem
 from lifeloom.sources.registry import CONNECTORS
 
 MAX_SOURCES = 100
+State = Literal["ok", "syncing", "paused", "failing", "needs_sign_in", "quiet"]
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class SourceView:
     kind: str
     name: str
     config: dict[str, Any]  # without secrets
-    state: Literal["ok", "syncing", "paused", "failing", "needs_sign_in", "quiet"]
+    state: State
     error: str | None
     succeeded_at: datetime | None
     received_at: datetime | None
@@ -119,8 +119,7 @@ def remove(tx: Tx, source_id: UUID, erase: bool) -> None:
         yielded = (item.event_id for item in items.known(tx, source.id).values())
         for event_ids in batched(filter(None, yielded), 2000):
             delete_events(tx, event_ids)
-    for key in tx.exec(select(UnreadItem.key).where(UnreadItem.source_id == source.id)).all():
-        items.settle(tx, source.id, key)
+    items.settle_all(tx, source.id)
     tasks.cancel(tx, [source.id])
     tx.flush()
     tx.delete(source)
@@ -135,7 +134,7 @@ def sources_of(tx: Tx, *kinds: str) -> list[Source]:
 
 def views(tx: Tx, sources: list[Source], language: Language = "en") -> list[SourceView]:
     tx.flush()
-    busy = set(tx.exec(select(Task.subject).where(Task.kind == syncing.SYNC.kind)))
+    busy = syncing.under_way(tx)
     counted = select(UnreadItem.source_id, func.count()).group_by(col(UnreadItem.source_id))
     unread = dict(tx.exec(counted).all())
 
@@ -157,7 +156,7 @@ def views(tx: Tx, sources: list[Source], language: Language = "en") -> list[Sour
     return [view(source) for source in sources]
 
 
-def _state(source: Source, is_busy: bool) -> Any:
+def _state(source: Source, is_busy: bool) -> State:
     if source.paused:
         return "paused"
     if is_busy:

@@ -1,7 +1,6 @@
 """Garmin Connect as a source."""
 
 from datetime import timedelta
-from typing import Any
 from uuid import UUID
 
 from lifeloom.core.app import Tx
@@ -24,20 +23,16 @@ def _remove(tx: Tx, source_id: UUID, config: GarminConfig, erase: bool) -> None:
         store.erase(tx, garmin_sync.account_of(tx, config))
 
 
-CONNECTORS: list[Connector[Any]] = [
-    Connector(
-        kind=KIND,
-        title=marked("Garmin Connect"),
-        about=marked(
-            "Sleep, heart, stress, steps, weight and workouts from your watch, every day."
-        ),
-        config=GarminConfig,
-        name=lambda config: f"Garmin ({config.email})",
-        check=_check,
-        sync=garmin_sync.sync,
-        every=timedelta(days=1),
-        quiet_after=timedelta(days=7),
-        remove=_remove,
-        page="/health/connect",
-    )
-]
+CONNECTOR = Connector(
+    kind=KIND,
+    title=marked("Garmin Connect"),
+    about=marked("Sleep, heart, stress, steps, weight and workouts from your watch, every day."),
+    config=GarminConfig,
+    name=lambda config: f"Garmin ({config.email})",
+    check=_check,
+    sync=garmin_sync.sync,
+    every=timedelta(days=1),
+    quiet_after=timedelta(days=7),
+    remove=_remove,
+    page="/health/connect",
+)

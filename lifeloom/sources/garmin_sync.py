@@ -8,12 +8,12 @@ from uuid import UUID
 from sqlmodel import col, delete, update
 
 from lifeloom.accounts import preferences
-from lifeloom.accounts.users import zone_of
+from lifeloom.accounts.users import today, zone_of
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.backlog import is_outage, unexpected
 from lifeloom.core.errors import LifeloomError
-from lifeloom.health import garmin_replies, queries, replies, weekly
+from lifeloom.health import garmin_replies, replies, weekly
 from lifeloom.health.models import TOPIC, Sync, SyncStatus
 from lifeloom.push.rules import PushOptions
 from lifeloom.sources import garmin_client
@@ -46,7 +46,7 @@ def sync(link: Link[GarminConfig]) -> timedelta:
 
 def _until_next(tx: Tx) -> timedelta:
     now, zone = clock.now(), zone_of(tx)
-    days = [queries.today(tx) + timedelta(n) for n in range(3)]
+    days = [today(tx) + timedelta(n) for n in range(3)]
     digest_at = preferences.load(tx, PushOptions).digest_at
     moments = [datetime.combine(day, digest_at, zone) for day in days]
     moments += [datetime.combine(day, weekly.AT, zone) for day in days if day.weekday() == 0]
@@ -59,7 +59,7 @@ class _Run:
         self._calls = self._answered = self._changed = 0
         with link.transaction() as tx:
             self._account = account_of(tx, link.config)
-            self._plan = Plan(link.cursor, queries.today(tx), link.config.history_days)
+            self._plan = Plan(link.cursor, today(tx), link.config.history_days)
             self._record_id = _open_record(tx, link.id)
 
     def run(self) -> timedelta | None:

@@ -39,7 +39,8 @@ Folders = Annotated[
 
 
 class Account(Config):
-    address: str = Field(min_length=1, max_length=320, title=marked("Mail address"))
+    # Its domain chooses the server, unless one is given.
+    address: Address = Field(min_length=1, max_length=320, title=marked("Mail address"))
     password: Secret = Field(
         min_length=1,
         title=marked("App password"),

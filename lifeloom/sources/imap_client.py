@@ -12,7 +12,7 @@ from typing import Any
 
 from lifeloom.channels.smtp import LOOPBACK
 from lifeloom.core.backlog import is_outage
-from lifeloom.core.errors import LifeloomError
+from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.core.network import Reach
 from lifeloom.sources.connector import SignInError
 
@@ -83,11 +83,12 @@ def _sign_in(client: Any, user: str, secret: str, is_oauth: bool) -> None:
             client.plain_login(user, secret)
     except LoginError as error:
         reason = str(error)[:200]
-        if isinstance(error.__context__, imaplib.IMAP4.abort) or any(
-            word in reason.lower() for word in _PASSING
-        ):
+        may_pass = any(word in reason.lower() for word in _PASSING)
+        is_cut_off = isinstance(error.__context__, imaplib.IMAP4.abort)
+        if is_cut_off or (may_pass and "password" not in reason.lower()):
             raise imaplib.IMAP4.error(reason) from None
-        raise SignInError(
+        # QQ has one answer for a wrong password and for being busy, so that is tried again.
+        raise (InvalidError if may_pass else SignInError)(
             "The mail server refused the sign-in ($reason). Most providers need IMAP turned on "
             "and an app password or authorisation code, not the account's own password.",
             reason=reason,

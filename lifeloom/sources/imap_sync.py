@@ -4,7 +4,7 @@ import imaplib
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import batched
-from typing import Any
+from typing import Any, NamedTuple
 
 from lifeloom.accounts import preferences
 from lifeloom.channels.smtp import Mailer
@@ -19,21 +19,33 @@ from lifeloom.sources import items
 from lifeloom.sources.connector import Link
 
 SEARCH_WINDOW = 50_000  # imaplib refuses a line of more than a million bytes
-_SKIPPED_FLAGS = {b"\\junk", b"\\trash", b"\\drafts", b"\\noselect", b"\\nonexistent"}
+_SKIPPED_FLAGS = {b"\\junk", b"\\trash", b"\\drafts"}
+_HOLDS_NO_MAIL = {b"\\noselect", b"\\nonexistent"}
 _SKIPPED_NAMES = {
     *("junk", "junk email", "junk e-mail", "spam", "trash", "bin", "drafts", "outbox"),
     *("deleted items", "deleted messages", "垃圾邮件", "垃圾箱", "已删除", "草稿箱", "病毒文件夹"),
 }
 
 
+class _Folder(NamedTuple):
+    name: str
+    flags: set[bytes]
+    delimiter: str
+
+    @property
+    def is_skipped(self) -> bool:
+        leaf = self.name.rpartition(self.delimiter)[2]
+        return bool(self.flags & _SKIPPED_FLAGS) or leaf.casefold() in _SKIPPED_NAMES
+
+
 def folders_to_read(client: Any, wanted: str) -> list[str]:
-    """Those named, or else all but spam, trash and drafts."""
+    """Those named, or else all but spam, trash and drafts, and the folders inside these."""
     listed = [
-        ({flag.lower() for flag in flags}, str(name), str(name).rpartition(_text(mark))[2])
+        _Folder(str(name), {flag.lower() for flag in flags}, (mark or b"/").decode())
         for flags, mark, name in client.list_folders()
     ]
     if names := [name.strip() for name in wanted.replace("，", ",").split(",") if name.strip()]:
-        known = {name.casefold(): name for _, name, _ in listed}
+        known = {each.name.casefold(): each.name for each in listed}
         if missing := [name for name in names if name.casefold() not in known]:
             raise InvalidError(
                 "There is no folder called $name. There are: $names.",
@@ -42,17 +54,14 @@ def folders_to_read(client: Any, wanted: str) -> list[str]:
             )
         return [known[name.casefold()] for name in names]
     if client.has_capability("X-GM-EXT-1"):  # Gmail's other folders are views of this one
-        listed = [each for each in listed if b"\\all" in each[0]] or listed
+        listed = [each for each in listed if b"\\all" in each.flags] or listed
+    skipped = tuple(each.name + each.delimiter for each in listed if each.is_skipped)
     kept = (
-        name
-        for flags, name, leaf in listed
-        if not flags & _SKIPPED_FLAGS and leaf.casefold() not in _SKIPPED_NAMES
+        each.name
+        for each in listed
+        if not (each.flags & _HOLDS_NO_MAIL or (each.name + each.delimiter).startswith(skipped))
     )
     return sorted(kept, key=lambda name: name.upper() != "INBOX")
-
-
-def _text(delimiter: bytes | None) -> str:
-    return (delimiter or b"/").decode()
 
 
 def try_folders(client: Any, wanted: str) -> None:

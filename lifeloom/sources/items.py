@@ -1,9 +1,11 @@
 """What a source has yielded, by its own keys, and what it could not read."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 from uuid import UUID
 
+from sqlalchemy import ColumnElement
 from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, delete, select
 
@@ -49,9 +51,11 @@ def remember(tx: Tx, source_id: UUID, items: Sequence[Item]) -> None:
 
 
 def forget(tx: Tx, source_id: UUID, keys: Iterable[str]) -> None:
-    """Their events stay."""
-    digests = col(SourceItem.digest).in_([_digest(tx, key) for key in keys])
-    tx.exec(delete(SourceItem).where(col(SourceItem.source_id) == source_id, digests))
+    """Those that were set aside go too. Their events stay."""
+    if digests := [_digest(tx, key) for key in keys]:
+        own = delete(SourceItem).where(col(SourceItem.source_id) == source_id)
+        tx.exec(own.where(col(SourceItem.digest).in_(digests)))
+        _discard(tx, source_id, col(UnreadItem.digest).in_(digests))
 
 
 def set_aside(tx: Tx, source_id: UUID, key: str, raw: bytes, error: Exception) -> None:
@@ -70,9 +74,17 @@ def set_aside(tx: Tx, source_id: UUID, key: str, raw: bytes, error: Exception) -
 
 def settle(tx: Tx, source_id: UUID, key: str) -> None:
     """An item that was set aside has been read, or is gone."""
-    if item := _unread(tx, source_id, key):
-        tx.delete(item)
-        tx.after_commit.append(lambda: tx.app.files.delete(tx.user_id, item.id))
+    _discard(tx, source_id, col(UnreadItem.digest) == _digest(tx, key))
+
+
+def settle_all(tx: Tx, source_id: UUID) -> None:
+    _discard(tx, source_id)
+
+
+def _discard(tx: Tx, source_id: UUID, *conditions: ColumnElement[bool]) -> None:
+    gone = delete(UnreadItem).where(col(UnreadItem.source_id) == source_id, *conditions)
+    for item_id in tx.exec(gone.returning(col(UnreadItem.id))).scalars():
+        tx.after_commit.append(partial(tx.app.files.delete, tx.user_id, item_id))
         tx.announce(TOPIC)
 
 

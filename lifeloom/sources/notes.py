@@ -3,7 +3,7 @@
 import os
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from uuid import UUID
 
 from pydantic import AfterValidator, Field
@@ -70,35 +70,38 @@ def _reread(link: Link[Vault], key: str, raw: bytes) -> None:
 
 def index_now(tx: Tx, source_id: UUID, root: Path, path: str) -> None:
     """Read one file without waiting for a scan."""
-    known = vault_index.known_in(tx, source_id)
-    before = known.get(key_of(path))
+    before = _known(tx, source_id, path).get(key_of(path))
     try:
         with folder.opened(root, path) as file:
             status, data = os.fstat(file.fileno()), folder.content_of(file)
     except OSError:
         raise InvalidError("The file cannot be opened. Check its permissions.") from None
-    taken = {each.external_id for each in known.values()}
-    name = before.external_id if before else vault_index.new_external_id(root, path, taken)
+    if before:
+        name = before.external_id
+    else:
+        taken = {each.external_id for each in vault_index.known_in(tx, source_id).values()}
+        name = vault_index.new_external_id(root, path, taken)
     now = Known(folder.stamp_of(status), status.st_ino, "", name)
     vault_index.keep(tx, source_id, [vault_index.read(path, data, now, before, is_moved=False)])
 
 
 def drop_now(tx: Tx, source_id: UUID, path: str) -> None:
-    if known := vault_index.known_in(tx, source_id).get(key_of(path)):
-        vault_index.drop(tx, source_id, [(key_of(path), known)])
+    vault_index.drop(tx, source_id, _known(tx, source_id, path))
 
 
-CONNECTORS: list[Connector[Any]] = [
-    Connector(
-        kind=KIND,
-        title=marked("Obsidian vault or Markdown folder"),
-        about=marked("Notes on this server become searchable, and chat can add to them."),
-        config=Vault,
-        name=lambda vault: vault.root.name or vault.folder,
-        check=_check,
-        sync=lambda link: Scan(link, link.config.root).run(),
-        every=timedelta(minutes=5),
-        reread=_reread,
-        owner_only=True,
-    )
-]
+def _known(tx: Tx, source_id: UUID, path: str) -> dict[str, Known]:
+    return vault_index.known_in(tx, source_id, [key_of(path)])
+
+
+CONNECTOR = Connector(
+    kind=KIND,
+    title=marked("Obsidian vault or Markdown folder"),
+    about=marked("Notes on this server become searchable, and chat can add to them."),
+    config=Vault,
+    name=lambda vault: vault.root.name or vault.folder,
+    check=_check,
+    sync=lambda link: Scan(link, link.config.root).run(),
+    every=timedelta(minutes=5),
+    reread=_reread,
+    owner_only=True,
+)

@@ -2,15 +2,10 @@
 
 from typing import Any
 
-from lifeloom.sources import calendars, garmin, imap, notes, outlook, phones
+from lifeloom.sources import caldav, garmin, ics_feed, imap, notes, outlook, phones, wecom_schedules
 from lifeloom.sources.connector import Connector
 
-_ALL: list[Connector[Any]] = [
-    imap.CONNECTOR,
-    outlook.CONNECTOR,
-    phones.CONNECTOR,
-    *calendars.CONNECTORS,
-    *notes.CONNECTORS,
-    *garmin.CONNECTORS,
-]
-CONNECTORS = {connector.kind: connector for connector in _ALL}
+CONNECTORS: dict[str, Connector[Any]] = {
+    module.CONNECTOR.kind: module.CONNECTOR
+    for module in (imap, outlook, phones, caldav, ics_feed, wecom_schedules, notes, garmin)
+}

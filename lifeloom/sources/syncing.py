@@ -3,6 +3,7 @@
 import contextlib
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from sqlmodel import col, select, update
 
@@ -29,8 +30,12 @@ def sync_due(app: App, user_id: int) -> None:
     """What the schedule runs: start the syncs whose time has come, and report silences."""
     with app.transaction(user_id) as tx:
         query = select(Source).where(~col(Source.paused)).with_for_update(skip_locked=True)
+        failed = select(Task.subject, Task.error).where(Task.kind == SYNC.kind, col(Task.failed))
+        given_up: dict[UUID, Any] = dict(tx.exec(failed).all())
         for source in tx.exec(query).all():
-            if source.next_sync_at and source.next_sync_at <= clock.now() + TICK / 2:
+            if source.id in given_up:  # it may have killed the worker, so it waits for the user
+                source.error, source.next_sync_at = given_up[source.id], clock.now()
+            elif source.next_sync_at and source.next_sync_at <= clock.now() + TICK / 2:
                 request(tx, source)
             alerts.tell_if_needed(tx, source)
 
@@ -38,9 +43,12 @@ def sync_due(app: App, user_id: int) -> None:
 def request(tx: Tx, source: Source) -> None:
     """Sync soon, unless one is under way."""
     tx.announce(TOPIC)
-    running = select(Task.id).where(Task.subject == source.id, Task.kind == SYNC.kind)
-    if CONNECTORS[source.kind].sync and not source.paused and not tx.exec(running).first():
+    if CONNECTORS[source.kind].sync and not source.paused and source.id not in under_way(tx):
         tasks.enqueue(tx, SYNC.kind, [source.id])
+
+
+def under_way(tx: Tx) -> set[UUID]:
+    return set(tx.exec(select(Task.subject).where(Task.kind == SYNC.kind, ~col(Task.failed))))
 
 
 def retry_unread(tx: Tx, source: Source) -> None:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -56,9 +56,10 @@ def key_of(path: str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-def known_in(tx: Tx, source_id: UUID) -> dict[str, Known]:
+def known_in(tx: Tx, source_id: UUID, keys: Iterable[str] | None = None) -> dict[str, Known]:
+    """The files with these keys, or all."""
     found = {}
-    for key, item in items.known(tx, source_id).items():
+    for key, item in items.known(tx, source_id, keys).items():
         stamp, *rest = json.loads(item.version)
         found[key] = Known(Stamp(*stamp), *rest)._replace(event_id=item.event_id)
     return found
@@ -110,17 +111,9 @@ def keep(tx: Tx, source_id: UUID, files: Sequence[Read]) -> int:
     return len(notes)
 
 
-def drop(tx: Tx, source_id: UUID, gone: Iterable[tuple[str, Known]]) -> None:
-    files = dict(gone)
-    delete_events(tx, [known.event_id for known in files.values() if known.event_id])
-    forget(tx, source_id, files)
-
-
-def forget(tx: Tx, source_id: UUID, files: dict[str, Known]) -> None:
-    """Their events stay."""
-    items.forget(tx, source_id, files)
-    for key in (key for key, known in files.items() if known.is_unread):
-        items.settle(tx, source_id, key)
+def drop(tx: Tx, source_id: UUID, gone: Mapping[str, Known]) -> None:
+    delete_events(tx, [known.event_id for known in gone.values() if known.event_id])
+    items.forget(tx, source_id, gone)
 
 
 def _draft(tx: Tx, known: Known, note: Note) -> Draft:

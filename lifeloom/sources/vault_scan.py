@@ -51,7 +51,7 @@ class Scan:
             self._read_batch(paths)
         for gone in batched(self._gone.items(), BATCH):
             with self._link.transaction() as tx:
-                vault_index.drop(tx, self._link.id, gone)
+                vault_index.drop(tx, self._link.id, dict(gone))
 
     def _batches(self) -> Iterator[list[str]]:
         """The new and changed files, latest first."""
@@ -68,7 +68,7 @@ class Scan:
             yield batch
 
     def _read_batch(self, paths: list[str]) -> None:
-        files, faults, left = [], {}, dict[str, Known]()
+        files, faults, left = [], {}, []
         for path in paths:
             key, data = key_of(path), b""
             error: LifeloomError | None = None
@@ -83,7 +83,8 @@ class Scan:
             before = self._known.get(key)
             old_key = None if before else self._earlier_name(path, data)
             if old_key:
-                before = left[old_key] = self._gone.pop(old_key)
+                before = self._gone.pop(old_key)
+                left.append(old_key)
             name = (
                 before.external_id
                 if before
@@ -98,7 +99,7 @@ class Scan:
                 faults[key] = data, fault
                 files.append(Read(path, (before or now)._replace(stamp=now.stamp, is_unread=True)))
         with self._link.transaction() as tx:
-            vault_index.forget(tx, self._link.id, left)
+            items.forget(tx, self._link.id, left)
             for key in (key_of(each.path) for each in files):
                 if key in faults:
                     items.set_aside(tx, self._link.id, key, *faults[key])

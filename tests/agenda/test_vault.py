@@ -179,6 +179,10 @@ def test_an_unreadable_note_is_set_aside(vault):
     assert (vault.sync().unread, vault.sync().unread, vault.notes.keys()) == (1, 1, {"Trip"})
     vault.write("Vast.md", "Small now")
     assert (vault.sync().unread, vault.search("small")) == (0, ["Vast"])
+    os.truncate(vault.root / "Vast.md", folder.MAX_NOTE_BYTES + 1)
+    assert vault.sync().unread == 1
+    (vault.root / "Vast.md").unlink()
+    assert (vault.sync().unread, vault.notes.keys()) == (0, {"Trip"})
 
 
 def test_the_daily_note_follows_obsidian_and_undo_spares_later_edits(vault, time_travel):
@@ -234,3 +238,16 @@ def test_tools_stay_inside_the_vault(vault, tmp_path):
         vault.write(daily.SETTINGS, json.dumps(settings))
         assert use(vault.account, "append_daily_note", text="x").status == "refused"
     assert [file.read_text() for file in outside.iterdir()] == ["untouched"]
+
+
+def test_a_templates_times_are_filled_in_and_an_unknown_field_is_left(tmp_path):
+    (tmp_path / ".obsidian").mkdir()
+    (tmp_path / daily.SETTINGS).write_text('{"template": "Day"}')
+    (tmp_path / "Day.md").write_text(
+        "{{title}} {{time}} {{date:YYYY-MM-DDTHH:mm}} {{time:h a}} {{date:[W]W}} {{date:LLL}}"
+    )
+    now = datetime.fromisoformat("2030-01-07T21:05+08:00")
+    assert daily.daily_note(tmp_path, now, "en", "") == (
+        "2030-01-07.md",
+        "2030-01-07 21:05 2030-01-07T21:05 9 pm W2 {{date:LLL}}",
+    )

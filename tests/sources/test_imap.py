@@ -2,15 +2,18 @@ from datetime import timedelta
 from urllib.parse import parse_qsl
 
 import pytest
-from sqlmodel import select
+from sqlmodel import select, update
 
 from lifeloom.core import clock
 from lifeloom.core.errors import ConflictError, ForbiddenError, InvalidError, LifeloomError
 from lifeloom.core.network import Reach
+from lifeloom.core.tasks import Task
 from lifeloom.events import stream
 from lifeloom.insights.models import Note
+from lifeloom.intake import uploads
 from lifeloom.sources import catalogue, imap, imap_sync, outlook, syncing
 from lifeloom.sources.connector import SignInError
+from lifeloom.sources.models import Source
 from tests.harness.dovecot import PASSWORD
 from tests.harness.servers import FakeService
 from tests.sources.conftest import Connected, events_of, letter, relay
@@ -20,12 +23,20 @@ def titles(account):
     return sorted(event.title for event in events_of(account))
 
 
+def told(account):
+    with account.transaction() as tx:
+        return [note.title.split(" ", 1)[1] for note in tx.exec(select(Note).order_by(Note.id))]
+
+
 def test_mail_is_read_once_and_left_unread(account, dovecot):
     box = dovecot.new_account()
     ours = letter("Digest", From=box["address"], X_Mailer="Lifeloom")
     dovecot.deliver(box, letter("One"), ours, letter("Her Lifeloom", X_Mailer="Lifeloom"))
     dovecot.deliver(box, letter("Filed"), folder="账单")
     dovecot.deliver(box, letter("Junk"), folder="Junk")
+    with dovecot.client(box) as client:
+        binned = f"Trash{client.list_folders()[0][1].decode()}Old project"
+    dovecot.deliver(box, letter("Binned with its folder"), folder=binned)
     with relay(dovecot.port) as (port, commands):
         source = Connected(account, "imap", box | {"port": port})
         view = source.sync()
@@ -137,9 +148,63 @@ def test_a_refused_password_is_reported_once_and_not_tried_again(account, doveco
             time_travel.advance(days=15)
             syncing.sync_due(account.app, account.user_id)
             account.work(syncing.SYNC.kind)
+    assert told(account) == ["has stopped syncing", "has gone quiet"]
+    assert source.view.state == "quiet"
+
+
+def test_a_refusal_is_reported_though_the_silence_before_it_was(account, dovecot, time_travel):
+    answers = []
+    with relay(dovecot.port, lambda c: c[-1].startswith("LOGIN") and "".join(answers)) as (port, _):
+        Connected(account, "imap", dovecot.new_account() | {"port": port})
+        for answer in "", "NO Invalid credentials", "":
+            answers.append(answer)
+            time_travel.advance(days=15)
+            syncing.sync_due(account.app, account.user_id)
+            account.work(syncing.SYNC.kind)
+    assert told(account) == ["has gone quiet", "has stopped syncing"]
+
+
+def test_qqs_one_answer_to_any_failed_sign_in_names_the_remedy_and_is_retried(account, dovecot):
+    answer = (
+        "NO Login fail. Account is abnormal, service is not open, password is incorrect, "
+        "login frequency limited, or system is busy."
+    )
+    answers = []
+    with relay(dovecot.port, lambda c: c[-1].startswith("LOGIN") and "".join(answers)) as (port, _):
+        source = Connected(account, "imap", dovecot.new_account() | {"port": port})
+        answers.append(answer)
+        view = source.sync()
+    assert view.state == "failing" and "authorisation code" in view.error
+
+
+def test_a_sync_that_was_given_up_shows_as_failing_and_can_be_started_again(account, dovecot):
+    source = Connected(account, "imap", dovecot.new_account())
     with account.transaction() as tx:
-        told = [note.title.split(" ", 1)[1] for note in tx.exec(select(Note).order_by(Note.id))]
-    assert (told, source.view.state) == (["has stopped syncing", "has gone quiet"], "quiet")
+        tx.exec(update(Task).values(failed=True, error=LifeloomError("It stopped.").stored()))
+    syncing.sync_due(account.app, account.user_id)
+    account.work(syncing.SYNC.kind)
+    assert (source.view.state, source.view.error) == ("failing", "It stopped.")
+    assert source.sync().state == "ok"
+
+
+def test_a_password_does_not_follow_an_address_to_another_provider():
+    saved = Source(kind="imap", config={"address": "me@qq.com", "password": "x", "host": ""})
+    assert "password" in catalogue.merged(saved, {"address": "me@qq.com", "folders": "INBOX"})
+    assert "password" not in catalogue.merged(saved, {"address": "me@gmail.com"})
+
+
+def test_an_uploaded_mail_does_not_go_with_the_account_that_once_had_it(account, dovecot):
+    box, mail = dovecot.new_account(), letter("Lease")
+    dovecot.deliver(box, mail)
+    source = Connected(account, "imap", box)
+    source.sync()
+    with account.transaction() as tx:
+        stream.delete_event(tx, events_of(account)[0].id)
+        uploads.accept(tx, "lease.eml", mail)
+    account.work("read")
+    with account.transaction() as tx:
+        catalogue.remove(tx, source.id, erase=True)
+    assert titles(account) == ["Lease"]
 
 
 def test_removing_a_source_keeps_its_mail_unless_asked(account, dovecot):
