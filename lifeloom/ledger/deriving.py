@@ -1,5 +1,6 @@
 """Works out an entry from its evidence, the user's edits and the category rules."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -14,6 +15,12 @@ from lifeloom.ledger.merchants import key_of
 from lifeloom.ledger.models import State
 from lifeloom.ledger.sighting import Sighting, direction_of
 
+# The columns of an entry, with their types. A sealed value is given in hex.
+DERIVED = (
+    "occurred_at timestamptz, has_time boolean, amount numeric, currency text, kind text, "
+    "direction text, category text, merchant bytea, merchant_label bigint, note bytea, "
+    "account bytea, account_label bigint, order_label bigint, edits bytea"
+)
 _TRUST = {"manual": 0, "statement": 4, "mail": 2, "screenshot": 3, "text": 5, "notification": 6}
 _FROM_JSON: dict[str, Any] = {"amount": Decimal, "occurred_at": datetime.fromisoformat}
 
@@ -51,7 +58,7 @@ def combined(evidence: Sequence[Seen]) -> Sighting:
     )
 
 
-def _state(evidence: Sequence[Seen]) -> State:
+def state_of(evidence: Sequence[Seen]) -> State:
     state: State = "unsure"
     for each in evidence:
         if each.verdict == "removed":
@@ -88,36 +95,36 @@ class Deriver:
         self._label = lru_cache(8192)(lambda what, text: tx.label(what, text) if text else None)
         self._seal = tx.app.keyring.seal
         # Equal ciphertexts tell no more than the account's label does.
-        self._account = cache(lambda name: self.sealed(name.encode(errors="replace")))
+        self._account = cache(self.sealed)
 
-    def sealed(self, plain: bytes) -> str:
-        return "\\x" + self._seal(plain).hex()
+    def sealed(self, text: str) -> str:
+        return self._seal(text.encode(errors="replace")).hex()
 
-    def columns(self, evidence: Sequence[Seen], edits: dict[str, Any] | None) -> dict[str, Any]:
-        """As JSON for `ledger_entries`."""
+    def columns(self, evidence: Sequence[Seen], edits: dict[str, Any]) -> tuple[Any, ...]:
+        """The values of `DERIVED`."""
         payment = _edited(combined(evidence), edits) if edits else combined(evidence)
         merchant = self._label("merchant", key_of(payment.merchant))
         category = None
         if payment.kind not in ("transfer", "repayment"):
             category = (
-                (edits or {}).get("category")
+                edits.get("category")
                 or self._taught.get(merchant)
                 or categories.by_words(payment.kind, payment.merchant, payment.hint, payment.note)
                 or self._guessed.get(merchant)
             )
-        return {
-            "state": _state(evidence),
-            "occurred_at": payment.occurred_at.astimezone(UTC),
-            "has_time": payment.timing in ("exact", "near"),
-            "amount": str(payment.amount),
-            "currency": payment.currency,
-            "kind": payment.kind,
-            "direction": payment.direction,
-            "category": category,
-            "merchant": self.sealed(payment.merchant.encode(errors="replace")),
-            "merchant_label": merchant,
-            "note": self.sealed(payment.note.encode(errors="replace")),
-            "account": self._account(payment.account),
-            "account_label": self._label("account", payment.card or payment.account.casefold()),
-            "order_label": self._label("order", payment.order),
-        }
+        return (
+            payment.occurred_at.astimezone(UTC),
+            payment.timing in ("exact", "near"),
+            payment.amount,
+            payment.currency,
+            payment.kind,
+            payment.direction,
+            category,
+            self.sealed(payment.merchant),
+            merchant,
+            self.sealed(payment.note),
+            self._account(payment.account),
+            self._label("account", payment.card or payment.account.casefold()),
+            self._label("order", payment.order),
+            self.sealed(json.dumps(edits)) if edits else None,
+        )

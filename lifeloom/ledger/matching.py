@@ -6,7 +6,7 @@ Links are made from the strongest to the weakest, and only where no rival is as 
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
 from itertools import combinations
 
@@ -18,8 +18,10 @@ type Links = dict[Group, dict[Group, Link]]
 type Doubt = tuple[list[Seen], list[Seen]]
 
 
-def match(evidence: Iterable[Seen], zone: tzinfo) -> tuple[list[list[Seen]], list[Doubt]]:
+def match(evidence: Sequence[Seen], zone: tzinfo) -> tuple[list[list[Seen]], list[Doubt]]:
     """The payments, and the pairs of them that may be one."""
+    if len({each.sighting.origin for each in evidence}) == 1:
+        return list(_units(evidence)), []
     payments, doubts = list[list[Seen]](), list[Doubt]()
     alike = defaultdict[object, list[list[Seen]]](list)
     for unit in _units(evidence):
@@ -44,9 +46,8 @@ def _may_join(seen: Seen) -> bool:
     return seen.sighting.standing in ("sure", "undone")
 
 
-def _units(evidence: Iterable[Seen]) -> Iterable[list[Seen]]:
+def _units(evidence: Sequence[Seen]) -> Iterable[list[Seen]]:
     """Repeats of one sighting belong together, and so does what the user put together."""
-    evidence = list(evidence)
     bonds = {each.identity: each.bond for each in evidence if each.bond}
     units = defaultdict[object, list[Seen]](list)
     for each in evidence:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from json.encoder import encode_basestring
 from typing import Literal
+
+from pydantic_core import to_json
 
 from lifeloom.core.language import marked
 
@@ -58,12 +59,11 @@ class Sighting:
 
     def packed(self) -> bytes:
         """A JSON list of the fields, in order."""
-        fields = (
-            *(str(self.amount), self.occurred_at.isoformat(), self.currency, self.kind),
-            *(self.direction, self.timing, self.merchant, self.note, self.account, self.card),
-            *(self.hint, self.order, self.standing, self.channel, self.provider, self.origin),
-        )
-        return f"[{','.join(map(encode_basestring, fields))}]".encode(errors="replace")
+        return to_json((
+            self.amount, self.occurred_at.isoformat(), self.currency, self.kind, self.direction,
+            self.timing, self.merchant, self.note, self.account, self.card, self.hint, self.order,
+            self.standing, self.channel, self.provider, self.origin,
+        ))  # fmt: skip
 
     @classmethod
     def unpacked(cls, fields: list[str]) -> "Sighting":

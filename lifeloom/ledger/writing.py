@@ -14,23 +14,44 @@ from pydantic_core import to_json
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
-from lifeloom.ledger.deriving import Deriver
+from lifeloom.ledger.deriving import DERIVED, Deriver, state_of
 from lifeloom.ledger.likeness import Seen
 from lifeloom.review import queue
 
 UNSURE_REVIEW = "payment"
 BATCH = 1000
-# Rows go as JSON, since COPY is not allowed under row-level security.
-_INSERT = """
-    WITH entries AS (
-        INSERT INTO ledger_entries
-        SELECT * FROM json_populate_recordset(NULL::ledger_entries, %s::json) {on_conflict}
-    )
-    INSERT INTO ledger_evidence
-    SELECT * FROM json_populate_recordset(NULL::ledger_evidence, %s::json)
-"""
 
 type Payment = list[Seen]
+
+
+class _Insert:
+    """Rows go as an array for each column, since COPY is not allowed under row-level security."""
+
+    def __init__(self, table: str, columns: str) -> None:
+        types = dict(column.split() for column in columns.split(", "))
+        names = ", ".join(types)
+        values = (f"decode({n}, 'hex')" if kind == "bytea" else n for n, kind in types.items())
+        arrays = ("%s::text[]" if kind == "bytea" else f"%s::{kind}[]" for kind in types.values())
+        self.renewal = ", ".join(f"{name} = excluded.{name}" for name in types if name != "id")
+        self._statement = (
+            f"INSERT INTO {table} (user_id, created_at, {names}) SELECT %s, %s, "
+            f"{', '.join(values)} FROM unnest({', '.join(arrays)}) AS new ({names})"
+        )
+
+    def run(self, tx: Tx, rows: Sequence[tuple[Any, ...]], on_conflict: str = "") -> None:
+        if rows:
+            # No value needs escaping, so a JSON list in braces is an array, and quick to write.
+            arrays = (f"{{{to_json(each)[1:-1].decode()}}}" for each in zip(*rows, strict=True))
+            tx.sql(f"{self._statement} {on_conflict}", tx.user_id, clock.now(), *arrays)
+
+
+_ENTRIES = _Insert("ledger_entries", f"id uuid, state text, {DERIVED}")
+_RENEW = f"ON CONFLICT (id) DO UPDATE SET {_ENTRIES.renewal}, refund_of = NULL"
+_EVIDENCE = _Insert(
+    "ledger_evidence",
+    "id uuid, entry_id uuid, event_id uuid, channel text, identity bigint, flow bigint, "
+    "occurred_at timestamptz, sighting bytea",
+)
 
 
 def write(
@@ -57,7 +78,6 @@ def write(
 class _Writer:
     def __init__(self, tx: Tx, payments: list[Payment]) -> None:
         self._tx, self._deriver = tx, Deriver(tx)
-        self._shared = {"user_id": tx.user_id, "created_at": clock.now().isoformat()}
         stored = [each for payment in payments for each in payment if each.entry_id]
         # An entry keeps its id, and its edits, with its oldest evidence.
         self._oldest = {e.entry_id: e for e in sorted(stored, key=lambda e: e.id, reverse=True)}
@@ -74,21 +94,18 @@ class _Writer:
         entries, added = [], []
         for payment in payments:
             entry_id, edits = self._inherited(payment) if self._oldest else (new_id(), {})
-            row = self._deriver.columns(payment, edits)
-            row["edits"] = self._deriver.sealed(json.dumps(edits).encode()) if edits else None
-            entries.append({"id": (key := entry_id.hex), **self._shared, **row})
-            if row["state"] == "unsure":
+            state = state_of(payment)
+            entries.append((entry_id, state, *self._deriver.columns(payment, edits)))
+            if state == "unsure":
                 self._unsure.append(entry_id)
             for each in payment:
                 if each.entry_id is None:
-                    added.append(self._evidence_row(each, key))
+                    added.append(self._evidence_row(each, entry_id))
                 elif each.entry_id != entry_id:
                     self._moved.append((entry_id, each.id))
                 each.entry_id, each.has_company = entry_id, len(payment) > 1
-        renewed = ", ".join(f"{name} = excluded.{name}" for name in row)
-        on_conflict = f"ON CONFLICT (id) DO UPDATE SET {renewed}, refund_of = NULL"
-        statement = _INSERT.format(on_conflict=on_conflict if self._oldest else "")
-        self._tx.sql(statement, to_json(entries).decode(), to_json(added).decode())
+        _ENTRIES.run(self._tx, entries, _RENEW if self._oldest else "")
+        _EVIDENCE.run(self._tx, added)
 
     def finish(self) -> None:
         if self._moved:
@@ -106,15 +123,15 @@ class _Writer:
         edits = {k: v for each in reversed(own) for k, v in self._edits.get(each, {}).items()}
         return own[0] if own else new_id(), edits
 
-    def _evidence_row(self, seen: Seen, entry_id: str) -> dict[str, Any]:
-        return {
-            "id": seen.id.hex,
-            **self._shared,
-            "entry_id": entry_id,
-            "event_id": seen.event_id,
-            "channel": seen.sighting.channel,
-            "identity": seen.identity,
-            "flow": seen.sighting.flow,
-            "occurred_at": seen.sighting.occurred_at.astimezone(UTC),
-            "sighting": self._deriver.sealed(seen.sighting.packed()),
-        }
+    def _evidence_row(self, seen: Seen, entry_id: UUID) -> tuple[Any, ...]:
+        sighting = seen.sighting
+        return (
+            seen.id,
+            entry_id,
+            seen.event_id,
+            sighting.channel,
+            seen.identity,
+            sighting.flow,
+            sighting.occurred_at.astimezone(UTC),
+            self._tx.app.keyring.seal(sighting.packed()).hex(),
+        )
