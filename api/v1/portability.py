@@ -6,14 +6,13 @@ from typing import Literal
 from uuid import UUID
 
 from fastapi import APIRouter, Response
-from fastapi.responses import StreamingResponse
 from sqlmodel import select
 
 from api.access import Full
+from api.downloads import ZipDownload
 from api.v1.common import Paged
 from lifeloom.accounts import preferences
-from lifeloom.accounts.users import language_for, require_owner
-from lifeloom.core import clock
+from lifeloom.accounts.users import language_for, local_now, require_owner
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.language import explain
@@ -144,9 +143,7 @@ def rotate_keys(caller: Full) -> RotationView:
 )
 def download_export(caller: Full) -> Response:
     """All of the caller's data as a ZIP file: originals, Markdown, JSON and CSV. Not encrypted."""
-    name = f"lifeloom-export-{clock.now().date()}.zip"
-    return StreamingResponse(
-        export.as_zip(caller.app, caller.user_id),
-        media_type="application/zip",
-        headers={"Content-Disposition": f'attachment; filename="{name}"'},
-    )
+    with caller.transaction() as tx:
+        now = local_now(tx)
+    pieces = export.as_zip(caller.app, caller.user_id, now)
+    return ZipDownload(pieces, f"lifeloom-export-{now.date()}.zip")

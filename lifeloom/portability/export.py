@@ -1,9 +1,9 @@
 """Everything of one user, unencrypted: original files, Markdown, JSON and CSV."""
 
-import io
 import shutil
-import zipfile
-from collections.abc import Buffer, Iterable, Iterator
+from collections.abc import Generator, Iterator
+from datetime import datetime
+from itertools import chain
 from pathlib import Path
 
 from pydantic_core import to_json
@@ -11,10 +11,10 @@ from sqlmodel import col, select
 
 from lifeloom.accounts.users import zone_of
 from lifeloom.captures.originals import open_original
-from lifeloom.core import clock
 from lifeloom.core.app import App, Tx
 from lifeloom.core.blocks import PART_BYTES
 from lifeloom.core.errors import ConflictError, NotFoundError, SetupError
+from lifeloom.core.zipping import Entry, zipped
 from lifeloom.events.models import Upload
 from lifeloom.portability import export_tables as tables
 from lifeloom.portability.export_names import original_path
@@ -23,12 +23,9 @@ from lifeloom.sources.items import RAW
 from lifeloom.sources.models import UnreadItem
 
 MISSING = "MISSING.txt"
-_SEND_BYTES = 256 * 1024
-
-type Entry = tuple[str, Iterable[bytes]]  # a path, and content to be read before the next entry
 
 
-def entries(app: App, user_id: int) -> Iterator[Entry]:
+def entries(app: App, user_id: int) -> Generator[Entry]:
     with app.transaction(user_id) as tx:
         for name, columns in tables.exported_columns().items():
             if tables.has_rows(tx, columns):
@@ -54,7 +51,10 @@ def _files(tx: Tx) -> Iterator[Entry]:
 
     for upload in tx.exec(select(Upload).order_by(col(Upload.id)).execution_options(yield_per=200)):
         path = original_path(upload, zone_of(tx))
-        yield path, original(path, upload)
+        pieces = original(path, upload)
+        first = next(pieces, b"")
+        if missing[-1:] != [path]:  # an empty file would pass for the original
+            yield path, chain([first], pieces)
     for item_id in tx.exec(select(UnreadItem.id)).all():
         path = f"files/unread/{item_id}"
         try:
@@ -75,8 +75,8 @@ def write_folder(app: App, user_id: int, folder: Path) -> int:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name, content in entries(app, user_id):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            with (folder / name).open("xb") as file:
+            (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as file:
                 file.writelines(content)
             count += 1
     except BaseException as error:
@@ -93,35 +93,5 @@ def write_folder(app: App, user_id: int, folder: Path) -> int:
     return count
 
 
-class _Outgoing(io.RawIOBase):
-    """Cannot seek, so `zipfile` writes each size after its file."""
-
-    def __init__(self) -> None:
-        self.waiting = bytearray()
-
-    def write(self, data: Buffer) -> int:
-        self.waiting += data
-        return len(memoryview(data))
-
-    def take(self) -> bytes:
-        taken, self.waiting = bytes(self.waiting), bytearray()
-        return taken
-
-
-def as_zip(app: App, user_id: int) -> Iterator[bytes]:
-    """Made while it is sent: none of it touches the server's disk."""
-    with app.transaction(user_id) as tx:
-        now = clock.now().astimezone(zone_of(tx)).timetuple()[:6]
-    outgoing = _Outgoing()
-    with zipfile.ZipFile(outgoing, "w") as archive:
-        for name, content in entries(app, user_id):
-            info = zipfile.ZipInfo(name, now)
-            info.compress_type = zipfile.ZIP_DEFLATED
-            # Most originals are compressed already. Python 3.12 has no public name for this.
-            info._compresslevel = 0 if name.startswith("files/") else 1  # type: ignore[attr-defined]
-            with archive.open(info, "w", force_zip64=True) as member:
-                for piece in content:
-                    member.write(piece)
-                    if len(outgoing.waiting) >= _SEND_BYTES:
-                        yield outgoing.take()
-    yield outgoing.take()
+def as_zip(app: App, user_id: int, now: datetime) -> Generator[bytes]:
+    return zipped(entries(app, user_id), now, is_packed=lambda path: path.startswith("files/"))

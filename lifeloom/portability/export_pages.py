@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import datetime, tzinfo
 from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
 from sqlmodel import col, select
-from sqlmodel.sql.expression import SelectOfScalar
+from sqlmodel.sql.expression import Select, SelectOfScalar
 
 from lifeloom.accounts.users import language_for, zone_of
 from lifeloom.chat.models import ChatMessage, Conversation
@@ -22,11 +22,13 @@ from lifeloom.portability.export_names import dated_name, original_path
 type Page = tuple[str, Iterable[str]]  # its path and its paragraphs
 
 # HTML and images would make a viewer run a stranger's script, or fetch from their server.
-_ACTIVE = re.compile(r"(\\*)(<|(?<=!)\[)")
+_ACTIVE = re.compile(r"(?<!\\)(\\*+)(<|(?<=!)\[)")
 
 
 def inert(text: str) -> str:
     """Markdown stays Markdown, but for HTML and images."""
+    if "<" not in text and "![" not in text:
+        return text
     return _ACTIVE.sub(lambda found: f"{found[1] * 2}\\{found[2]}", text)
 
 
@@ -44,12 +46,11 @@ def pages(tx: Tx) -> Iterator[Page]:
     def local(moment: datetime) -> datetime:
         return moment.astimezone(zone)
 
-    events = _all(tx, select(Event).order_by(col(Event.occurred_at), col(Event.id)))
-    for day, of_day in groupby(events, lambda event: local(event.occurred_at).date()):
-        yield f"timeline/{day.year}/{day}.md", _day(tx, f"# {day}", of_day)
+    for day, of_day in groupby(_events(tx), lambda event: local(event.occurred_at).date()):
+        yield f"timeline/{day.year}/{day}.md", _day(zone, f"# {day}", of_day)
     for note in _all(tx, select(Note).order_by(col(Note.id))):
         name = dated_name(local(note.created_at), note.title, note.id)
-        yield f"notes/{name}.md", [f"# {_line(note.title)}", *map(inert, _body(note))]
+        yield f"notes/{name}.md", [f"# {_line(note.title)}", *_body(note.summary, note.content)]
     for chat in _all(tx, select(Conversation).order_by(col(Conversation.id))):
         name = dated_name(local(chat.created_at), chat.title, chat.id)
         yield f"conversations/{name}.md", _conversation(tx, chat)
@@ -57,19 +58,28 @@ def pages(tx: Tx) -> Iterator[Page]:
     yield "todos.md", _todos(tx, f"# {translate(language, 'To-dos')}")
 
 
-def _body(row: Any) -> Iterator[str]:
-    return filter(None, (row.summary, row.content if isinstance(row, Note) else row.text))
+def _body(*texts: str | None) -> Iterator[str]:
+    return map(inert, filter(None, texts))
 
 
-def _day(tx: Tx, heading: str, events: Iterable[Event]) -> Iterator[str]:
+def _events(tx: Tx) -> Iterable[Any]:
+    """Each with its `Upload`, if it has one."""
+    names = ("occurred_at", "title", "kind", "source", "author", "summary", "text")
+    query = Select[Any](*(getattr(Event, name) for name in names), Upload)
+    joined = query.outerjoin_from(Event, Upload, col(Event.upload_id) == Upload.id)
+    ordered = joined.order_by(col(Event.occurred_at), col(Event.id))
+    return tx.exec(ordered.execution_options(yield_per=200))
+
+
+def _day(zone: tzinfo, heading: str, events: Iterable[Any]) -> Iterator[str]:
     yield heading
     for event in events:
-        yield f"## {event.occurred_at.astimezone(zone_of(tx)):%H:%M} {_line(event.title)}".strip()
+        yield f"## {event.occurred_at.astimezone(zone):%H:%M} {_line(event.title)}".strip()
         yield _line(" · ".join(filter(None, (event.kind, event.source, event.author))))
-        if event.upload_id and (upload := tx.get(Upload, event.upload_id)):
-            path = original_path(upload, zone_of(tx))
+        if event.Upload:
+            path = original_path(event.Upload, zone)
             yield f"[{path.rpartition('/')[2]}](../../../{quote(path)})"
-        yield from map(inert, _body(event))
+        yield from _body(event.summary, event.text)
 
 
 def _conversation(tx: Tx, conversation: Conversation) -> Iterator[str]:

@@ -20,7 +20,7 @@ from lifeloom.core.app import Tx
 type Record = dict[str, Any]
 
 _SECRET = re.compile(
-    r"(^|_)(password|passphrase|secret|token|credentials?|config|cursor|headers|api_key)($|_)"
+    r"(^|_)(password|passphrase|secret|token$|credentials?|config|cursor|headers|api_key)($|_)"
 )
 _KEYED = re.compile(r"(^|_)label$")
 _LEFT_OUT = {"mcp_servers.target", "receivers.address"}  # an address often holds a token

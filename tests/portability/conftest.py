@@ -1,14 +1,18 @@
 """Instances without processes: each has a database of its own on the shared server."""
 
+import io
 import uuid
 
 import pytest
 
+from infra.parts import resume_after_restore
 from lifeloom.accounts.users import add_user, owner_id
-from lifeloom.core import schema
+from lifeloom.captures.originals import write_original
+from lifeloom.core import clock, schema
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.database import connect_as_given
 from lifeloom.core.settings import Settings
+from lifeloom.events.models import Upload
 from lifeloom.intake.uploads import accept
 from tests.conftest import Account
 from tests.harness.instance import FAKES
@@ -45,6 +49,7 @@ class Machines:
         """The owner's account."""
         url = settings.database_url.get_secret_value()
         self._apps.append(app := App.open(settings, url, schema.prepare_database(settings, url)))
+        resume_after_restore(app)
         return Account(app, owner_id(app))
 
     def close(self):
@@ -82,6 +87,14 @@ def invite(owner):
 def upload(account, text, name="note.txt"):
     with account.transaction() as tx:
         return accept(tx, name, text.encode()).id
+
+
+def large_upload(tx, content):
+    """Stored as any upload is, and not read."""
+    fields = {"digest": uuid.uuid4().bytes, "media_type": "application/zip", "size": len(content)}
+    tx.add(row := Upload(user_id=tx.user_id, filename="large", occurred_at=clock.now(), **fields))
+    write_original(tx.app, row, io.BytesIO(content))
+    return row.id
 
 
 def as_superuser(app):

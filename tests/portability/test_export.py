@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import random
 import zipfile
 from datetime import UTC
 from pathlib import PurePosixPath, PureWindowsPath
@@ -14,6 +15,7 @@ from sqlmodel import SQLModel
 import api.server  # noqa: F401 - defines every table
 from lifeloom.core import clock
 from lifeloom.core.columns import SealedJSON, SealedText
+from lifeloom.core.database import connect_as_given
 from lifeloom.core.errors import ConflictError
 from lifeloom.events.models import Upload
 from lifeloom.portability import export
@@ -21,7 +23,8 @@ from lifeloom.portability.export_names import original_path
 from lifeloom.portability.export_pages import inert
 from lifeloom.portability.export_tables import cell, exported_columns
 from lifeloom.sources.models import Source
-from tests.portability.conftest import upload
+from tests.harness.servers import wait_until
+from tests.portability.conftest import large_upload, upload
 
 SECRET = "hunter2hunter2"
 
@@ -37,6 +40,7 @@ def test_the_download_has_everything_of_one_user_and_no_credential(person, insta
     person.write("/todos", title="Renew the passport")
     person.upload(b"one", "行程.txt")
     person.upload(b"two", "行程.txt")
+    person.settle()
     with instance.new_person() as other:
         other.add("Gooseberry")
 
@@ -50,8 +54,11 @@ def test_the_download_has_everything_of_one_user_and_no_credential(person, insta
     row = next(csv.DictReader(io.StringIO(files["csv/events.csv"].decode("utf-8-sig"))))
     assert (row["id"], row["text"]) == (event["id"], f"'{event['text']}")
     assert "下周去桂林" in files["markdown/timeline/2026/2026-03-02.md"].decode()
+    timeline = b"".join(data for name, data in files.items() if "timeline" in name)
+    assert timeline.decode().count("[行程.txt](../../../files/") == 2
     assert b"- [ ] Renew the passport" in files["markdown/todos.md"]
-    assert json.loads(files["json/settings.json"])["model"]["model"] == model.settings["model"]
+    settings = json.loads(files["json/settings.json"])["model"]
+    assert settings["model"] == model.settings["model"] and "daily_token_cap" in settings
     with person.transaction() as tx:
         tx.sql("DELETE FROM sources")
 
@@ -62,10 +69,31 @@ def test_a_lost_file_is_listed_and_a_used_folder_is_refused(account, tmp_path):
     account.app.files.delete(account.user_id, lost)
     export.write_folder(account.app, account.user_id, folder := tmp_path / "new")
     assert (folder / export.MISSING).read_text().endswith("lost.txt")
-    assert [path.read_text() for path in folder.rglob("kept.txt")] == ["kept"]
+    assert [path.read_text() for path in (folder / "files").rglob("*.txt")] == ["kept"]
     assert folder.stat().st_mode & 0o777 == 0o700
     with pytest.raises(ConflictError):
         export.write_folder(account.app, account.user_id, folder)
+
+
+def test_a_file_above_50_mb_comes_whole_and_a_broken_download_ends_its_transaction(
+    person, instance
+):
+    content = random.Random(1).randbytes(1001) * 53_000
+    with person.transaction() as tx:
+        large_upload(tx, content)
+    archive = zipfile.ZipFile(io.BytesIO(person.get("/export").content))
+    assert [archive.read(n) == content for n in archive.namelist() if "large" in n] == [True]
+
+    def exports():
+        readers = "SELECT FROM pg_locks WHERE relation = 'key_rotations'::regclass"
+        return server.execute(readers).rowcount
+
+    with connect_as_given(instance.superuser_url()) as server:
+        with person.stream("GET", "/export") as download:
+            next(pieces := download.iter_bytes())
+            assert exports()
+        pieces.close()
+        wait_until(lambda: not exports(), 5)
 
 
 def test_only_credentials_and_bookkeeping_are_left_out():
@@ -108,6 +136,7 @@ def test_any_file_name_becomes_one_that_every_system_takes(name):
 @given(st.text("<>![]()\\a/ "))
 @example("\\<img src=x>")
 @example("!![a](b)")
+@example("<" + "\\" * 20_000)
 def test_text_never_becomes_html_or_an_image(text):
     page = MarkdownIt().parse(inert(text))
     kinds = {each.type for token in page for each in [token, *(token.children or [])]}
