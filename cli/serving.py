@@ -1,5 +1,6 @@
 """Commands that run or check the installation."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -35,7 +36,8 @@ def up(
             typer.echo(dim("Loading the demo ..."))
             load(connect())
         typer.echo(f"\n{bold('Lifeloom is ready.')} Ctrl-C stops it.\n")
-        typer.echo(f"  Sign in      {ready.sign_in_link}")
+        way_in = "run `lifeloom signin`" if _is_journalled() else ready.sign_in_link
+        typer.echo(f"  Sign in      {way_in}")
         if ready.temporal_ui:
             typer.echo(f"  Temporal UI  {ready.temporal_ui}")
         typer.echo(f"  Data         {settings.home}")
@@ -44,6 +46,12 @@ def up(
 
     Supervisor(settings, lambda step: typer.echo(dim(f"{step} ..."))).run(announce)
     typer.echo("Stopped.")
+
+
+def _is_journalled() -> bool:
+    """Whether the output goes to systemd's journal, which other users of the machine may read."""
+    output = os.fstat(1)
+    return os.environ.get("JOURNAL_STREAM") == f"{output.st_dev}:{output.st_ino}"
 
 
 @commands.command()

@@ -1,10 +1,12 @@
+import os
 import re
 from pathlib import Path
 
 import yaml
 
-from cli.serving import commands
+from cli.serving import commands, up
 from infra.programs import POSTGRES_MAJOR
+from infra.supervisor import Ready, Supervisor
 from lifeloom.core.settings import PREFIX, Settings
 
 ROOT = Path(__file__).parents[2]
@@ -28,3 +30,13 @@ def test_the_files_name_only_what_exists():
     for name in [*in_image, *SERVICES["api"]["environment"]]:
         assert name.removeprefix(PREFIX).lower() in Settings.model_fields
     assert all((ROOT / path).is_file() for path in re.findall(r"\./(infra/[^:]+):", TEXT))
+
+
+def test_the_journal_gets_no_sign_in_link(monkeypatch, capfd):
+    ready = Ready("http://127.0.0.1/signin?code=secret", None)
+    monkeypatch.setattr(Supervisor, "run", lambda self, announce: announce(ready))
+    output = os.fstat(1)
+    for inode, is_shown in ((output.st_ino, False), (output.st_ino + 1, True)):
+        monkeypatch.setenv("JOURNAL_STREAM", f"{output.st_dev}:{inode}")
+        up()
+        assert ("code=secret" in capfd.readouterr().out) == is_shown
