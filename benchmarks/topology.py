@@ -5,6 +5,7 @@ python -m benchmarks.topology
 
 import json
 import random
+import re
 import sys
 import tempfile
 import threading
@@ -22,6 +23,7 @@ from benchmarks import faults_operations as operations
 from benchmarks.faults import verdict
 from benchmarks.faults_world import User, World, link, new_word
 from benchmarks.measure import report
+from lifeloom.core.metrics import FLUSH_SECONDS
 from tests.harness.fake_model import FakeModel, Say
 from tests.harness.instance import LEAN, Instance, Person
 from tests.harness.mailbox import Mailbox
@@ -60,6 +62,19 @@ def pages_on_both_apis_hear_of_work_and_other_users_do_not(t):
         operations.reminder(t.users[0], "heard", t.chance)
         wait_until(lambda: "notes" in here and "notes" in there)
     assert "notes" not in others, others
+
+
+def either_api_gives_the_metrics_of_both(t):
+    def counted(person):
+        text = person.get("/metrics").text
+        found = re.search(r'_count{method="GET",route="/api/v1/logins",status="200"} (.+)', text)
+        return float(found[1]) if found else 0
+
+    for person, times in zip(t.people, (3, 4), strict=True):
+        for _ in range(times):
+            person.read("/logins")
+    wait_until(lambda: counted(t.people[0]) == 7, 2 * FLUSH_SECONDS, "the other API's counts")
+    assert counted(t.people[1]) == 7
 
 
 def a_reply_from_one_api_is_stopped_through_the_other(t):
@@ -146,6 +161,7 @@ def converse(t):
 
 TRIALS = [
     pages_on_both_apis_hear_of_work_and_other_users_do_not,
+    either_api_gives_the_metrics_of_both,
     a_reply_from_one_api_is_stopped_through_the_other,
     a_request_sent_to_both_apis_acts_once,
     all_workers_share_the_work_and_outlive_one_another,
