@@ -10,6 +10,7 @@ import typer
 
 from cli.output import dim, local_time, plain
 from cli.server import connect
+from lifeloom.core.collector import quick_imports
 from lifeloom.core.errors import ConflictError, LifeloomError, SetupError
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 keys = typer.Typer(help="Manage the encryption key.", no_args_is_help=True)
 commands.add_typer(keys, name="keys")
-POLL_SECONDS = 1
+POLL_SECONDS = 0.25
 
 
 @commands.command()
@@ -33,8 +34,9 @@ def backup(
 
     Example: lifeloom backup /mnt/usb/lifeloom.backup
     """
-    from infra.copies import back_up
-    from lifeloom.portability.backup import dated_name
+    with quick_imports():
+        from infra.copies import back_up
+        from lifeloom.portability.backup import dated_name
 
     settings, path = _local_settings(), file.expanduser().resolve()
     if path.is_dir():
@@ -58,8 +60,9 @@ def restore(
 
     Example: lifeloom restore /mnt/usb/lifeloom.backup
     """
-    from infra import restoring
-    from lifeloom.portability.backup import verify
+    with quick_imports():
+        from infra import restoring
+        from lifeloom.portability.backup import verify
 
     settings = _local_settings()
     passphrase = _passphrase(settings, is_new=False)
@@ -82,8 +85,9 @@ def export(
 
     Example: lifeloom export ~/lifeloom-export
     """
-    from infra import copies
-    from lifeloom.portability.export import MISSING
+    with quick_imports():
+        from infra import copies
+        from lifeloom.portability.export import MISSING
 
     folder = folder.expanduser().resolve()
     count = copies.export(_local_settings(), folder, user, _report)

@@ -11,6 +11,7 @@ from infra.stopped import Report, existing_database
 from lifeloom.accounts import users
 from lifeloom.core import schema
 from lifeloom.core.app import SYSTEM, App
+from lifeloom.core.collector import quick_imports
 from lifeloom.core.database import connect, unreachable
 from lifeloom.core.errors import NotFoundError, SetupError
 from lifeloom.core.settings import Settings
@@ -45,7 +46,8 @@ def back_up(settings: Settings, path: Path, passphrase: str, report: Report) -> 
 
 
 def export(settings: Settings, folder: Path, name: str | None, report: Report) -> int:
-    import api.v1.routers  # noqa: F401 - defines every table and every group of settings
+    with quick_imports():
+        import api.v1.routers  # noqa: F401 - defines every table and every group of settings
     from lifeloom.portability.export import write_folder
 
     with _opened(settings, report) as app:

@@ -31,6 +31,7 @@ def open_app(settings: Settings) -> App:
 
 
 def resume_after_restore(app: App) -> None:
+    """At the first start, not at the restore: the old instance may have run on between the two."""
     with app.engine.connect() as connection:
         if not connection.exec_driver_sql("SELECT restored_from FROM instance").scalar():
             return
@@ -47,6 +48,7 @@ def resume_after_restore(app: App) -> None:
 def prepare(settings: Settings) -> None:
     app = open_app(settings)
     print(sign_in_link(app, owner_id(app)))
+    gc.freeze()  # so that it exits at once
 
 
 def reach_temporal(settings: Settings) -> None:

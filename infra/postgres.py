@@ -14,6 +14,7 @@ import psutil
 from infra.layout import Layout
 from infra.processes import Service, end
 from infra.programs import POSTGRES_MAJOR
+from lifeloom.core.durable import sync_disk, sync_folder
 from lifeloom.core.errors import SetupError
 
 NOBODY = 65534
@@ -30,6 +31,8 @@ OPTIONS = {
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
 }
+# For filling a new cluster, which is of no use until that is done.
+_UNSYNCED = {"fsync": "off", "wal_level": "minimal", "max_wal_senders": "0", "wal_init_zero": "off"}
 # PostgreSQL refuses to run as root. Both ways round that work below a 0700 home folder.
 _IN_USER_NAMESPACE = ["unshare", "--user", f"--map-user={NOBODY}", f"--map-group={NOBODY}"]
 _AS_NOBODY = [
@@ -40,7 +43,7 @@ _AS_NOBODY = [
 
 
 class EmbeddedPostgres:
-    def __init__(self, layout: Layout, programs: Path) -> None:
+    def __init__(self, layout: Layout, programs: Path, *, is_durable: bool = True) -> None:
         self._data = layout.postgres
         self._programs = programs
         self._wrapper = _unprivileged_wrapper()
@@ -49,6 +52,8 @@ class EmbeddedPostgres:
             self._sockets = Path(tempfile.mkdtemp(prefix="lifeloom-", dir="/tmp"))
         self._owns_socket_folder = self._sockets != layout.run
         options = OPTIONS | {"unix_socket_directories": str(self._sockets)}
+        if not is_durable:
+            options |= _UNSYNCED
         self.service = Service(
             "PostgreSQL",
             self._command(
@@ -97,17 +102,18 @@ class EmbeddedPostgres:
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir(mode=0o700)
         self._hand_over(partial)
-        self._run(
-            "initdb", "-D", partial, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale"
-        )
-        single = ("postgres", "--single", "-D", partial, "--exit_on_error=on")
+        plain = ("-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale")
+        self._run("initdb", "-D", partial, *plain, "--no-sync")
+        single = ("postgres", "--single", "-D", partial, "--exit_on_error=on", "--fsync=off")
         self._run(
             *single,
             "postgres",
             sql="CREATE ROLE lifeloom LOGIN\nCREATE DATABASE lifeloom OWNER lifeloom\n",
         )
         self._run(*single, "lifeloom", sql="CREATE EXTENSION vector\n")
+        sync_disk(partial)
         partial.rename(self._data)
+        sync_folder(self._data.parent)
 
     def _run(self, program: str, *arguments: object, sql: str = "") -> None:
         command = self._command(program, *arguments)

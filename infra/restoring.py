@@ -1,14 +1,16 @@
 """`lifeloom restore`. What is in the way is refused or moved aside, never deleted."""
 
 import shutil
+from collections.abc import Collection
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import psycopg
 
 from infra.layout import Layout
-from infra.parts import resume_after_restore
 from infra.stopped import Report, started_database, unless_running
+from lifeloom.accounts.users import all_user_ids
 from lifeloom.core import clock, schema
 from lifeloom.core.app import App
 from lifeloom.core.durable import write_durably
@@ -50,6 +52,9 @@ def _install(
     settings: Settings, path: Path, passphrase: str, keys: Keys, force: bool, report: Report
 ) -> dict[Path, Path]:
     home, storage = Layout(settings.home), open_storage(settings)
+    if settings.database_url:  # first: it may be serving from the files and the key that are here
+        with schema.preparing(settings.database_url.get_secret_value()) as connection:
+            _refuse_used(connection)
     moves = _in_the_way(settings, keys)
     is_bucket_used = bool(settings.s3_bucket and (storage.get(CLAIM) or holds_files(storage)))
     if not force and (places := [*map(str, moves), *[place_of(settings)] * is_bucket_used]):
@@ -64,13 +69,9 @@ def _install(
             undo.callback(new.rename, old)
         if not settings.database_url:
             undo.callback(shutil.rmtree, home.postgres, ignore_errors=True)
-        with started_database(settings, report) as url:
+        with started_database(settings, report, is_new=True) as url:
             with schema.preparing(url) as connection:
-                if schema.revision_of(connection):
-                    raise ConflictError(
-                        "The database at LIFELOOM_DATABASE_URL holds a Lifeloom already, and is "
-                        "never overwritten. Create an empty database, and name that one."
-                    )
+                _refuse_used(connection)
                 if not settings.key_file.exists():
                     write_durably(settings.key_file, keys.text().encode(), replace=False)
                     undo.callback(settings.key_file.unlink)
@@ -83,9 +84,18 @@ def _install(
                 storage.delete(CLAIM)
             shutil.rmtree(home.temporal, ignore_errors=True)  # the dispatcher rebuilds it
             app = App.open(settings, url, schema.prepare_database(settings, url))
-            resume_after_restore(app)
+            if is_bucket_used:  # maintenance looks only among the files of users that exist
+                _empty(storage, but_of=all_user_ids(app))
             app.engine.dispose()
     return moves
+
+
+def _refuse_used(connection: psycopg.Connection[Any]) -> None:
+    if schema.revision_of(connection):
+        raise ConflictError(
+            "The database at LIFELOOM_DATABASE_URL holds a Lifeloom already, and is never "
+            "overwritten. Create an empty database, and name that one."
+        )
 
 
 def _in_the_way(settings: Settings, keys: Keys) -> dict[Path, Path]:
@@ -107,7 +117,7 @@ def _holds(key_file: Path, keys: Keys) -> bool:
         return False
 
 
-def _empty(storage: Storage) -> None:
+def _empty(storage: Storage, but_of: Collection[int] = ()) -> None:
     for file in storage.list():
-        if owner_of(file.name):
+        if owner_of(file.name) and int(file.name.partition("/")[0]) not in but_of:
             storage.delete(file.name)

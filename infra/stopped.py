@@ -9,6 +9,7 @@ from infra import layout
 from infra.layout import Layout
 from infra.postgres import EmbeddedPostgres
 from infra.programs import POSTGRES, provide
+from lifeloom.core.durable import sync_disk
 from lifeloom.core.errors import SetupError
 from lifeloom.core.settings import Settings
 
@@ -30,12 +31,16 @@ def unless_running(home: Layout) -> Iterator[bool]:
 
 
 @contextmanager
-def started_database(settings: Settings, report: Report) -> Iterator[str]:
-    """The address. The embedded server runs for the length of the block: hold the home's lock."""
+def started_database(settings: Settings, report: Report, *, is_new: bool = False) -> Iterator[str]:
+    """The address. The embedded server runs for the length of the block: hold the home's lock.
+
+    One that `is_new` has nothing to lose, and reaches the disk only at the end.
+    """
     if settings.database_url:
         yield settings.database_url.get_secret_value()
         return
-    postgres = EmbeddedPostgres(Layout(settings.home), provide(POSTGRES, settings.cache, report))
+    home, programs = Layout(settings.home), provide(POSTGRES, settings.cache, report)
+    postgres = EmbeddedPostgres(home, programs, is_durable=not is_new)
     try:
         postgres.service.start()
         postgres.service.wait_until_ready()
@@ -43,6 +48,8 @@ def started_database(settings: Settings, report: Report) -> Iterator[str]:
     finally:
         postgres.service.stop()
         postgres.close()
+    if is_new:
+        sync_disk(home.postgres)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
@@ -10,7 +10,7 @@ from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
 from lifeloom.core.settings import Settings
-from lifeloom.core.storage import Stored
+from lifeloom.core.storage import Stored, overlapped
 from lifeloom.core.tasks import PostponedError
 
 RETRIES = 4
@@ -42,6 +42,9 @@ class Bucket:
     def put(self, name: str, data: bytes) -> None:
         with self._explained():  # in one request: a broken multipart upload leaves parts behind
             self._store.put(name, data, use_multipart=False)
+
+    def fill(self, files: Iterable[tuple[str, bytes]]) -> None:
+        list(overlapped(lambda file: self.put(*file), files, lambda file: len(file[1])))
 
     def get(self, name: str, length: int | None = None) -> bytes | None:
         with self._explained(), suppress(FileNotFoundError):

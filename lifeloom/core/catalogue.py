@@ -29,6 +29,11 @@ class Table:
         return [name for name, kind in self.columns.items() if kind == "bytea"]
 
 
+def act_as(connection: Connection[Any], user_id: int) -> None:
+    """For the rest of the transaction."""
+    connection.execute(f"SET LOCAL lifeloom.user_id = {user_id:d}")
+
+
 def user_tables(connection: Connection[Any]) -> list[Table]:
     found = connection.execute(_TABLES)
     return [Table(name, dict(zip(columns, kinds, strict=True))) for name, columns, kinds in found]

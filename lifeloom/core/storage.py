@@ -1,17 +1,19 @@
 """Where encrypted files lie: a folder, or a bucket. Names are relative, with `/` between parts."""
 
 import contextlib
+import shutil
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from lifeloom.core.durable import write_durably
+from lifeloom.core.durable import make_folder, sync_disk, write_durably
 from lifeloom.core.settings import Settings
 
 _THREADS = 8
-_GROUP_FILES = 64
-_GROUP_BYTES = 16 * 1024 * 1024
+_FILES_AHEAD = 64
+_BYTES_AHEAD = 16 * 1024 * 1024
 
 
 class Stored(NamedTuple):
@@ -23,6 +25,9 @@ class Stored(NamedTuple):
 class Storage(Protocol):
     def put(self, name: str, data: bytes) -> None:
         """Whole or not at all."""
+
+    def fill(self, files: Iterable[tuple[str, bytes]]) -> None:
+        """Many files, for a restore. If it is interrupted, any of them may be incomplete."""
 
     def get(self, name: str, length: int | None = None) -> bytes | None:
         """The file or its first bytes; None if there is none."""
@@ -41,6 +46,14 @@ class Folder:
     def put(self, name: str, data: bytes) -> None:
         write_durably(self._root / name, data)
 
+    def fill(self, files: Iterable[tuple[str, bytes]]) -> None:
+        make_folder(self._root)  # private, which covers all below it
+        for name, data in files:
+            (path := self._root / name).parent.mkdir(0o700, parents=True, exist_ok=True)
+            path.touch(0o600)
+            path.write_bytes(data)
+        sync_disk(self._root)
+
     def get(self, name: str, length: int | None = None) -> bytes | None:
         with contextlib.suppress(FileNotFoundError), (self._root / name).open("rb") as file:
             return file.read(length)
@@ -48,6 +61,9 @@ class Folder:
 
     def delete(self, name: str) -> None:
         (self._root / name).unlink(missing_ok=True)
+
+    def delete_folder(self, folder: str) -> None:
+        shutil.rmtree(self._root / folder, ignore_errors=True)
 
     def list(self, folder: str = "", stem: str = "") -> Iterator[Stored]:
         for parent, _, names in (self._root / folder).walk(on_error=_unless_missing):
@@ -79,11 +95,13 @@ def overlapped[T, R](
     action: Callable[[T], R], files: Iterable[T], size: Callable[[T], int]
 ) -> Iterator[R]:
     """`map`, with the waits for disk or network overlapping, and only a few files in memory."""
-    group: list[T] = []
+    ahead, held = deque[tuple[Future[R], int]](), 0
     with ThreadPoolExecutor(_THREADS) as pool:
         for file in files:
-            group.append(file)
-            if len(group) == _GROUP_FILES or sum(map(size, group)) >= _GROUP_BYTES:
-                yield from pool.map(action, group)
-                group = []
-        yield from pool.map(action, group)
+            ahead.append((pool.submit(action, file), size(file)))
+            held += size(file)
+            while len(ahead) >= _FILES_AHEAD or held >= _BYTES_AHEAD:
+                held -= ahead[0][1]
+                yield ahead.popleft()[0].result()
+        while ahead:
+            yield ahead.popleft()[0].result()

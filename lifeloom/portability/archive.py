@@ -9,11 +9,12 @@ import os
 import unicodedata
 import zlib
 from collections.abc import Buffer, Iterable, Iterator
+from functools import lru_cache
 from typing import IO, Any
 
+from argon2.low_level import Type, hash_secret_raw
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 from lifeloom.core.errors import InvalidError
 
@@ -27,13 +28,15 @@ _HEADER_BYTES = len(MAGIC) + 1 + _SALT_BYTES + _TAG_BYTES + 4
 _ENTRY, _DATA, _END = b"E", b"D", b"."
 
 type Label = dict[str, Any]
+type Entry = tuple[Label, Iterator[memoryview]]
 
 
+@lru_cache(maxsize=1)  # a backup is opened again to be verified, and again to be loaded
 def _cipher(passphrase: str, salt: bytes) -> AESGCM:
     # The second choice of RFC 9106. Keyboards differ in how they spell the same accented letter.
-    stretch = Argon2id(salt=salt, length=32, iterations=3, lanes=4, memory_cost=64 * 1024)
-    typed = unicodedata.normalize("NFKC", passphrase.strip())
-    return AESGCM(stretch.derive(typed.encode(errors="surrogatepass")))
+    typed = unicodedata.normalize("NFKC", passphrase.strip()).encode(errors="surrogatepass")
+    cost = {"time_cost": 3, "memory_cost": 64 * 1024, "parallelism": 4}
+    return AESGCM(hash_secret_raw(typed, salt, hash_len=32, type=Type.ID, **cost))
 
 
 def _nonce(number: int) -> bytes:
@@ -53,14 +56,10 @@ class Writer:
 
     def add(self, label: Label, pieces: Iterable[Buffer] = ()) -> None:
         self._frame(_ENTRY, json.dumps(label).encode())
-        waiting = bytearray()
         for piece in pieces:
-            waiting += piece
-            while len(waiting) >= FRAME_BYTES:
-                self._frame(_DATA, waiting[:FRAME_BYTES])
-                del waiting[:FRAME_BYTES]
-        if waiting:
-            self._frame(_DATA, waiting)
+            view = memoryview(piece)
+            for start in range(0, len(view), FRAME_BYTES):
+                self._frame(_DATA, view[start : start + FRAME_BYTES])
 
     def finish(self) -> None:
         self._frame(_END, b"")
@@ -91,10 +90,10 @@ class Reader:
             ) from None
         self._advance()
 
-    def entries(self) -> Iterator[tuple[Label, Iterator[bytes]]]:
+    def entries(self) -> Iterator[Entry]:
         """Each entry's label and its data. Data that is not asked for is still checked."""
         while self._kind == _ENTRY:
-            label = json.loads(self._content)
+            label = json.loads(bytes(self._content))
             self._advance()
             yield label, self._data()
             while self._kind == _DATA:
@@ -102,7 +101,7 @@ class Reader:
         if self._kind != _END or self._file.read(1):
             raise damaged()
 
-    def _data(self) -> Iterator[bytes]:
+    def _data(self) -> Iterator[memoryview]:
         while self._kind == _DATA:
             yield self._content
             self._advance()
@@ -116,4 +115,4 @@ class Reader:
             plain = self._cipher.decrypt(_nonce(self._frames), self._file.read(length), None)
         except InvalidTag:
             raise damaged() from None
-        self._kind, self._content = plain[:1], plain[1:]
+        self._kind, self._content = plain[:1], memoryview(plain)[1:]

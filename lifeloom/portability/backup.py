@@ -4,9 +4,13 @@ Rows and files are copied still sealed. No `pg_dump` is needed, and the file fit
 PostgreSQL: the schema comes from the migrations.
 """
 
+import math
 import os
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Buffer, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import batched
@@ -15,19 +19,22 @@ from typing import Any
 
 from psycopg import Connection
 
+from lifeloom.captures.limits import MAX_UPLOAD_BYTES
 from lifeloom.core import clock
 from lifeloom.core.app import SYSTEM, App
-from lifeloom.core.catalogue import Table, existing_rows, user_tables
+from lifeloom.core.blocks import PART_BYTES
+from lifeloom.core.catalogue import Table, act_as, existing_rows, user_tables
 from lifeloom.core.database import Lock, alone
-from lifeloom.core.durable import PARTIAL, sync_folder
+from lifeloom.core.durable import PARTIAL, sync_folder, uncache
 from lifeloom.core.errors import InvalidError, SetupError
 from lifeloom.core.files import context_of, owner_of
 from lifeloom.core.keyring import Keyring, Keys, read_keys
 from lifeloom.core.schema import refuse_newer, revision_of
 from lifeloom.core.storage import Stored, overlapped
-from lifeloom.portability.archive import Reader, Writer, damaged
+from lifeloom.portability.archive import FRAME_BYTES, Reader, Writer, damaged
 
 MIN_PASSPHRASE = 8
+_DRAIN_SECONDS = 0.05
 _SEQUENCES = """
     SELECT format('%I.%I', schemaname, sequencename), last_value FROM pg_sequences
     WHERE schemaname = current_schema() AND last_value IS NOT NULL
@@ -64,12 +71,11 @@ def write_backup(app: App, path: Path, passphrase: str) -> Contents:
             dir=path.parent, prefix=f"{PARTIAL}{path.name[:100]}-", delete_on_close=False
         ) as partial:
             # Under this lock no file is deleted, and no key is added or dropped.
-            with alone(app.database_url, Lock.BACKUP) as connection:
+            with alone(app.database_url, Lock.BACKUP) as connection, _draining(partial.fileno()):
                 _write(app, connection, Writer(partial, passphrase))
             partial.flush()
             os.fsync(partial.fileno())
-            if hasattr(os, "posix_fadvise"):  # so that the check reads the disk, not the cache
-                os.posix_fadvise(partial.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            uncache(partial.fileno())  # so that the check reads the disk
             contents = verify(Path(partial.name), passphrase)
             Path(partial.name).replace(path)
         sync_folder(path.parent)
@@ -101,9 +107,26 @@ def verify(path: Path, passphrase: str) -> Contents:
     return Contents(taken_at, manifest["revision"], keys, manifest["users"], files, unreadable)
 
 
+@contextmanager
+def _draining(descriptor: int) -> Iterator[None]:
+    """Keeps the disk writing from the start, and the backup from crowding the database's cache."""
+    is_done = threading.Event()
+
+    def drain() -> None:
+        while not is_done.wait(_DRAIN_SECONDS):
+            uncache(descriptor)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(drain)
+        try:
+            yield
+        finally:
+            is_done.set()
+
+
 def _write(app: App, connection: Connection[Any], writer: Writer) -> None:
     connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
-    _act_as(connection, SYSTEM)
+    act_as(connection, SYSTEM)
     user_ids = [user_id for (user_id,) in connection.execute("SELECT id FROM users ORDER BY id")]
     [(key_proof,)] = connection.execute("SELECT key_proof FROM instance")
     writer.add(
@@ -118,29 +141,38 @@ def _write(app: App, connection: Connection[Any], writer: Writer) -> None:
     )
     tables = user_tables(connection)
     for user_id in user_ids:  # row-level security shows one user at a time
-        _act_as(connection, user_id)
+        act_as(connection, user_id)
         for table in tables:
             _write_rows(connection, writer, table)
     for user_id in user_ids:
-        _act_as(connection, user_id)
+        act_as(connection, user_id)
         writer.add({"unreadable": _write_files(app, connection, writer, user_id)})
     connection.execute("COMMIT")  # fails if the connection, and with it the lock, was lost
     writer.finish()
 
 
-def _act_as(connection: Connection[Any], user_id: int) -> None:
-    connection.execute(f"SET LOCAL lifeloom.user_id = {user_id:d}")
-
-
 def _write_rows(connection: Connection[Any], writer: Writer, table: Table) -> None:
     statement = f"COPY {table.name} ({', '.join(table.columns)}) TO STDOUT (FORMAT binary)"
     with connection.cursor().copy(statement) as rows:
-        writer.add({"table": table.name, "columns": list(table.columns)}, rows)
+        writer.add({"table": table.name, "columns": list(table.columns)}, _joined(rows))
+
+
+def _joined(rows: Iterable[Buffer]) -> Iterator[bytearray]:
+    waiting = bytearray()
+    for row in rows:
+        waiting += row
+        if len(waiting) >= FRAME_BYTES // 2:
+            yield waiting
+            waiting = bytearray()
+    yield waiting
 
 
 def _write_files(app: App, connection: Connection[Any], writer: Writer, user_id: int) -> int:
     """Returns how many are missing or do not open."""
-    unseen = {upload_id for (upload_id,) in connection.execute("SELECT id FROM uploads")}
+    unseen = {
+        upload_id: 1 if size <= MAX_UPLOAD_BYTES else math.ceil(size / PART_BYTES)
+        for upload_id, size in connection.execute("SELECT id, size FROM uploads")
+    }
     unreadable = 0
 
     def fetch(file: Stored) -> tuple[str, bytes, bool]:
@@ -160,6 +192,6 @@ def _write_files(app: App, connection: Connection[Any], writer: Writer, user_id:
     for name, sealed, opens in overlapped(fetch, wanted(), lambda file: file.size):
         writer.add({"file": name}, [sealed])
         unreadable += not opens
-        if ".original" in name:
-            unseen.discard(owner_of(name))
-    return unreadable + len(unseen)
+        if ".original" in name and (owner := owner_of(name)) in unseen:
+            unseen[owner] -= 1
+    return unreadable + sum(parts > 0 for parts in unseen.values())

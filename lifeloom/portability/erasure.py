@@ -9,11 +9,11 @@ from sqlmodel import col, delete
 from lifeloom.accounts import credentials, users
 from lifeloom.accounts.models import Preference, Token, User
 from lifeloom.core import clock, tasks
-from lifeloom.core.app import SYSTEM, App, Tx
-from lifeloom.core.catalogue import user_tables
+from lifeloom.core.app import SYSTEM, App
+from lifeloom.core.catalogue import act_as, user_tables
 from lifeloom.core.columns import new_id
 from lifeloom.core.database import unless_backing_up
-from lifeloom.core.storage import overlapped
+from lifeloom.core.storage import local_storage, overlapped
 from lifeloom.core.tasks import Job, PostponedError, Task
 from lifeloom.messaging.bots import CHANGED_TOPIC
 from lifeloom.push.chat_models import Bot
@@ -37,7 +37,7 @@ def close_account(app: App, user_id: int) -> None:
         tasks.wake(tx)  # the dispatcher finds the account closed
         tx.flush()
         # One commit, so that no crash leaves a closed account without its task.
-        _act_as(tx, owner_id)
+        act_as(tx.driver(), owner_id)
         task = Task(user_id=owner_id, kind=KIND, subject=UUID(int=user_id), due_at=clock.now())
         tx.insert(task)
     with app.transaction(owner_id) as tx:
@@ -59,10 +59,10 @@ def _erase(app: App, due: list[Task]) -> None:
 def _delete_rows(app: App, user_id: int) -> None:
     with app.transaction(user_id) as tx:
         # As the system, the triggers that keep a living account consistent see nothing to do.
-        _act_as(tx, SYSTEM)
+        act_as(tx.driver(), SYSTEM)
         tx.sql("SET LOCAL lifeloom.erasing = 'on'")
         tx.exec(delete(User).where(col(User.id) == user_id))
-        _act_as(tx, user_id)
+        act_as(tx.driver(), user_id)
         for table in user_tables(tx.driver()):  # what no foreign key has taken along
             tx.sql(f"DELETE FROM {table.name}")
         tasks.wake(tx)  # ends workflows that started since it was closed
@@ -75,10 +75,7 @@ def _delete_files(app: App, user_id: int) -> None:
             if not is_free:
                 raise PostponedError("A backup is running. The files are deleted when it ends.")
             list(overlapped(storage.delete, [file.name for file in files], lambda name: 0))
-
-
-def _act_as(tx: Tx, user_id: int) -> None:
-    tx.sql(f"SET LOCAL lifeloom.user_id = {user_id:d}")
+    local_storage(app.settings).delete_folder(str(user_id))
 
 
 ERASE = Job(KIND, _erase)

@@ -1,6 +1,7 @@
 """Loads a backup into an empty database, in one transaction, and its files into the storage."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
@@ -11,19 +12,22 @@ from psycopg import Connection
 from lifeloom.core import schema
 from lifeloom.core.catalogue import user_tables
 from lifeloom.core.files import owner_of
-from lifeloom.core.storage import Storage, overlapped
-from lifeloom.portability.archive import Label, Reader, damaged
+from lifeloom.core.storage import Storage
+from lifeloom.portability.archive import Entry, Label, Reader, damaged
 
-# Each gives a statement that removes something, and one that brings it back.
-_FOREIGN_KEYS = """
+# Each gives a statement that removes something, and one that brings it back. Foreign keys, `f`,
+# go before the keys that they point at.
+_KEYS = """
     SELECT format('ALTER TABLE %%s DROP CONSTRAINT %%I', conrelid::regclass, conname),
            format('ALTER TABLE %%s ADD CONSTRAINT %%I %%s', conrelid::regclass, conname,
                   pg_get_constraintdef(oid))
-    FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY(%s::regclass[])
+    FROM pg_constraint WHERE contype IN ('f', 'p', 'u') AND conrelid = ANY(%s::regclass[])
+    ORDER BY contype
 """
 _INDEXES = """
     SELECT format('DROP INDEX %%s', indexrelid::regclass), pg_get_indexdef(indexrelid)
-    FROM pg_index WHERE NOT (indisunique OR indisexclusion) AND indrelid = ANY(%s::regclass[])
+    FROM pg_index WHERE indrelid = ANY(%s::regclass[])
+    AND indexrelid NOT IN (SELECT conindid FROM pg_constraint WHERE contype <> 'f')
 """
 _GUARDS = """
     SELECT format('ALTER TABLE %%s NO FORCE ROW LEVEL SECURITY, DISABLE TRIGGER USER', name),
@@ -39,12 +43,11 @@ def load_backup(path: Path, passphrase: str, database_url: str, storage: Storage
         entries = Reader(file, passphrase).entries()
         manifest, _ = next(entries)
         schema.upgrade(migrating, manifest["revision"])
-        with _unguarded(connection):
-            for label, data in entries:  # all tables come before the first file
-                if "table" not in label:
-                    _load_files(storage, chain([(label, data)], entries))
-                else:
-                    _load_rows(connection, label, data)
+        guarding = _unguard(connection)
+        while (entry := next(entries, None)) and "table" in entry[0]:  # the files come after
+            _load_rows(connection, *entry)
+        with _meanwhile(connection, guarding):
+            storage.fill(_files(chain([entry] if entry else [], entries)))
         for name, value in manifest["sequences"].items():
             connection.execute("SELECT setval(to_regclass(%s), %s)", [name, value])
         connection.execute(
@@ -54,24 +57,33 @@ def load_backup(path: Path, passphrase: str, database_url: str, storage: Storage
         connection.execute("UPDATE instance SET restored_from = %s", [manifest["taken_at"]])
 
 
-@contextmanager
-def _unguarded(connection: Connection[Any]) -> Iterator[None]:
-    """Rows go in as they are, in any order. Adding the foreign keys back checks every one."""
+def _unguard(connection: Connection[Any]) -> str:
+    """Lets rows go in as they are, in any order. The statements returned check every one."""
     tables = [table.name for table in user_tables(connection)]
-    queries = (_GUARDS, _FOREIGN_KEYS, _INDEXES)
+    queries = (_GUARDS, _KEYS, _INDEXES)
     steps = [step for query in queries for step in connection.execute(query, [tables])]
     connection.execute("; ".join(removal for removal, _ in steps))
-    yield
     # A vector index that fits this builds several times faster. A parallel build would need as
     # much shared memory, which containers lack.
     connection.execute(
         "SET LOCAL maintenance_work_mem = '512MB'; SET LOCAL max_parallel_maintenance_workers = 0"
     )
-    connection.execute(f"ANALYZE {', '.join(tables)}")
-    connection.execute("; ".join(addition for _, addition in reversed(steps)))
+    return "; ".join([f"ANALYZE {', '.join(tables)}", *(addition for _, addition in steps[::-1])])
 
 
-def _load_rows(connection: Connection[Any], label: Label, data: Iterable[bytes]) -> None:
+@contextmanager
+def _meanwhile(connection: Connection[Any], statements: str) -> Iterator[None]:
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(connection.execute, statements)
+        try:
+            yield
+            running.result()
+        except BaseException:
+            connection.cancel_safe()
+            raise
+
+
+def _load_rows(connection: Connection[Any], label: Label, data: Iterable[memoryview]) -> None:
     # Only names that the database has go into the statement.
     [(table, columns)] = connection.execute(
         "SELECT attrelid::regclass::text, array_agg(name ORDER BY place) "
@@ -85,11 +97,9 @@ def _load_rows(connection: Connection[Any], label: Label, data: Iterable[bytes])
             rows.write(piece)
 
 
-def _load_files(storage: Storage, entries: Iterable[tuple[Label, Iterator[bytes]]]) -> None:
-    def put(file: tuple[str, bytes]) -> None:
-        if owner_of(file[0]) is None:
-            raise damaged()
-        storage.put(*file)
-
-    files = ((label["file"], b"".join(data)) for label, data in entries if "file" in label)
-    list(overlapped(put, files, lambda file: len(file[1])))
+def _files(entries: Iterable[Entry]) -> Iterator[tuple[str, bytes]]:
+    for label, data in entries:
+        if "file" in label:
+            if owner_of(label["file"]) is None:
+                raise damaged()
+            yield label["file"], b"".join(data)

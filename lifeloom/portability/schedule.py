@@ -11,7 +11,7 @@ from pydantic import Field, field_validator
 from sqlmodel import col, delete, select
 
 from lifeloom.accounts import preferences
-from lifeloom.accounts.users import all_user_ids, language_for, require_owner, zone_of
+from lifeloom.accounts.users import all_user_ids, language_for, local_now, require_owner
 from lifeloom.core import clock, tasks
 from lifeloom.core.app import App, Tx
 from lifeloom.core.backlog import is_outage, unexpected
@@ -123,7 +123,7 @@ def _plan_next(tx: Tx, at_the_latest: datetime | None = None) -> None:
     if options.every == "never":
         tasks.cancel(tx, [_SCHEDULED])
     else:
-        due_at = following(options, clock.now().astimezone(zone_of(tx)))
+        due_at = following(options, local_now(tx))
         tasks.enqueue(tx, KIND, [_SCHEDULED], min(due_at, at_the_latest or due_at))
     tx.announce(TOPIC)
 

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lifeloom.core.errors import InvalidError
+from lifeloom.core.storage import overlapped
 from lifeloom.portability import archive
 
 
@@ -48,3 +49,11 @@ def test_every_changed_byte_cut_and_addition_is_noticed_and_not_blamed_on_the_pa
     for bad in [*changed, *(data[:at] for at in range(len(data))), data + b"\0"]:
         with pytest.raises(InvalidError, match=r"damaged|not a Lifeloom backup"):
             read(bad)
+
+
+def test_overlapping_keeps_the_order_and_few_large_files_in_memory():
+    taken = []
+    files = (taken.append(number) or number for number in range(100))
+    for place, number in enumerate(overlapped(abs, files, lambda file: 5_000_000)):
+        assert number == place and len(taken) <= place + 4
+    assert place == 99

@@ -1,5 +1,6 @@
 import errno
 from datetime import UTC, datetime, time, timedelta
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from sqlmodel import select
 
 from infra import restoring
+from lifeloom.captures.limits import MAX_UPLOAD_BYTES
 from lifeloom.core import clock, tasks
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.keyring import create_key_file
@@ -25,7 +27,7 @@ from lifeloom.push import sending
 from lifeloom.push.models import Push, Receiver
 from tests.conftest import Account
 from tests.harness.servers import Sink
-from tests.portability.conftest import PASSPHRASE, everything, invite, upload
+from tests.portability.conftest import PASSPHRASE, everything, invite, large_upload, upload
 
 
 def restore(settings, path, passphrase=PASSPHRASE, force=False):
@@ -51,7 +53,7 @@ def test_a_backup_is_of_one_moment_while_uploads_and_deletions_go_on(
             vector,
         )
     rows, files = everything(owner.app, but={"instance", "marks"}), stored_files(owner.app)
-    act_as, interruptions = backup._act_as, []
+    act_as, interruptions = backup.act_as, []
 
     def interrupted(connection, user_id):
         act_as(connection, user_id)
@@ -60,7 +62,7 @@ def test_a_backup_is_of_one_moment_while_uploads_and_deletions_go_on(
             with owner.transaction() as tx:
                 delete_upload(tx, doomed)
 
-    monkeypatch.setattr(backup, "_act_as", interrupted)
+    monkeypatch.setattr(backup, "act_as", interrupted)
     contents = write_backup(owner.app, path := tmp_path / "one.backup", PASSPHRASE)
     assert (contents.users, contents.files, contents.unreadable) == (2, 2, 0)
     assert path.stat().st_mode & 0o777 == 0o600 and b"hash_key" not in path.read_bytes()
@@ -112,7 +114,7 @@ def test_a_failed_restore_leaves_nothing_and_nothing_is_overwritten_unasked(
         raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(LifeloomError, match="No space left"):
-        patch.setattr(Folder, "put", full_disk)
+        patch.setattr(Folder, "fill", full_disk)
         restore(settings, path, force=True)
     assert [each.read_text() for each in settings.key_file.parent.glob("key*")] == [other_key]
 
@@ -120,9 +122,19 @@ def test_a_failed_restore_leaves_nothing_and_nothing_is_overwritten_unasked(
     [aside] = settings.key_file.parent.glob("key.json.replaced-*")
     assert aside.read_text() == other_key
     files = stored_files(machines.open(settings).app)
-    with pytest.raises(LifeloomError, match="never overwritten"):
+    with monkeypatch.context() as patch, pytest.raises(LifeloomError, match="never overwritten"):
+        patch.delattr(Path, "rename")  # that Lifeloom may be serving from these files
         restore(settings, path, force=True)
     assert stored_files(machines.open(settings).app) == files == stored_files(owner.app)
+
+
+def test_a_lost_part_of_a_large_file_is_counted(owner, tmp_path):
+    with owner.transaction() as tx:
+        large_upload(tx, bytes(MAX_UPLOAD_BYTES + 1))
+    path, storage = tmp_path / "one.backup", owner.app.files.storage
+    assert write_backup(owner.app, path, PASSPHRASE).unreadable == 0
+    storage.delete(next(storage.list()).name)
+    assert write_backup(owner.app, path, PASSPHRASE).unreadable == 1
 
 
 def test_a_restore_repeats_no_action_or_push_and_loses_no_request(
@@ -143,8 +155,8 @@ def test_a_restore_repeats_no_action_or_push_and_loses_no_request(
                 expiry = clock.now() + timedelta(days=1)
                 tx.add(Approval(user_id=tx.user_id, status=status, expires_at=expiry, **shown))
         write_backup(owner.app, path := tmp_path / "one.backup", PASSPHRASE)
-        time_travel.advance(days=3, hours=10)
         restore(settings := machines.bare(), path)
+        time_travel.advance(days=3, hours=10)  # in which the old instance is still running
         copy = machines.open(settings)
         copy.work(REMIND_KIND, "push")
         assert sink.received == []

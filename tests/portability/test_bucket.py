@@ -9,9 +9,10 @@ from lifeloom.core.errors import LifeloomError, NotFoundError, SetupError
 from lifeloom.core.settings import Settings
 from lifeloom.events.orphans import delete_orphaned_files
 from lifeloom.events.stream import delete_upload
+from lifeloom.portability import erasure
 from lifeloom.portability.backup import write_backup
 from tests.harness.servers import Sink
-from tests.portability.conftest import PASSPHRASE, upload
+from tests.portability.conftest import PASSPHRASE, invite, upload
 from tests.portability.seaweed import seaweedfs
 from tests.portability.test_rotation import hasty, rotate  # noqa: F401
 
@@ -66,6 +67,28 @@ def test_files_move_to_the_bucket_and_are_read_rotated_deleted_and_restored_ther
 
     with pytest.raises(SetupError, match="keeps its files in a bucket"):
         machines.open(local)
+
+
+def test_deleting_an_account_empties_its_part_of_the_bucket(machines, s3):
+    owner = machines.new(**s3)
+    leaver, *others = [invite(owner) for _ in range(20)]  # user 21's name starts like user 2's
+    for account in (owner, leaver, leaver, others[-1]):
+        upload(account, uuid.uuid4().hex)
+    erasure.close_account(owner.app, leaver.user_id)
+    owner.work(erasure.KIND)
+    assert top_folders(owner) == ["1", "21", "instance"]
+
+
+def test_a_forced_restore_keeps_no_file_of_a_user_that_the_backup_lacks(machines, s3, tmp_path):
+    upload(owner := machines.new(**s3), "in the backup")
+    write_backup(owner.app, path := tmp_path / "one.backup", PASSPHRASE)
+    upload(invite(owner), "of a user who came later")
+    restore(settings := machines.bare(**s3), path, PASSPHRASE, force=True, report=print)
+    assert top_folders(machines.open(settings)) == ["1", "instance"]
+
+
+def top_folders(account):
+    return [file.name.partition("/")[0] for file in account.app.files.storage.list()]
 
 
 def test_two_instances_cannot_share_a_place(machines, s3):

@@ -192,5 +192,5 @@ def test_deleting_an_account_leaves_no_row_and_no_file(world, instance, time_tra
     app.files.write(leaver.user_id, uuid.uuid4(), "original", b"an upload that was under way")
     time_travel.moment += erasure.SECOND_LOOK * 2
     first.work(erasure.KIND)
-    assert belongings.everything_of(leaver)["files"] == []
+    assert not (app.settings.home / "files" / str(leaver.user_id)).exists()
     assert belongings.everything_of(world.second) == others
