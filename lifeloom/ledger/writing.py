@@ -28,25 +28,25 @@ class _Insert:
     """Rows go as an array for each column, since COPY is not allowed under row-level security."""
 
     def __init__(self, table: str, columns: str) -> None:
-        types = dict(column.split() for column in columns.split(", "))
-        names = ", ".join(types)
+        self.types = dict(column.split() for column in columns.split(", "))
+        names, types = ", ".join(self.types), self.types
         values = (f"decode({n}, 'hex')" if kind == "bytea" else n for n, kind in types.items())
         arrays = ("%s::text[]" if kind == "bytea" else f"%s::{kind}[]" for kind in types.values())
-        self.renewal = ", ".join(f"{name} = excluded.{name}" for name in types if name != "id")
-        self._statement = (
+        self.sql = (
             f"INSERT INTO {table} (user_id, created_at, {names}) SELECT %s, %s, "
             f"{', '.join(values)} FROM unnest({', '.join(arrays)}) AS new ({names})"
         )
 
-    def run(self, tx: Tx, rows: Sequence[tuple[Any, ...]], on_conflict: str = "") -> None:
-        if rows:
-            # No value needs escaping, so a JSON list in braces is an array, and quick to write.
-            arrays = (f"{{{to_json(each)[1:-1].decode()}}}" for each in zip(*rows, strict=True))
-            tx.sql(f"{self._statement} {on_conflict}", tx.user_id, clock.now(), *arrays)
+    def parameters(self, tx: Tx, rows: Sequence[tuple[Any, ...]]) -> list[object]:
+        """No value needs escaping, so a JSON list in braces is an array, and quick to write."""
+        columns = list(zip(*rows, strict=True)) or [()] * len(self.types)
+        return [tx.user_id, clock.now(), *(f"{{{to_json(c)[1:-1].decode()}}}" for c in columns)]
 
 
 _ENTRIES = _Insert("ledger_entries", f"id uuid, state text, {DERIVED}")
-_RENEW = f"ON CONFLICT (id) DO UPDATE SET {_ENTRIES.renewal}, refund_of = NULL"
+_RENEW = "ON CONFLICT (id) DO UPDATE SET refund_of = NULL" + "".join(
+    f", {name} = excluded.{name}" for name in _ENTRIES.types if name != "id"
+)
 _EVIDENCE = _Insert(
     "ledger_evidence",
     "id uuid, entry_id uuid, event_id uuid, channel text, identity bigint, flow bigint, "
@@ -104,8 +104,12 @@ class _Writer:
                 elif each.entry_id != entry_id:
                     self._moved.append((entry_id, each.id))
                 each.entry_id, each.has_company = entry_id, len(payment) > 1
-        _ENTRIES.run(self._tx, entries, _RENEW if self._oldest else "")
-        _EVIDENCE.run(self._tx, added)
+        # One statement: sending a second would wait until the database had run the first.
+        self._tx.sql(
+            f"WITH entries AS ({_ENTRIES.sql} {_RENEW if self._oldest else ''}) {_EVIDENCE.sql}",
+            *_ENTRIES.parameters(self._tx, entries),
+            *_EVIDENCE.parameters(self._tx, added),
+        )
 
     def finish(self) -> None:
         if self._moved:
