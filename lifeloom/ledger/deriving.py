@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from lifeloom.core.app import Tx
@@ -92,10 +92,13 @@ class Deriver:
         rules = tx.sql("SELECT merchant_label, by_user, category FROM ledger_rules").all()
         self._taught = {label: category for label, by_user, category in rules if by_user}
         self._guessed = {label: category for label, by_user, category in rules if not by_user}
-        self._label = lru_cache(8192)(lambda what, text: tx.label(what, text) if text else None)
+        self._tx, self._usual_label = tx, cache(self._label)
         self._seal = tx.app.keyring.seal
         # Equal ciphertexts tell no more than the account's label does.
         self._account = cache(self.sealed)
+
+    def _label(self, purpose: str, text: str) -> int | None:
+        return self._tx.label(purpose, text) if text else None
 
     def sealed(self, text: str) -> str:
         return self._seal(text.encode(errors="replace")).hex()
@@ -103,7 +106,7 @@ class Deriver:
     def columns(self, evidence: Sequence[Seen], edits: dict[str, Any]) -> tuple[Any, ...]:
         """The values of `DERIVED`."""
         payment = _edited(combined(evidence), edits) if edits else combined(evidence)
-        merchant = self._label("merchant", key_of(payment.merchant))
+        merchant = self._usual_label("merchant", key_of(payment.merchant))
         category = None
         if payment.kind not in ("transfer", "repayment"):
             category = (
@@ -124,7 +127,7 @@ class Deriver:
             merchant,
             self.sealed(payment.note),
             self._account(payment.account),
-            self._label("account", payment.card or payment.account.casefold()),
+            self._usual_label("account", payment.card or payment.account.casefold()),
             self._label("order", payment.order),
             self.sealed(json.dumps(edits)) if edits else None,
         )
