@@ -10,7 +10,7 @@ from sqlmodel import col, select
 from lifeloom.accounts import users
 from lifeloom.accounts.users import language_for, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.language import translate
+from lifeloom.core.language import marked, translate
 from lifeloom.core.paging import Page, Paging, bad_cursor
 from lifeloom.events.models import Event
 from lifeloom.memory.models import Memory, Profile
@@ -101,4 +101,5 @@ def _entry(tx: Tx, day: date, row: Story | Achievement | Memory | Event | Profil
             title = row.title or prompt.cut(row.text, 80)
             return Entry(row.id, day, "milestone", title, row.summary, f"/events/{row.id}")
         case Profile():
-            return Entry(row.id, day, "milestone", translate(language_for(tx), "Born"), "", None)
+            title = translate(language_for(tx), marked("Born"))
+            return Entry(row.id, day, "milestone", title, "", None)
