@@ -17,6 +17,7 @@ from lifeloom.search.index import record
 
 TEXT_TYPES = {"txt": "text/plain", "md": "text/markdown", "markdown": "text/markdown"}
 ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+BINARY_MESS, ANY_MESS = 0.5, 100  # on the library's scale of how garbled a text looks
 MAX_PAGES = 3000
 
 _pdfs = ChildProcess(
@@ -47,8 +48,10 @@ def _text_type(filename: str) -> str | None:
 
 
 def decode(data: bytes) -> str:
-    match = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=0.5).best()
-    if match is None:
+    """UTF-8 wins where it fits: by looks alone, "20°C" would be taken for Chinese."""
+    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=ANY_MESS)
+    match = max(matches, key=lambda each: "utf_8" in each.could_be_from_charset, default=None)
+    if match is None or (match.chaos >= BINARY_MESS and "\0" in str(match)):
         raise InvalidError("The file is not readable text. Save it as UTF-8, then upload it.")
     return str(match)
 

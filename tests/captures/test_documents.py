@@ -22,6 +22,10 @@ MIXED = "# 桂林行程\n\n周五入住 Hilton 酒店，订单号 G1234。"
         ("买菜", "gb18030"),
         ("Café visit cost €5, “très bon”.", "cp1252"),
         ("ok", "ascii"),
+        ("£5", "utf-8"),
+        ("✓", "utf-8"),
+        ("Dinner with Ann in Lyon was lovely, we should go again 20°C", "utf-8"),
+        ("Paid Müller", "cp1252"),
     ],
 )
 def test_text_reads_the_same_however_it_was_saved(account, text, encoding):
@@ -33,7 +37,8 @@ def test_text_reads_the_same_however_it_was_saved(account, text, encoding):
 
 
 @pytest.mark.parametrize(
-    ("name", "data"), [("a.pdf", b"%PDF-1.7\ncut"), ("a.txt", bytes(range(256)) * 4)]
+    ("name", "data"),
+    [("a.pdf", b"%PDF-1.7\ncut"), ("a.txt", bytes(range(256)) * 4), ("a.txt", b"\0\1" * 50)],
 )
 def test_an_unreadable_document_is_refused_at_once(account, name, data):
     with pytest.raises(InvalidError, match="then upload"), account.transaction() as tx:
