@@ -21,6 +21,7 @@ from api.measuring import Measuring
 from api.problems import Problem, handle_errors
 from api.v1.routers import ROUTERS as ROUTES
 from lifeloom.core.app import App
+from lifeloom.core.database import keep_pool_small
 from lifeloom.memory.indexing import queue_stale_vectors
 from lifeloom.search.startup import start_search
 
@@ -33,9 +34,11 @@ def create_api(app: App, temporal_ui: str | None = None) -> FastAPI:
         await asyncio.to_thread(start_search, app)
         await asyncio.to_thread(queue_stale_vectors, app)
         listening = asyncio.create_task(hub.run(app.database_url))
+        shrinking = asyncio.create_task(keep_pool_small(app.engine))
         async with connections.serving(api):
             yield
         listening.cancel()
+        shrinking.cancel()
 
     api = FastAPI(
         title="Lifeloom",

@@ -16,6 +16,7 @@ from activities.upkeep import UpkeepActivities
 from infra.layout import WORKER_READY
 from infra.temporal_client import connect_temporal
 from lifeloom.core.app import App
+from lifeloom.core.database import keep_pool_small
 from workflows.approval import ApprovalWorkflow
 from workflows.backlog import BacklogWorkflow
 from workflows.dispatch import Dispatcher
@@ -69,4 +70,4 @@ async def run_worker(app: App, temporal_address: str) -> None:
     client = await connect_temporal(app.settings, temporal_address)
     worker = build_worker(app, client)
     print(WORKER_READY, flush=True)
-    await asyncio.gather(worker.run(), Dispatcher(app, client).run())
+    await asyncio.gather(worker.run(), Dispatcher(app, client).run(), keep_pool_small(app.engine))

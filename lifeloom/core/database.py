@@ -1,19 +1,22 @@
 """Connections to PostgreSQL, none of which can bypass row-level security."""
 
+import asyncio
 import select
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import IntEnum
-from typing import Any
+from typing import Any, cast
 
 import psycopg
-from sqlalchemy import Connection, Engine, create_engine, event, exc
+from sqlalchemy import Connection, Engine, QueuePool, create_engine, event, exc
 
 from lifeloom.core.errors import SetupError
 
 APP_ROLE = "lifeloom_app"
 IS_PRIVILEGED = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user"
 CHANNEL = "lifeloom"
+KEPT_CONNECTIONS = 4
+SHRINK_SECONDS = 60
 
 
 class Lock(IntEnum):
@@ -51,13 +54,22 @@ def open_engine(url: str) -> Engine:
     engine = create_engine(
         "postgresql+psycopg://",
         creator=lambda: connect(url),
-        pool_size=8,
-        max_overflow=64,  # a worker's 24 activities may each hold three
+        pool_size=32,  # opening one costs more than dozens of queries
+        max_overflow=40,  # a worker's 24 activities may each hold three
         pool_use_lifo=True,
         hide_parameters=True,
     )
     event.listen(engine, "checkout", _refuse_closed)
     return engine
+
+
+async def keep_pool_small(engine: Engine) -> None:
+    """Close the connections that a burst has left behind. Each holds memory in the server."""
+    while True:
+        await asyncio.sleep(SHRINK_SECONDS)
+        pool = cast(QueuePool, engine.pool)
+        if pool.checkedin() > KEPT_CONNECTIONS and not pool.checkedout():
+            await asyncio.to_thread(engine.dispose)
 
 
 def begin(connection: Connection, user_id: int, *, is_durable: bool = True) -> None:

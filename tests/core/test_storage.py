@@ -1,3 +1,6 @@
+import asyncio
+from contextlib import ExitStack, suppress
+
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -7,7 +10,7 @@ from sqlalchemy.exc import ProgrammingError
 from sqlmodel import SQLModel
 
 import api.server  # noqa: F401 - defines every table
-from lifeloom.core import backlog, tasks
+from lifeloom.core import backlog, database, tasks
 from lifeloom.core.app import SYSTEM
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import SetupError
@@ -120,3 +123,18 @@ def test_one_broken_task_fails_alone_after_three_attempts_without_leaking_its_me
     with account.transaction() as tx:
         assert backlog.count(tx, {job.kind: job}) == backlog.Counts(0, 1, {}, {})
     assert "KeyError" in caplog.text and "private" not in caplog.text
+
+
+def test_connections_left_by_a_burst_are_closed(app, monkeypatch):
+    monkeypatch.setattr(database, "SHRINK_SECONDS", 0.01)
+    engine = database.open_engine(app.database_url)
+
+    def kept_after(burst):
+        with ExitStack() as stack:
+            for _ in range(burst):
+                stack.enter_context(engine.connect())
+        with suppress(TimeoutError):
+            asyncio.run(asyncio.wait_for(database.keep_pool_small(engine), 0.1))
+        return engine.pool.checkedin()
+
+    assert [kept_after(2), kept_after(database.KEPT_CONNECTIONS + 1)] == [2, 0]
