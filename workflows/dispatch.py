@@ -23,6 +23,7 @@ from workflows.schedules import ensure_sweep, follow_timetable
 
 FIRST_PAUSE_SECONDS = 0.25
 LONGEST_PAUSE_SECONDS = 2
+POURING = 2  # pieces of news within one pause; a sender that waits for each result makes one
 CHECK_SECONDS = 60
 # Kinds of task that get a workflow each, named `KIND-SUBJECT`. Each takes a `wake` signal.
 OWN_WORKFLOWS = {approvals.TASK_KIND: "Approval"} | {kind: kind.capitalize() for kind in runs.RUNS}
@@ -37,7 +38,7 @@ class Dispatcher:
     def __init__(self, app: App, client: Client) -> None:
         self._app = app
         self._client = client
-        self._wanted: dict[Queue, bool] = {}  # for each queue being woken, whether news is left
+        self._wanted: dict[Queue, int] = {}  # for each queue being woken, how much news is left
         self._timetables: dict[int, runs.Timetable] = {}
         self._group = asyncio.TaskGroup()
 
@@ -50,7 +51,7 @@ class Dispatcher:
     def _want(self, queue: Queue) -> None:
         if queue not in self._wanted:
             self._group.create_task(self._deliver(queue))
-        self._wanted[queue] = True
+        self._wanted[queue] = self._wanted.get(queue, 0) + 1
 
     async def _listen(self) -> None:
         async for news in announcements(self._app.database_url, WORKER):
@@ -60,17 +61,18 @@ class Dispatcher:
                 self._want(Queue(news.user_id, news.topic.removeprefix(QUEUE_TOPIC)))
 
     async def _deliver(self, queue: Queue) -> None:
-        """The first news goes at once. While more keeps coming, as in an import, it is batched."""
+        """The first news goes at once. While more pours in, as in an import, it is batched."""
         pause = FIRST_PAUSE_SECONDS
         while self._wanted[queue]:
-            self._wanted[queue] = False
+            self._wanted[queue] = 0
             try:
                 await self._wake(queue)
             except (RPCError, SQLAlchemyError) as error:
                 log.warning("could not start work: %s", describe(error))
-                self._wanted[queue] = True
+                self._wanted[queue] += POURING
             await asyncio.sleep(pause)
-            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+            is_pouring = self._wanted[queue] >= POURING
+            pause = min(2 * pause, LONGEST_PAUSE_SECONDS) if is_pouring else FIRST_PAUSE_SECONDS
         del self._wanted[queue]
 
     async def _wake(self, queue: Queue) -> None:

@@ -82,13 +82,13 @@ def work(
 
     `is_repeat` says that the same tasks were started before, and no end was reported.
     """
-    deadline = time.monotonic() + TURN_SECONDS
-    for group in batched(task_ids, job.together):
+    started = time.monotonic()
+    for done, group in enumerate(batched(task_ids, job.together), 1):
         if (tasks := _waiting(app, job, user_id, group)) and is_repeat:
             _attempt_again(app, job, tasks)
         elif tasks:
             _attempt(app, job, tasks)
-        if time.monotonic() > deadline:
+        if (time.monotonic() - started) / done * (done + 1) > TURN_SECONDS:  # with one more
             return True
     return False
 
