@@ -48,7 +48,10 @@ class Gateway:
     known: Known | None = None
 
     def offered(self, tx: Tx) -> list[Tool[Any]]:
-        return [tool for tool in self.tools.values() if self._allows(tx, tool, by_model=True)]
+        listed = [tool for tool in self.tools.values() if self._lists(tx, tool, by_model=True)]
+        # A feature's tools share one condition, which may cost a query.
+        met = {condition for condition in {tool.is_available for tool in listed} if condition(tx)}
+        return [tool for tool in listed if tool.is_available in met]
 
     def call_all(self, calls: Sequence[Call]) -> list[Outcome]:
         """Neighbouring reads run in parallel; anything else runs alone, in the order given."""
@@ -91,18 +94,17 @@ class Gateway:
             others = pool.map(self.call, calls[1:])
             return [self.call(calls[0]), *others]
 
-    def _allows(self, tx: Tx, tool: Tool[Any], *, by_model: bool) -> bool:
+    def _lists(self, tx: Tx, tool: Tool[Any], *, by_model: bool) -> bool:
         if by_model:
             # The sets spare a small chat model; another assistant has a model of its own.
             is_ours = self.origin.door != "mcp"
             chosen = preferences.load(tx, AgentOptions).tool_set if is_ours else "all"
             if tool.tool_set is None or _SIZES.index(tool.tool_set) > _SIZES.index(chosen):
                 return False
-        is_listed = self.origin.door in tool.doors and tool.level <= self.origin.highest
-        return is_listed and tool.is_available(tx)
+        return self.origin.door in tool.doors and tool.level <= self.origin.highest
 
     def _dispatch(self, tx: Tx, tool: Tool[Any] | None, call: Call) -> Outcome:
-        if tool is None or not self._allows(tx, tool, by_model=call.by_model):
+        if not (tool and self._lists(tx, tool, by_model=call.by_model) and tool.is_available(tx)):
             raise ForbiddenError("That tool is not available here. Use only the tools offered.")
         arguments = tool.parse(call.arguments)
         if tool.level in (Level.READ, Level.WRITE):
