@@ -15,7 +15,6 @@ from tests.console.pages import pages_of
 from tests.harness.browser import chromium, signed_in
 from tests.harness.instance import LEAN, LIFELOOM, Instance
 
-SIZES = (1000, int(sys.argv[1]) if len(sys.argv) > 1 else 100_000)
 ROUNDS = 9
 
 
@@ -50,9 +49,9 @@ def weight(person):
     report("Heaviest first load", f"{heaviest[path]:.0f} KB, {path}", "300", heaviest[path] < 300)
 
 
-def main(folder):
+def main(folder, sizes):
     with Instance(folder, **LEAN) as instance:
-        (small, few), (large, many) = (filled(instance, count) for count in SIZES)
+        (small, few), (large, many) = (filled(instance, count) for count in sizes)
         worst = 0
         for one, other in zip(few, many, strict=True):
             pairs = [
@@ -73,4 +72,4 @@ def main(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary))
+        main(Path(temporary), (1000, int(sys.argv[1]) if sys.argv[1:] else 100_000))
