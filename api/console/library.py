@@ -1,6 +1,6 @@
 """The library."""
 
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from itertools import groupby
 from typing import Annotated
 from uuid import UUID
@@ -10,7 +10,7 @@ from fastapi import APIRouter, Query, Response
 from api.access import Full
 from api.console.rendering import render
 from api.v1.common import OptionalDay, Paged
-from lifeloom.accounts.users import zone_of
+from lifeloom.accounts.users import start_of, zone_of
 from lifeloom.captures import shelf
 from lifeloom.core.paging import Paging
 from lifeloom.events.models import Upload
@@ -31,7 +31,7 @@ def library_page(
     """With `part`, only the chunk that the cursor names."""
     with caller.transaction() as tx:
         zone = zone_of(tx)
-        before = datetime.combine(day + timedelta(1), time(), zone) if day else None
+        before = start_of(tx, day + timedelta(1)) if day else None
         page = shelf.browse(tx, shelf.Selection(show, before, upload), Paging(paging.cursor, CHUNK))
         months = groupby(page.items, lambda item: f"{item.occurred_at.astimezone(zone):%Y%m}")
         filters = {"show": show, "day": day, "upload": upload}

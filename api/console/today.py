@@ -14,7 +14,7 @@ from api.access import Full
 from api.console.inbox import open_approvals
 from api.console.rendering import render
 from api.console.welcome import steps_done
-from lifeloom.accounts.users import day_of, language_for
+from lifeloom.accounts.users import day_of, language_for, today
 from lifeloom.agenda import occurrences
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
@@ -39,7 +39,7 @@ AHEAD = timedelta(days=7)
 def today_page(caller: Full, welcomed: bool = False) -> Response:
     with caller.transaction() as tx:
         done = steps_done(tx)
-        if not (any(done[:1] + done[2:]) or welcomed):
+        if not (welcomed or done.zone or done.data or done.phone or done.chat):
             return RedirectResponse("/welcome", HTTPStatus.SEE_OTHER)
         start, end = day_of(tx, clock.now())
         todos = select(Todo).where(
@@ -51,7 +51,7 @@ def today_page(caller: Full, welcomed: bool = False) -> Response:
             date=format_date(start, "full", locale=language_for(tx)),
             midnight=start,
             next_midnight=end,
-            has_data=done[2],
+            has_data=done.data,
             agenda=list(islice(occurrences.in_order(tx, clock.now(), end + AHEAD), LINES)),
             todos=tx.exec(todos.order_by(col(Todo.due_at)).limit(LINES)).all(),
             **_decisions(tx),
@@ -94,8 +94,7 @@ def _money(tx: Tx) -> dict[str, Any]:
 
 def _health(tx: Tx) -> list[tuple[Metric, str, date]]:
     """Today's figure, or else yesterday's."""
-    today = queries.today(tx)
-    days = queries.days(tx, [today - timedelta(1), today])
+    days = queries.days(tx, [today(tx) - timedelta(1), today(tx)])
     latest = {name: (day, each) for day in sorted(days) for name, each in days[day].items()}
     return [
         (

@@ -1,6 +1,6 @@
 """The first run: from nothing to a first answer."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Query, Response
 from sqlmodel import select
@@ -18,16 +18,26 @@ from lifeloom.sources import catalogue, phones
 router = APIRouter()
 
 
-def steps_done(tx: Tx) -> list[bool]:
+class Steps(NamedTuple):
+    """In the order of the page."""
+
+    zone: bool
+    model: bool
+    data: bool
+    phone: bool
+    chat: bool
+
+
+def steps_done(tx: Tx) -> Steps:
     sources = {source.kind for source in catalogue.sources_of(tx)}
     has_data = any(tx.exec(select(table.id).limit(1)).first() for table in (Event, Upload))
-    return [
-        current_user(tx).timezone is not None,
-        endpoint_of(tx).is_set,
-        has_data or bool(sources - {phones.KIND}),
-        phones.KIND in sources,
-        tx.exec(select(Conversation.id).limit(1)).first() is not None,
-    ]
+    return Steps(
+        zone=current_user(tx).timezone is not None,
+        model=endpoint_of(tx).is_set,
+        data=has_data or bool(sources - {phones.KIND}),
+        phone=phones.KIND in sources,
+        chat=tx.exec(select(Conversation.id).limit(1)).first() is not None,
+    )
 
 
 @router.get("/welcome")

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from typing import Annotated
 
 import fastapi
@@ -10,7 +10,7 @@ from pydantic import ValidatorFunctionWrapHandler, WrapValidator
 
 from api.access import Reader
 from api.v1.common import Kind, Paged
-from lifeloom.accounts.users import zone_of
+from lifeloom.accounts.users import start_of, zone_of
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Moment
@@ -32,9 +32,9 @@ def search_between(
     """Each bound is a time, or a day that counts whole."""
 
     def moment(bound: date, days_later: int) -> datetime:
-        if not isinstance(bound, datetime):
-            bound = datetime.combine(bound + timedelta(days_later), time())
-        return clock.aware(bound, zone_of(tx))
+        if isinstance(bound, datetime):
+            return clock.aware(bound, zone_of(tx))
+        return start_of(tx, bound + timedelta(days_later))
 
     query = replace(
         query, start=moment(start, 0) if start else None, end=moment(end, 1) if end else None

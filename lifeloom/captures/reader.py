@@ -29,6 +29,14 @@ class Reader:
     # Does the slow part outside any transaction, and returns the step that stores the result.
     read: Callable[[App, Upload, bytes], Store]
 
+    def on_files(self) -> "StreamReader":
+        """Reading all of a `BytesIO` copies nothing."""
+        return StreamReader(
+            lambda name, file: self.accepts(name, file.read()),
+            lambda name, file: self.inspect(name, file.read()),
+            lambda app, upload, file: self.read(app, upload, file.read()),
+        )
+
 
 @dataclass(frozen=True)
 class StreamReader:

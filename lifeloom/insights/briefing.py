@@ -6,8 +6,7 @@ from uuid import UUID
 
 from sqlmodel import col, select
 
-from lifeloom.accounts.users import zone_of
-from lifeloom.core import clock
+from lifeloom.accounts.users import local_now, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
 from lifeloom.events.models import Event
@@ -41,7 +40,7 @@ def begin(tx: Tx, new: Sequence[UUID]) -> Briefing:
     open_todos = todos.list_todos(tx, Paging(limit=100), done=False).items
     named_todos = {f"T{n}": todo for n, todo in enumerate(open_todos, 1)}
     parts = [
-        f"It is now {clock.now().astimezone(zone_of(tx)):%A %Y-%m-%d %H:%M}.",
+        f"It is now {local_now(tx):%A %Y-%m-%d %H:%M}.",
         _section(
             "Earlier notes",
             [

@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from pathlib import PureWindowsPath
 from typing import IO
 from uuid import UUID
@@ -12,12 +12,12 @@ from uuid import UUID
 from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col
 
-from lifeloom.accounts.users import zone_of
+from lifeloom.accounts.users import first_plausible
 from lifeloom.captures.file_names import time_in_name
 from lifeloom.captures.library import retry_upload
 from lifeloom.captures.limits import MAX_UPLOAD_BYTES, check_size, too_large
 from lifeloom.captures.originals import open_original, write_original
-from lifeloom.captures.reader import READ_KIND, READ_LARGE_KIND, FileInfo, Reader, Store
+from lifeloom.captures.reader import READ_KIND, READ_LARGE_KIND, Reader, StreamReader
 from lifeloom.core import clock, tasks
 from lifeloom.core.app import App, Tx
 from lifeloom.core.blocks import PART_BYTES
@@ -26,47 +26,11 @@ from lifeloom.core.tasks import Job, Task
 from lifeloom.events.models import Upload
 from lifeloom.intake.readers import all_readers
 
-_EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)  # anything before is an unset clock
-
 
 @dataclass(frozen=True)
 class Accepted:
     id: UUID
     duplicate: bool
-
-
-class _Matched:
-    """A file with the reader that accepts it."""
-
-    def __init__(self, filename: str, file: IO[bytes], size: int) -> None:
-        self._filename, self._file = filename, file
-        self._data = self._rewound().read() if size <= MAX_UPLOAD_BYTES else None
-        for self._reader in READERS:
-            if isinstance(self._reader, Reader):
-                if self._data is not None and self._reader.accepts(filename, self._data):
-                    return
-            elif self._reader.accepts(filename, self._rewound()):
-                return
-        if self._data is None:
-            raise too_large()
-        raise UnsupportedError(
-            "That kind of file is not supported. Upload an image, a PDF, text or Markdown, mail "
-            "(.eml, mbox), a calendar (.ics), a bank or payment statement, or a health export."
-        )
-
-    def inspect(self) -> FileInfo:
-        if isinstance(self._reader, Reader):
-            return self._reader.inspect(self._filename, self._data or b"")
-        return self._reader.inspect(self._filename, self._rewound())
-
-    def read(self, app: App, upload: Upload) -> Store:
-        if isinstance(self._reader, Reader):
-            return self._reader.read(app, upload, self._data or b"")
-        return self._reader.read(app, upload, self._rewound())
-
-    def _rewound(self) -> IO[bytes]:
-        self._file.seek(0)
-        return self._file
 
 
 def accept(
@@ -85,14 +49,17 @@ def accept(
     if not (size := file.seek(0, os.SEEK_END)):
         raise InvalidError("The file is empty. Save or export it again, then upload it.")
     check_size(filename, size)
-    info = _Matched(filename, file, size).inspect()
+    if size <= MAX_UPLOAD_BYTES:
+        file = io.BytesIO(_rewound(file).read())
+    info = _reader_for(filename, file, size).inspect(filename, _rewound(file))
+    dated = first_plausible(tx, info.created_at, time_in_name(filename), modified_at)
     upload = Upload(
         user_id=tx.user_id,
-        digest=tx.digest("upload", _sha256(file)),
+        digest=tx.digest("upload", _sha256(_rewound(file))),
         filename=filename,
         media_type=info.media_type,
         size=size,
-        occurred_at=_first_plausible(tx, info.created_at, time_in_name(filename), modified_at),
+        occurred_at=dated or clock.now(),
         password=password or None,
         is_attachment=is_attachment,
         quiet=quiet,
@@ -119,27 +86,39 @@ def attach(tx: Tx, filename: str, data: bytes, sent_at: datetime, quiet: bool) -
     return accept(tx, filename, data, sent_at, is_attachment=True, quiet=quiet).id
 
 
-def _sha256(file: IO[bytes]) -> bytes:
+def _reader_for(filename: str, file: IO[bytes], size: int) -> StreamReader:
+    is_small = size <= MAX_UPLOAD_BYTES
+    for each in READERS:
+        if is_small or isinstance(each, StreamReader):
+            reader = each.on_files() if isinstance(each, Reader) else each
+            if reader.accepts(filename, _rewound(file)):
+                return reader
+    if not is_small:
+        raise too_large()
+    raise UnsupportedError(
+        "That kind of file is not supported. Upload an image, a PDF, text or Markdown, mail "
+        "(.eml, mbox), a calendar (.ics), a bank or payment statement, or a health export."
+    )
+
+
+def _rewound(file: IO[bytes]) -> IO[bytes]:
     file.seek(0)
+    return file
+
+
+def _sha256(file: IO[bytes]) -> bytes:
     digest = hashlib.sha256()
     while part := file.read(PART_BYTES):
         digest.update(part)
     return digest.digest()
 
 
-def _first_plausible(tx: Tx, *moments: datetime | None) -> datetime:
-    now = clock.now()
-    for moment in moments:
-        if moment and _EARLIEST < (dated := clock.aware(moment, zone_of(tx))) < now + timedelta(1):
-            return dated
-    return now
-
-
 def _read(app: App, due: list[Task]) -> None:
     [task] = due
     with app.transaction(task.user_id) as tx:
         upload = tx.need(Upload, task.subject)
-    store = _Matched(upload.filename, open_original(app, upload), upload.size).read(app, upload)
+    file = open_original(app, upload)
+    store = _reader_for(upload.filename, file, upload.size).read(app, upload, _rewound(file))
     with app.transaction(task.user_id) as tx:
         if tasks.finish(tx, due):
             store(tx)

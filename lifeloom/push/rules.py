@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 from sqlmodel import col, func, select
 
 from lifeloom.accounts import preferences
-from lifeloom.accounts.users import day_of, zone_of
+from lifeloom.accounts.users import day_of, local_now
 from lifeloom.core import clock, marks
 from lifeloom.core.app import Tx
 from lifeloom.core.language import marked
@@ -76,7 +76,7 @@ def judge(tx: Tx, rule: str, subject: int) -> tuple[PushStatus, datetime] | None
     if marks.has_happened(tx, f"restored {day_of(tx, clock.now())[0].date()}"):
         return "held", clock.now()  # it may repeat one that was sent after the backup
     tx.serialise("push rules")
-    send_at = after_quiet_hours(clock.now().astimezone(zone_of(tx)), options)
+    send_at = after_quiet_hours(local_now(tx), options)
     start, end = day_of(tx, send_at)
     sent = select(func.count()).where(
         col(Push.rule).in_(_LIMITED), col(Push.status).not_in(_NOT_SENT)

@@ -2,11 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 
-from lifeloom.accounts.users import zone_of
+from lifeloom.accounts.users import start_of, today
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.search import authors, keywords, postings, ranking, rerank
@@ -47,7 +47,7 @@ def retrieve(tx: Tx, query: Query, count: int) -> list[tuple[int, float]]:
         return []
     # Any zone shows whether the query names a date at all, which saves looking up the user's.
     named = periods(query.text, clock.now().date())
-    named = named and periods(query.text, clock.now().astimezone(zone_of(tx)).date())
+    named = named and periods(query.text, today(tx))
     date_terms = [term for period in named for term in terms(period.phrase)]
     words = keywords.score(index, tokens, scope, " ".join(date_terms))
     mentions = [m for m in mentions if scope[index.entries[m.term]["number"]].any()]
@@ -136,8 +136,7 @@ def _between(tx: Tx, start: datetime | None, end: datetime | None, size: int) ->
 
 def _period_scores(tx: Tx, named: list[Period], size: int) -> Scores:
     def during(start: date, end: date) -> Mask:
-        first, last = (datetime.combine(day, time(), zone_of(tx)) for day in (start, end))
-        return _between(tx, first, last, size)
+        return _between(tx, start_of(tx, start), start_of(tx, end), size)
 
     scores = np.zeros(size)
     for start, end, _ in named[:4]:
