@@ -13,6 +13,7 @@ from typing import Any
 from lifeloom.channels.smtp import LOOPBACK
 from lifeloom.core.backlog import is_outage
 from lifeloom.core.errors import InvalidError, LifeloomError
+from lifeloom.core.language import marked
 from lifeloom.core.network import Reach
 from lifeloom.sources.connector import SignInError
 
@@ -87,12 +88,12 @@ def _sign_in(client: Any, user: str, secret: str, is_oauth: bool) -> None:
         is_cut_off = isinstance(error.__context__, imaplib.IMAP4.abort)
         if is_cut_off or (may_pass and "password" not in reason.lower()):
             raise imaplib.IMAP4.error(reason) from None
-        # QQ has one answer for a wrong password and for being busy, so that is tried again.
-        raise (InvalidError if may_pass else SignInError)(
+        refused = marked(
             "The mail server refused the sign-in ($reason). Most providers need IMAP turned on "
-            "and an app password or authorisation code, not the account's own password.",
-            reason=reason,
-        ) from None
+            "and an app password or authorisation code, not the account's own password."
+        )
+        # QQ has one answer for a wrong password and for being busy, so that is tried again.
+        raise (InvalidError if may_pass else SignInError)(refused, reason=reason) from None
 
 
 def _failed(host: str, error: Exception) -> LifeloomError:
