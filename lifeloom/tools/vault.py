@@ -13,10 +13,18 @@ from lifeloom.core.app import Tx
 from lifeloom.core.errors import ConflictError
 from lifeloom.core.language import marked, translate
 from lifeloom.events.models import Event
-from lifeloom.governance.tool import EVERY_DOOR, Arguments, Level, Origin, Result, Source, Tool
+from lifeloom.governance.tool import (
+    ASKED_DOORS,
+    EVERY_DOOR,
+    Arguments,
+    Level,
+    Origin,
+    Result,
+    Source,
+    Tool,
+)
 from lifeloom.llm.prompts import fence
 from lifeloom.sources import items, models, notes
-from lifeloom.tools.agenda import ASKED
 from lifeloom.tools.knowledge import PART_CHARACTERS
 from lifeloom.vault import daily, folder, links, writing
 
@@ -132,7 +140,7 @@ TOOLS: list[Tool[Any]] = [
         _append,
         Level.WRITE,
         "standard",
-        ASKED,
+        ASKED_DOORS,
         _has_vault,
         undo=_undo,
     ),
@@ -143,7 +151,7 @@ TOOLS: list[Tool[Any]] = [
         _save,
         Level.WRITE,
         "standard",
-        ASKED,
+        ASKED_DOORS,
         _has_vault,
         undo=_undo,
     ),

@@ -45,7 +45,9 @@ def test_a_mail_account_is_added_in_the_console_and_synced_on_a_schedule(page, p
 
 
 def test_a_mailbox_above_the_size_of_a_file_is_streamed(person):
-    padding = letter("Photos", files=[("a.bin", bytes(MAX_UPLOAD_BYTES * 3 // 4))])
+    line = b"A" * 76 + b"\n"  # 57 zeros in base64
+    padding = letter("Photos", files=[("a.bin", bytes(57))])
+    padding = padding.replace(line, line * (MAX_UPLOAD_BYTES // 76))
     mailbox = mbox(padding, letter("Last"))
     upload_id = person.upload(mailbox, "All mail.mbox")
     wait_until(lambda: person.read(f"/uploads/{upload_id}")["status"] == "done")
