@@ -2,6 +2,7 @@
 
 from http import HTTPStatus
 
+import psycopg
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse, Response
@@ -55,7 +56,7 @@ def _as_known(error: Exception) -> tuple[LifeloomError, int]:
             return LifeloomError("$reason", reason=error.detail), error.status_code
         case RequestValidationError() | ValidationError():
             known = invalid(error.errors())
-        case OperationalError():
+        case OperationalError() | psycopg.OperationalError():
             known = SetupError("The database is not available. Try again in a moment.")
         case OSError():
             known = SetupError(
@@ -74,6 +75,7 @@ def handle_errors(api: FastAPI) -> None:
         RequestValidationError,
         ValidationError,
         OperationalError,
+        psycopg.OperationalError,
         OSError,
         Exception,
     ):

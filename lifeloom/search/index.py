@@ -1,8 +1,7 @@
 """The way in for events: stores them and indexes them in one transaction."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import batched
+from itertools import groupby
 from typing import NamedTuple
 from uuid import UUID
 
@@ -31,8 +30,8 @@ def record(tx: Tx, drafts: Sequence[Draft]) -> Stored:
     if stored.changed:
         tx.sql("DELETE FROM passages WHERE event_id = ANY(%s)", list(stored.changed))
     written = stored.added | stored.changed
-    for batch in batched(_passages(written), postings.BLOCK):
-        _write(tx, batch)
+    if passages := list(_passages(written)):
+        _index(tx, passages)
     if model_id(tx.app):
         tasks.enqueue(tx, EMBED.kind, written)
     return stored
@@ -46,9 +45,26 @@ def _passages(events: Mapping[UUID, Draft]) -> Iterator[_Passage]:
             yield _Passage(event_id, draft, index == 0, text)
 
 
-def _write(tx: Tx, passages: Sequence[_Passage]) -> None:
+def _index(tx: Tx, passages: Sequence[_Passage]) -> None:
+    end = tx.sql(
+        "INSERT INTO search_totals AS old VALUES (%s, %s, %s, 0) ON CONFLICT (user_id) DO UPDATE "
+        "SET next_number = old.next_number + excluded.passages, "
+        "passages = old.passages + excluded.passages RETURNING next_number",
+        *(tx.user_id, len(passages), len(passages)),
+    ).scalar_one()
+    first, length = end - len(passages), 0
+    # No statement waits for its answer, so PostgreSQL stores one block while the next is made.
+    with tx.driver().pipeline():
+        for _, block in groupby(range(first, end), lambda number: number // postings.BLOCK):
+            numbers = list(block)
+            length += _write(tx, numbers, [passages[number - first] for number in numbers])
+        tx.sql("UPDATE search_totals SET length = length + %s", length)
+
+
+def _write(tx: Tx, numbers: Sequence[int], passages: Sequence[_Passage]) -> int:
+    """Passages of one block. Returns their length in terms."""
     label = postings.labeller(tx)
-    counts, lengths = [], []
+    bags, lengths = [], []
     for _, draft, is_first, text in passages:
         words = bag_of_terms(text)
         lengths.append(len(words))
@@ -56,15 +72,8 @@ def _write(tx: Tx, passages: Sequence[_Passage]) -> None:
         words += bag_of_terms(author) if is_first else [postings.CONTINUES]
         words += filter(None, [authors.term_of(author)])
         words += [postings.kind_term(draft.kind), postings.source_term(draft.source)]
-        counts.append(Counter(map(label, words)))
-    end = tx.sql(
-        "INSERT INTO search_totals AS old VALUES (%s, %s, %s, %s) ON CONFLICT (user_id) DO UPDATE "
-        "SET next_number = old.next_number + excluded.passages, "
-        "passages = old.passages + excluded.passages, length = old.length + excluded.length "
-        "RETURNING next_number",
-        *(tx.user_id, len(passages), len(passages), sum(lengths)),
-    ).scalar_one()
-    numbers = range(end - len(passages), end)
+        bags.append(words)
+    terms = postings.Bags(tx, bags)
     tx.sql(
         "INSERT INTO passages SELECT %s, number, event, moment, thread, length, traits, "
         "text, terms::bigint[] FROM unnest(%s::integer[], %s::uuid[], %s::timestamptz[], "
@@ -79,6 +88,7 @@ def _write(tx: Tx, passages: Sequence[_Passage]) -> None:
         array(lengths),
         array(int(traits_of(p.text)) for p in passages),
         [tx.app.keyring.seal(p.text.encode()) for p in passages],
-        [array(sorted(labels)) for labels in counts],  # sorted, so that word order is not kept
+        terms.arrays(),
     )
-    postings.add(tx, zip(numbers, lengths, counts, strict=True))
+    terms.add(tx, numbers[0], lengths)
+    return sum(lengths)

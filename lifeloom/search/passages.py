@@ -14,18 +14,22 @@ _BREAKS = [
     re.compile(p) for p in (r"\n\s*\n", r"[。！？]|[.!?]\s", r"\n", r"[，；、]|[,;]\s", r"\s")
 ]
 
+# A pattern that opens with a set of characters is searched for many times faster.
 _NAME = re.compile(
-    r"(?<=[a-z] )(?<!\b[Hh]i )(?<![Hh]ey )(?<![Ww]ow )(?<!hanks )(?<!ello )(?<!\byou )[A-Z][a-z]"
-    r"|[\"“][A-Z]|[《「]"
+    r"[A-Z《「](?:(?<=[《「])|(?<=[\"“].)|(?<=[a-z] .)"
+    r"(?<!\b[Hh]i .)(?<![Hh]ey .)(?<![Ww]ow .)(?<!hanks .)(?<!ello .)(?<!\byou .)[a-z])"
 )
-_TIME = re.compile(
-    r"\b(?:yesterday|today|tonight|tomorrow|ago|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
-    r"|(?:last|this|next|past) (?:night|week|weekend|month|year|spring|summer|autumn|fall"
-    r"|winter))\b"
-    r"|(?<![0-9])(?:19|20)[0-9]{2}(?![0-9])|[前昨今明后去][天晚年]|[上这本下]个?(?:周|星期|月)"
-    r"|[0-9] ?[月日]",
-    re.IGNORECASE,
-)
+_TIMES = [  # in lower case, after a space
+    re.compile(p)
+    for p in (
+        r"\W(?:yesterday|today|tonight|tomorrow|ago|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+        r"|(?:last|this|next|past) (?:night|week|weekend|month|year|spring|summer|autumn|fall"
+        r"|winter))\b",
+        r"[0-9](?:(?<![0-9].)(?:(?<=1)9|(?<=2)0)[0-9]{2}(?![0-9])| ?[月日])",
+        r"[前昨今明后去][天晚年]",
+        r"[上这本下]个?(?:周|星期|月)",
+    )
+]
 
 
 class Trait(IntFlag):
@@ -37,11 +41,12 @@ class Trait(IntFlag):
 
 
 def traits_of(text: str) -> Trait:
+    lower = f" {text.lower()}"
     return (
         Trait.ASKS & -("?" in text or "？" in text)
         | Trait.ENDS_ASKING & -text.endswith(("?", "？"))
         | Trait.NAMES & -bool(_NAME.search(text))
-        | Trait.DATED & -bool(_TIME.search(text))
+        | Trait.DATED & -any(pattern.search(lower) for pattern in _TIMES)
         | Trait.CHINESE & -is_chinese(text)
     )
 
@@ -79,6 +84,6 @@ def read(tx: Tx, numbers: Iterable[int]) -> dict[int, tuple[str | None, str]]:
     }
 
 
-def array(numbers: Iterable[int]) -> str:
+def array(numbers: Iterable[int | str]) -> str:
     """An array literal, which the driver sends many times faster than a list."""
     return "{" + ",".join(map(str, numbers)) + "}"

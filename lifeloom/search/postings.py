@@ -6,12 +6,11 @@ A trigger on `passages` removes the entries of deleted ones.
 """
 
 import hashlib
-import struct
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import batched
+from itertools import chain, count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,10 +22,17 @@ BLOCK = 1024
 # Filters are terms too. A colon keeps them apart from the terms of any text.
 CONTINUES = "part:later"  # every passage but an event's first
 _ENTRY = np.dtype([("number", ">u4"), ("count", "u1"), ("length", "u1")])
-_PACKED = struct.Struct(">IBB")
 _LENGTH_UNIT = 4
 _SATURATION = 1.2  # BM25's k1
 _LENGTH_PENALTY = 0.5  # BM25's b
+_INSERT = (
+    "INSERT INTO postings SELECT term, %s, %s, substr(%b, start, size) "
+    "FROM unnest(%s::bigint[], %s::integer[], %s::integer[]) AS new (term, start, size)"
+)
+_OR_APPEND = (
+    " ON CONFLICT (term, block, user_id) "
+    "DO UPDATE SET entries = postings.entries || excluded.entries"
+)
 
 type Numbers = NDArray[np.intp]
 type Mask = NDArray[np.bool_]
@@ -43,33 +49,52 @@ def source_term(source: str) -> str:
 
 def labeller(tx: Tx) -> Callable[[str], int]:
     """Keyed labels like `Tx.label`, with the key derived once for the many terms of a write."""
-    key = tx.digest("search", "terms")
+    return cache(_keying(tx))
 
-    @cache
+
+def _keying(tx: Tx) -> Callable[[str], int]:
+    blank = hashlib.blake2b(key=tx.digest("search", "terms"), digest_size=8)
+
     def label(term: str) -> int:
-        keyed = hashlib.blake2b(term.encode(errors="replace"), key=key, digest_size=8)
+        (keyed := blank.copy()).update(term.encode(errors="replace"))
         return int.from_bytes(keyed.digest(), signed=True)
 
     return label
 
 
-def add(tx: Tx, passages: Iterable[tuple[int, int, Mapping[int, int]]]) -> None:
-    """Index passages, each given as its number, its length and its count of each label."""
-    rows = defaultdict[tuple[int, int], bytes](bytes)
-    for number, length, counts in passages:
-        block, units = number // BLOCK, min(-(-length // _LENGTH_UNIT), 255)
-        for term, count in counts.items():
-            rows[term, block] += _PACKED.pack(number, min(count, 255), units)
-    for keys in batched(sorted(rows), 50_000):
+class Bags:
+    """The terms of some passages, keyed and counted."""
+
+    def __init__(self, tx: Tx, bags: Sequence[Sequence[str]]) -> None:
+        ids = defaultdict[str, int](count().__next__)
+        used = np.fromiter(map(ids.__getitem__, chain.from_iterable(bags)), np.intp)
+        keyed = np.fromiter(map(_keying(tx), ids), np.int64)
+        labels, ranks = np.unique(keyed, return_inverse=True)
+        self._labels = np.array(list(map(str, labels.tolist())), object)
+        places = np.repeat(np.arange(len(bags)), list(map(len, bags)))
+        pairs, self._counts = np.unique(ranks[used] * len(bags) + places, return_counts=True)
+        self._ranks, self._places = np.divmod(pairs, len(bags))  # by term, then by passage
+
+    def arrays(self) -> list[str]:
+        """Each passage's labels as a literal; sorted, so that word order is not kept."""
+        labels = self._labels[self._ranks[np.argsort(self._places, kind="stable")]].tolist()
+        ends = np.bincount(self._places).cumsum().tolist()
+        return [f"{{{','.join(labels[start:end])}}}" for start, end in pairwise([0, *ends])]
+
+    def add(self, tx: Tx, first: int, lengths: Sequence[int]) -> None:
+        """Index the passages, which have the numbers from `first` on, all in one block."""
+        entries = np.empty(len(self._places), _ENTRY)
+        entries["number"] = self._places + first
+        entries["count"] = np.minimum(self._counts, 255)
+        entries["length"] = np.minimum(-(-np.array(lengths) // _LENGTH_UNIT), 255)[self._places]
+        sizes = np.bincount(self._ranks) * _ENTRY.itemsize
         tx.sql(
-            "INSERT INTO postings SELECT term, block, %s, decode(entries, 'hex') "
-            "FROM unnest(%s::bigint[], %s::integer[], %s::text[]) AS new (term, block, entries) "
-            "ON CONFLICT (term, block, user_id) "
-            "DO UPDATE SET entries = postings.entries || excluded.entries",
-            tx.user_id,
-            array(term for term, _ in keys),
-            array(block for _, block in keys),
-            "{" + ",".join(rows[key].hex() for key in keys) + "}",
+            # A block that begins here has no rows yet, and a plain insert is quicker.
+            _INSERT + _OR_APPEND if first % BLOCK else _INSERT,
+            *(first // BLOCK, tx.user_id, entries.tobytes()),
+            array(self._labels),
+            array((sizes.cumsum() - sizes + 1).tolist()),
+            array(sizes.tolist()),
         )
 
 

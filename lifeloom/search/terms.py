@@ -9,7 +9,7 @@ import threading
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from operator import itemgetter
+from operator import add, itemgetter
 from typing import Literal, NamedTuple
 
 import Stemmer
@@ -26,7 +26,11 @@ _CJK = (
 _CJK_RUN = re.compile(rf"[{_CJK}](?:\s{{0,2}}[{_CJK}])*")
 _WORD = re.compile(rf"(?P<word>[^\W\d_{_CJK}]+)(?:['’](?:s|t|d|m|ll|re|ve)(?![a-z]))?")
 _NUMBER = re.compile(r"(?<![0-9])(?:[0-9]{1,3}(?:, ?[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?")
-_CHAIN = re.compile(r"[a-z0-9]+(?:[-_/:][a-z0-9]+)*")
+# Both hold a digit. A part is a run of letters and digits, and a chain joins parts.
+_PART = re.compile(r"(?<![a-z0-9])[a-z]*+[0-9][a-z0-9]*")
+_CHAIN = re.compile(
+    r"(?<![a-z0-9])(?<![a-z0-9][-_/:])(?:[a-z]++[-_/:])*+[a-z]*+[0-9][a-z0-9]*(?:[-_/:][a-z0-9]+)*"
+)
 _ALPHANUMERIC = re.compile(r"[a-z0-9]+")
 _SPACED_PREFIX = re.compile(r"(?<![a-z0-9'’])[a-z]{1,3} [0-9]{2,}(?:[-_/][0-9]+)*(?![a-z0-9])")
 _SPACED_DIGITS = re.compile(
@@ -71,15 +75,21 @@ def terms(text: str) -> list[str]:
 
 
 def bag_of_terms(text: str) -> list[str]:
-    """The same in no order, which is all that the index needs."""
+    """The same in no order, which is all that the index needs, and several times quicker."""
     folded = text.lower() if text.isascii() else "".join(map(_fold_character, text))
-    return [term for term, _, _, _ in _found_in(folded) if len(term) <= MAX_TERM_LENGTH]
+    bag = list(filter(None, map(_term_of, map(itemgetter(0), _WORD.finditer(folded)))))
+    for run in () if folded.isascii() else _CJK_RUN.findall(folded):
+        characters = "".join(run.split())
+        bag += characters
+        bag += map(add, characters, characters[1:])
+    with_digits = "\n".join(filter(_DIGIT.search, folded.split("\n")))  # no number spans lines
+    return bag + [term for term, _, _, _ in _numeric(with_digits) if len(term) <= MAX_TERM_LENGTH]
 
 
 def tokens(text: str) -> list[Token]:
     """Every token of `text` in order of position. Tokens overlap."""
     folded, origins = _fold(text)
-    found = set(map(Token._make, _found_in(folded)))
+    found = set(map(Token._make, [*_words(folded), *_characters(folded), *_numeric(folded)]))
     if origins is not None:
         found = {Token(t.term, origins[t.start], origins[t.end - 1] + 1, t.kind) for t in found}
     return sorted(
@@ -109,7 +119,8 @@ def is_identifier(token: Token) -> bool:
 
 def is_chinese(text: str) -> bool:
     """Whether `text` has more Chinese characters than words in other scripts."""
-    return sum(map(len, _CJK_RUN.findall(text))) > len(_WORD.findall(text))
+    characters = 0 if text.isascii() else sum(map(len, _CJK_RUN.findall(text)))
+    return characters > 0 and characters > len(_WORD.findall(text))
 
 
 def _fold(text: str) -> tuple[str, Sequence[int] | None]:
@@ -137,23 +148,23 @@ def _fold_character(character: str) -> str:
 
 
 @lru_cache(maxsize=16384)
-def _stem(word: str) -> str:
-    return str(_own.stemmer.stemWord(word))
+def _term_of(written: str) -> str:
+    """For a match of `_WORD`. Empty if it is too long to be a word."""
+    word = written.replace("’", "'").partition("'")[0]
+    if word in STOP_WORDS:
+        return word
+    base = word if written in ("won't", "won’t") else BASE_FORMS.get(word, word)
+    return str(_own.stemmer.stemWord(base)) if len(word) <= MAX_TERM_LENGTH else ""
 
 
-def _found_in(folded: str) -> list[_Found]:
-    numeric = {*_numbers(folded), *_codes(folded)} if _DIGIT.search(folded) else ()
-    return [*_words(folded), *_characters(folded), *numeric]
+def _numeric(folded: str) -> set[_Found]:
+    return {*_numbers(folded), *_codes(folded)} if _DIGIT.search(folded) else set()
 
 
 def _words(folded: str) -> Iterator[_Found]:
     for match in _WORD.finditer(folded):
-        word = match["word"]
-        if word in STOP_WORDS:
-            yield word, *match.span("word"), "stop"
-        elif len(word) <= MAX_TERM_LENGTH:
-            base = word if match[0] in ("won't", "won’t") else BASE_FORMS.get(word, word)
-            yield _stem(base), *match.span("word"), "word"
+        if term := _term_of(match[0]):
+            yield term, *match.span("word"), "stop" if match["word"] in STOP_WORDS else "word"
 
 
 def _characters(folded: str) -> Iterator[_Found]:
@@ -180,9 +191,9 @@ def _numbers(folded: str) -> Iterator[_Found]:
 
 
 def _codes(folded: str) -> Iterator[_Found]:
-    for pattern in (_CHAIN, _ALPHANUMERIC, _SPACED_PREFIX, _SPACED_DIGITS):
+    for pattern in (_CHAIN, _PART, _SPACED_PREFIX, _SPACED_DIGITS):
         for match in pattern.finditer(folded):
-            if match[0].isdigit() or not _DIGIT.search(match[0]):
+            if match[0].isdigit():
                 continue
             parts = _ALPHANUMERIC.findall(match[0])
             if pattern is not _SPACED_PREFIX or parts[0] not in STOP_WORDS:

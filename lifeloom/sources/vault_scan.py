@@ -13,7 +13,7 @@ from lifeloom.sources.connector import Link
 from lifeloom.sources.vault_index import Known, Read, key_of
 from lifeloom.vault import folder
 
-BATCH = 500
+BATCH = 1000
 BATCH_BYTES = 4_000_000
 ALIKE = 0.6
 

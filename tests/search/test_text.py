@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lifeloom.search import authors
 from lifeloom.search.passages import MAX_BYTES, cut
 from lifeloom.search.snippets import highlights, snippet
-from lifeloom.search.terms import terms, tokens
+from lifeloom.search.terms import bag_of_terms, terms, tokens
 
 CHINESE = st.text("下周去桂林订酒店取件码", min_size=2, max_size=12)
 MIXED = st.text(st.sampled_from("ab G19 ,.-桂林，\n'ﬁé①") | st.characters(), max_size=60)
@@ -86,3 +86,8 @@ def test_a_named_author_becomes_the_first_person(author, query, restated):
     named = [m for m in authors.mentions(query) if m.term == authors.term_of(author)]
     assert len(named) == 1
     assert authors.in_first_person(query, named) == restated
+
+
+@given(MIXED)
+def test_the_index_and_a_query_get_the_same_terms(text):
+    assert set(bag_of_terms(text)) == set(terms(text))
