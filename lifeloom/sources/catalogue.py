@@ -101,6 +101,10 @@ def change(
     source.name = name or source.name
     if config is not None:
         source.config, source.error, source.failures = config.model_dump(mode="json"), None, 0
+    if paused and not CONNECTORS[source.kind].sync:
+        raise InvalidError(
+            "This source sends by itself, so it cannot be paused. Remove it instead."
+        )
     if paused is not None:
         source.paused = paused
     if config is not None or paused is not None:

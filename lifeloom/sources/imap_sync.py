@@ -2,6 +2,7 @@
 
 import imaplib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from itertools import batched
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from lifeloom.sources import items
 from lifeloom.sources.connector import Link
 
 SEARCH_WINDOW = 50_000  # imaplib refuses a line of more than a million bytes
+MAX_REFUSED = 20  # mails of a folder; past that, the fault is the server's
 _SKIPPED_FLAGS = {b"\\junk", b"\\trash", b"\\drafts"}
 _HOLDS_NO_MAIL = {b"\\noselect", b"\\nonexistent"}
 _SKIPPED_NAMES = {
@@ -84,7 +86,10 @@ def sync_folders(link: Link[Any], client: Any) -> None:
 
 
 def _sync_folder(link: Link[Any], client: Any, folder: str) -> None:
-    """The cursor holds the range of UIDs read so far; `low` is 0 once the history is in."""
+    """The cursor holds the range of UIDs read so far; `low` is 0 once the history is in.
+
+    Its `refused` are those in that range which the server would not hand over.
+    """
     state = client.select_folder(folder, readonly=True)
     account = [link.config.address, state.get(b"UIDVALIDITY")]
     place = link.cursor.get(folder)
@@ -93,18 +98,19 @@ def _sync_folder(link: Link[Any], client: Any, folder: str) -> None:
     if place is None or place["account"] != account:
         top = max(client.search(["*"]), default=0)
         place = {"account": account, "low": top + 1, "high": top}
+    for uid in place.get("refused", []):
+        for uids in _batches(client, [uid]):
+            place = _fetch(link, client, folder, uids, place)
     if state.get(b"UIDNEXT", place["high"] + 2) > place["high"] + 1:
         found = client.search(["UID", f"{place['high'] + 1}:*"])  # always includes the last one
         for uids in _batches(client, sorted(uid for uid in found if uid > place["high"])):
-            place = place | {"high": max(uids)}
-            _fetch(link, client, folder, uids, place)
+            place = _fetch(link, client, folder, uids, place | {"high": max(uids)})
     if place["low"]:
         older = sorted(
             (uid for uid in _all_uids(client, count) if uid < place["low"]), reverse=True
         )
         for uids in _batches(client, older):
-            place = place | {"low": min(uids)}
-            _fetch(link, client, folder, uids, place)
+            place = _fetch(link, client, folder, uids, place | {"low": min(uids)})
         with link.transaction() as tx:
             link.advance(tx, link.cursor | {folder: place | {"low": 0}})
 
@@ -133,26 +139,61 @@ def _batches(client: Any, uids: Sequence[int]) -> Iterator[dict[int, int]]:
 
 def _fetch(
     link: Link[Any], client: Any, folder: str, sizes: dict[int, int], place: dict[str, Any]
-) -> None:
-    is_huge = max(sizes.values()) > MAX_MAIL_BYTES  # and so alone; its text comes first
-    body = f"BODY.PEEK[]<0.{BATCH_BYTES}>" if is_huge else "BODY.PEEK[]"
-    arrivals, unread = [], []
-    for uid, fields in sorted(client.fetch(list(sizes), [body, "INTERNALDATE"]).items()):
+) -> dict[str, Any]:
+    """Stores these mails with the folder's new place, which it returns."""
+
+    def key_of(uid: int) -> str:
+        return f"{folder} {place['account'][1]}/{uid}"
+
+    earlier = set(place.get("refused", []))
+    fetched, refused = _download(client, sizes, MAX_REFUSED - len(earlier - sizes.keys()))
+    arrivals = []
+    unread: list[tuple[int, bytes, Exception]] = [(uid, b"", why) for uid, why in refused.items()]
+    for uid, fields in sorted(fetched.items()):
         if raw := fields.get(b"BODY[]") or fields.get(b"BODY[]<0>"):
             try:
                 arrivals.append(_arrival(raw, fields.get(b"INTERNALDATE")))
             except Exception as error:  # noqa: BLE001 - one mail must not stop the rest
-                unread.append((f"{folder} {place['account'][1]}/{uid}", raw, error))
+                unread.append((uid, raw, error))
+    place = place | {"refused": sorted(earlier - sizes.keys() | refused.keys())}
     with link.transaction() as tx:
-        for key, raw, reason in unread:
-            items.set_aside(tx, link.id, key, raw, reason)
+        for uid in earlier & (sizes.keys() - refused.keys()):
+            items.settle(tx, link.id, key_of(uid))
+        for uid, raw, reason in unread:
+            items.set_aside(tx, link.id, key_of(uid), raw, reason)
         link.advance(tx, link.cursor | {folder: place}, _store(tx, link, arrivals))
+    return place
+
+
+def _download(
+    client: Any, sizes: dict[int, int], tolerated: int
+) -> tuple[dict[int, Any], dict[int, Exception]]:
+    """What was fetched, and what was refused. One damaged mail fails a whole FETCH."""
+    is_huge = max(sizes.values()) > MAX_MAIL_BYTES  # and so alone; its text comes first
+    parts = [f"BODY.PEEK[]<0.{BATCH_BYTES}>" if is_huge else "BODY.PEEK[]", "INTERNALDATE"]
+    with suppress(imaplib.IMAP4.error):  # a broken connection fails again below
+        return client.fetch(list(sizes), parts), {}
+    fetched, refused = {}, dict[int, Exception]()
+    for uid in sizes:
+        try:
+            fetched |= client.fetch([uid], parts)
+        except imaplib.IMAP4.abort:
+            raise
+        except imaplib.IMAP4.error as error:
+            refused[uid] = InvalidError(
+                "The server would not hand this mail over ($reason). Each sync asks for it again.",
+                reason=str(error)[:200],
+            )
+            if len(refused) > tolerated or len(refused) == len(sizes) > 1:
+                raise
+    return fetched, refused
 
 
 def reread(link: Link[Any], key: str, raw: bytes) -> None:
-    arrival = _arrival(raw, None)
-    with link.transaction() as tx:
-        link.advance(tx, received=_store(tx, link, [arrival]))
+    if raw:  # or else it was refused, and the sync that follows asks for it
+        arrival = _arrival(raw, None)
+        with link.transaction() as tx:
+            link.advance(tx, received=_store(tx, link, [arrival]))
 
 
 def _arrival(raw: bytes, received_at: datetime | None) -> Arrival:

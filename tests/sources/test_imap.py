@@ -86,15 +86,40 @@ def test_a_broken_first_sync_resumes_and_starts_with_the_newest(account, dovecot
     box = dovecot.new_account()
     dovecot.deliver(box, *(letter(str(number)) for number in range(5)))
 
+    is_busy = True
+
     def second_fails(commands):
-        return "BODY" in commands[-1] and sum("BODY" in c for c in commands) == 2 and "NO Busy"
+        return (
+            "BODY" in commands[-1]
+            and sum("BODY" in c for c in commands) > 1
+            and is_busy
+            and "NO Busy"
+        )
 
     with relay(dovecot.port, second_fails) as (port, commands):
         source = Connected(account, "imap", box | {"port": port})
         assert (source.sync().state, titles(account)) == ("failing", ["3", "4"])
-        source.sync()
+        is_busy = False
         assert (source.sync().state, titles(account)) == ("ok", list("01234"))
         assert sum("BODY" in each and "5" in each for each in commands) == 1
+
+
+def test_a_mail_that_the_server_refuses_blocks_nothing_and_is_asked_for_again(account, dovecot):
+    box, damaged = dovecot.new_account(), {"2"}
+    dovecot.deliver(box, *(letter(str(number)) for number in (1, 2, 3)))
+
+    def refuse(commands):
+        words = commands[-1].split()
+        return "BODY" in commands[-1] and damaged & set(words[2].split(",")) and "NO Corrupt"
+
+    with relay(dovecot.port, refuse) as (port, _):
+        source = Connected(account, "imap", box | {"port": port})
+        source.sync()
+        dovecot.deliver(box, letter("4"))
+        view = source.sync()
+        assert (view.state, view.unread, titles(account)) == ("ok", 1, list("134"))
+        damaged.clear()
+        assert (source.sync().unread, titles(account)) == (0, list("1234"))
 
 
 def test_an_unreadable_mail_is_kept_for_a_retry_and_blocks_nothing(account, dovecot, monkeypatch):

@@ -92,3 +92,9 @@ def test_a_phones_token_only_writes_and_can_be_revoked(person, phone, instance):
         person.ok("DELETE", f"/sources/{source['id']}?erase=true")
         assert device.post(phone.pairing["url"], json={}).status_code == 401
     assert said(person) == []
+
+
+def test_a_phone_cannot_be_paused_since_it_would_go_on_sending(person, phone):
+    [source] = person.items("/sources")
+    answer = person.patch(f"/sources/{source['id']}", json={"paused": True})
+    assert answer.status_code == 422 and "Remove it" in answer.json()["detail"]
