@@ -41,10 +41,7 @@ def snippet(text: str, query: str, length: int = SNIPPET_LENGTH) -> str:
 
 def _matches(text: str, query: str) -> list[Token]:
     wanted = query_tokens(query)
-    found = tokens(text)
-    present = {token.term for token in found}
     # Lone characters of a longer Chinese word would speckle the text, so they are a last resort.
     paired = {c for token in wanted if token.kind == "pair" for c in token.term}
-    terms = {token.term for token in wanted if token.term not in paired} & present
-    terms = terms or paired
-    return [token for token in found if token.term in terms]
+    found = tokens(text, {token.term for token in wanted} | paired)
+    return [token for token in found if token.term not in paired] or found

@@ -7,8 +7,9 @@ parts and one joined form, so that `G1234`, `g 1234` and `G-1234` meet in the te
 import re
 import threading
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from operator import add, itemgetter
 from typing import Literal, NamedTuple
 
@@ -86,10 +87,11 @@ def bag_of_terms(text: str) -> list[str]:
     return bag + [term for term, _, _, _ in _numeric(with_digits) if len(term) <= MAX_TERM_LENGTH]
 
 
-def tokens(text: str) -> list[Token]:
-    """Every token of `text` in order of position. Tokens overlap."""
+def tokens(text: str, among: Container[str] | None = None) -> list[Token]:
+    """Every token of `text`, or those `among` some terms, in order of position. They overlap."""
     folded, origins = _fold(text)
-    found = set(map(Token._make, [*_words(folded), *_characters(folded), *_numeric(folded)]))
+    every = chain(_words(folded), _characters(folded), _numeric(folded))
+    found = {Token._make(each) for each in every if among is None or each[0] in among}
     if origins is not None:
         found = {Token(t.term, origins[t.start], origins[t.end - 1] + 1, t.kind) for t in found}
     return sorted(
@@ -127,9 +129,11 @@ def _fold(text: str) -> tuple[str, Sequence[int] | None]:
     """Folded text, and each folded character's index in `text` unless they all kept their place."""
     if text.isascii():
         return text.lower(), None
-    pieces = [_fold_character(character) for character in text]
-    origins = [index for index, piece in enumerate(pieces) for _ in piece]
-    return "".join(pieces), origins
+    pieces = list(map(_fold_character, text))
+    folded = "".join(pieces)
+    if len(folded) == len(text) and all(pieces):
+        return folded, None
+    return folded, [index for index, piece in enumerate(pieces) for _ in piece]
 
 
 @lru_cache(maxsize=16384)
