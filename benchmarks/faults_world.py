@@ -74,7 +74,7 @@ class User:
             answer = self.person.request(method, path, **options)
         except httpx2.TransportError:
             raise UnansweredError("no answer") from None
-        if answer.status_code >= 500:
+        if answer.status_code >= 500 or answer.status_code == 424:  # the model failed
             where = f" {method} {path}" if answer.status_code == 500 else ""
             raise UnansweredError(f"{answer.status_code}{where}")
         assert answer.is_success or answer.status_code in may, f"{path}: {answer.text}"
