@@ -102,6 +102,7 @@ def serve_worker(settings: Settings) -> None:
         signal.signal(number, lambda *_: os._exit(0))
     gc.collect()
     gc.freeze()
+    gc.set_threshold(20_000)  # an import keeps its rows alive, and each collection walks them
     heap.keep_trimmed()
     asyncio.run(run_worker(app, layout.temporal_address(settings)))
 

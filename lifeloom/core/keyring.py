@@ -7,6 +7,7 @@ import json
 import os
 import threading
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -52,6 +53,7 @@ class Keyring:
         self._ciphers: dict[bytes, AESGCM] = {}
         self._version: object = None
         self._reading = threading.Lock()
+        self._digest_key = lru_cache(256)(self.derive)
         self._adopt(keys)
 
     def _adopt(self, keys: dict[int, bytes]) -> None:
@@ -108,7 +110,7 @@ class Keyring:
     def digest(self, purpose: str, data: str | bytes) -> bytes:
         """A keyed 16-byte hash: equal for equal data, and unguessable without the key."""
         content = data.encode() if isinstance(data, str) else data
-        return hashlib.blake2b(content, key=self.derive(purpose), digest_size=16).digest()
+        return hashlib.blake2b(content, key=self._digest_key(purpose), digest_size=16).digest()
 
 
 def read_keyring(path: Path) -> Keyring:
