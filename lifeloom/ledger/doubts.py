@@ -1,6 +1,7 @@
 """The ledger's questions in the review queue."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, time, tzinfo
 from uuid import UUID
@@ -10,7 +11,7 @@ from lifeloom.core.app import Tx
 from lifeloom.core.errors import ConflictError, InvalidError
 from lifeloom.core.language import catalogue, marked
 from lifeloom.ledger import booking, corrections
-from lifeloom.ledger.entries import described, view_entry
+from lifeloom.ledger.entries import described, view_entries
 from lifeloom.ledger.models import Entry
 from lifeloom.ledger.money import MAX_AMOUNT
 from lifeloom.ledger.sighting import KIND_NAMES, Sighting, direction_of
@@ -19,14 +20,13 @@ from lifeloom.ledger.texts.amounts import mentions
 from lifeloom.ledger.texts.rules import plain
 from lifeloom.ledger.writing import UNSURE_REVIEW
 from lifeloom.review import queue
-from lifeloom.review.queue import Doubt, ReviewKind
+from lifeloom.review.queue import Doubt, ReviewKind, Together
 
 _WHEN = re.compile(r"\d{4}-\d\d?-\d\d?( \d\d?:\d\d)?")
 
 
-def _describe(tx: Tx, entry_id: UUID) -> Doubt:
-    entry = view_entry(tx, entry_id)
-    return Doubt(described(tx, entry), entry.event_ids)
+def _describe(tx: Tx, entry_ids: Sequence[UUID]) -> list[Doubt]:
+    return [Doubt(described(tx, each), each.event_ids) for each in view_entries(tx, entry_ids)]
 
 
 def _correct(tx: Tx, entry_id: UUID, content: str) -> None:
@@ -70,9 +70,13 @@ def _twin(tx: Tx, entry_id: UUID) -> UUID:
     return twin_id
 
 
-def _describe_twins(tx: Tx, entry_id: UUID) -> Doubt:
-    one, other = _describe(tx, _twin(tx, entry_id)), _describe(tx, entry_id)
-    return Doubt(f"{one.content} ⇄ {other.content}", [*one.event_ids, *other.event_ids])
+def _describe_twins(tx: Tx, entry_ids: Sequence[UUID]) -> list[Doubt]:
+    others = view_entries(tx, entry_ids)
+    ones = view_entries(tx, [each.may_duplicate or _twin(tx, each.id) for each in others])
+    return [
+        Doubt(f"{described(tx, one)} ⇄ {described(tx, other)}", one.event_ids + other.event_ids)
+        for one, other in zip(ones, others, strict=True)
+    ]
 
 
 def settle_twins(tx: Tx, entry_id: UUID, *, are_same: bool) -> UUID:
@@ -96,7 +100,7 @@ KINDS = [
     ReviewKind(
         UNSURE_REVIEW,
         marked("Shall I book this payment?"),
-        _describe,
+        Together(_describe),
         corrections.confirm,
         _correct,
         corrections.remove_entry,
@@ -104,7 +108,7 @@ KINDS = [
     ReviewKind(
         booking.TWIN_REVIEW,
         marked("Are these two the same payment?"),
-        _describe_twins,
+        Together(_describe_twins),
         lambda tx, entry_id: settle_twins(tx, entry_id, are_same=True),
         _merge_with_note,
         lambda tx, entry_id: settle_twins(tx, entry_id, are_same=False),

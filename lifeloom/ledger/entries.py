@@ -152,6 +152,12 @@ def view_entry(tx: Tx, entry_id: UUID) -> EntryView:
     return views(tx, [tx.need(Entry, entry_id)])[0]
 
 
+def view_entries(tx: Tx, entry_ids: Sequence[UUID]) -> list[EntryView]:
+    """In the order given."""
+    loaded = {e.id: e for e in tx.exec(select(Entry).where(col(Entry.id).in_(entry_ids)))}
+    return views(tx, [loaded.get(each) or tx.need(Entry, each) for each in entry_ids])
+
+
 def entries_from(tx: Tx, event_id: UUID, limit: int = 20) -> list[EntryView]:
     """What was booked from this event."""
     shown = col(Entry.id).in_(select(Evidence.entry_id).where(Evidence.event_id == event_id))

@@ -37,10 +37,17 @@ class Doubt:
 
 
 @dataclass(frozen=True)
+class Together:
+    """Describes all of a page's subjects at once, in their order."""
+
+    describe: Callable[[Tx, Sequence[UUID]], Sequence[Doubt]]
+
+
+@dataclass(frozen=True)
 class ReviewKind:
     name: str
     question: str  # marked for translation
-    describe: Callable[[Tx, UUID], Doubt]
+    describe: Callable[[Tx, UUID], Doubt] | Together
     confirm: Callable[[Tx, UUID], object]
     edit: Callable[[Tx, UUID, str], object]
     reject: Callable[[Tx, UUID], object]
@@ -74,15 +81,21 @@ def count_reviews(tx: Tx) -> int:
 def list_reviews(
     tx: Tx, kinds: Kinds, paging: Paging, language: Language = "en"
 ) -> Page[ReviewView]:
-    def view(review: Review) -> ReviewView:
-        kind = kinds[review.kind]
-        return ReviewView(
-            **vars(kind.describe(tx, review.subject)),
+    page, doubts = page_of(tx, select(Review), paging), dict[tuple[str, UUID], Doubt]()
+    for name in {review.kind for review in page.items}:
+        subjects = [review.subject for review in page.items if review.kind == name]
+        if isinstance(describe := kinds[name].describe, Together):
+            found = describe.describe(tx, subjects)
+        else:
+            found = [describe(tx, subject) for subject in subjects]
+        doubts |= zip(((name, subject) for subject in subjects), found, strict=True)
+    return page.map(
+        lambda review: ReviewView(
+            **vars(doubts[review.kind, review.subject]),
             **review.model_dump(exclude={"user_id"}),
-            question=translate(language, kind.question),
+            question=translate(language, kinds[review.kind].question),
         )
-
-    return page_of(tx, select(Review), paging).map(view)
+    )
 
 
 def decide(tx: Tx, kinds: Kinds, review_id: UUID, decision: Decision, content: str | None) -> None:

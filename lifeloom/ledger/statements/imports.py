@@ -41,16 +41,24 @@ class ImportView:
 
 
 def list_imports(tx: Tx, paging: Paging) -> Page[ImportView]:
-    return page_of(tx, select(Import), paging).map(lambda row: _view(tx, row))
+    page = page_of(tx, select(Import), paging)
+    return Page(_views(tx, page.items), page.next_cursor)
 
 
 def view_import(tx: Tx, import_id: UUID) -> ImportView:
-    return _view(tx, tx.need(Import, import_id))
+    return _views(tx, [tx.need(Import, import_id)])[0]
 
 
-def _view(tx: Tx, row: Import) -> ImportView:
+def _views(tx: Tx, rows: Sequence[Import]) -> list[ImportView]:
+    ids = [row.id for row in rows]
+    names = dict(tx.exec(select(Upload.id, Upload.filename).where(col(Upload.id).in_(ids))).all())
+    running = select(Task.subject).where(col(Task.subject).in_(ids), ~col(Task.failed))
+    pending = set(tx.exec(running))
+    return [_view(tx, row, names.get(row.id, ""), row.id in pending) for row in rows]
+
+
+def _view(tx: Tx, row: Import, filename: str, is_pending: bool) -> ImportView:
     outcome = row.outcome
-    running = select(Task.id).where(Task.subject == row.id, ~col(Task.failed))
     checks = [
         Check(each["what"], Decimal(each["stated"]), Decimal(each["found"]))
         for each in outcome.get("checks", [])
@@ -58,9 +66,9 @@ def _view(tx: Tx, row: Import) -> ImportView:
     error = outcome.get("error")
     return ImportView(
         row.id,
-        tx.need(Upload, row.id).filename,
+        filename,
         row.created_at,
-        "pending" if tx.exec(running).first() else row.state,
+        "pending" if is_pending else row.state,
         outcome.get("name", ""),
         outcome.get("rows", 0),
         outcome.get("known", 0),
