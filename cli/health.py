@@ -1,5 +1,6 @@
 """Commands for health data, the health log and Garmin."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import typer
@@ -35,12 +36,15 @@ def _print(answer: Any, lines: list[str], as_json: bool) -> None:
 
 
 @health.command()
-def day(date: str, as_json: AsJson = False) -> None:
+def day(
+    date: Annotated[str | None, typer.Argument(help="Default: today.")] = None,
+    as_json: AsJson = False,
+) -> None:
     """Show one day in detail.
 
     Example: lifeloom health day 2027-03-01
     """
-    found = connect().get(f"/health/days/{date}")
+    found = connect().get(f"/health/days/{date or datetime.now().astimezone().date()}")
     lines = [f"{name:20} {v['value']:g} {v['unit']}" for name, v in found["metrics"].items()]
     lines += [*map(_workout, found["activities"]), *map(_entry, found["logs"])]
     _print(found, lines, as_json)

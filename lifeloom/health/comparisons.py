@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cache
 from math import sqrt
 from statistics import fmean, variance
 from typing import Literal
@@ -66,7 +67,7 @@ def _late_meals(tx: Tx, start: date, end: date) -> _Days:
 
 
 def _workouts(tx: Tx, start: date, end: date) -> _Days:
-    return _nights_after({each.day for each in workouts.between(tx, start, end)})
+    return _nights_after(workouts.days_with_one(tx, start, end))
 
 
 def _meetings(tx: Tx, start: date, end: date) -> _Days:
@@ -99,17 +100,18 @@ _FACTORS: dict[str, tuple[str, Callable[[Tx, date, date], _Days], tuple[str, ...
 def compare(tx: Tx, end: date) -> list[Comparison]:
     """Over the half year up to `end`. A pair for which either side has no data is left out."""
     start, today, found = end - WINDOW, users.today(tx), []
+    values_of = cache(lambda name: queries.values(tx, METRICS[name], start, end))
     for factor, (_, find_days, names) in _FACTORS.items():
-        days = find_days(tx, start, end)
-        for metric in (METRICS[name] for name in names if any(days.values())):
-            values = queries.values(tx, metric, start, end)
+        measured = [METRICS[name] for name in names if values_of(name)]
+        days = find_days(tx, start, end) if measured else {}
+        for metric in measured if any(days.values()) else ():
+            values = values_of(metric.name)
             sides: tuple[list[float], list[float]] = [], []
             for each in values:
                 is_alike = each.is_apple == values[0].is_apple
                 if each.date in days and is_alike and (metric.is_nightly or each.date < today):
                     sides[not days[each.date]].append(each.value)
-            if values:
-                found.append(_compared(factor, metric, *sides))
+            found.append(_compared(factor, metric, *sides))
     return found
 
 

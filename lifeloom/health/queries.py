@@ -7,8 +7,6 @@ from datetime import date, timedelta
 from typing import Literal
 from uuid import UUID
 
-from lifeloom.accounts.users import zone_of
-from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Page, Paging, offset_of
@@ -56,10 +54,6 @@ class Trend:
     low: float | None = None
     high: float | None = None
     total: float | None = None  # of a metric that adds up, such as steps
-
-
-def today(tx: Tx) -> date:
-    return clock.now().astimezone(zone_of(tx)).date()
 
 
 def check_span(start: date | None, end: date | None) -> None:

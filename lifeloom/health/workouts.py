@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, timedelta
+from functools import cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, exists, tuple_
@@ -50,9 +51,18 @@ def _is_leg() -> ColumnElement[bool]:
     )
 
 
+@cache  # its aliases are slow to build
+def _counted() -> SelectOfScalar[Workout]:
+    return select(Workout).where(is_best(), ~_is_leg())
+
+
 def listed(start: date | None = None, end: date | None = None) -> SelectOfScalar[Workout]:
-    within = col(Workout.day).between(start or date.min, end or date.max)
-    return select(Workout).where(within, is_best(), ~_is_leg())
+    return _counted().where(col(Workout.day).between(start or date.min, end or date.max))
+
+
+def days_with_one(tx: Tx, start: date, end: date) -> set[date]:
+    query = select(col(Workout.day)).where(col(Workout.day).between(start, end), is_best())
+    return set(tx.exec(query))
 
 
 def between(tx: Tx, start: date, end: date) -> list[Workout]:

@@ -26,7 +26,6 @@ from lifeloom.governance.tool import (
 from lifeloom.llm.prompts import fence
 from lifeloom.sources import caldav
 
-ASKED = ASKED_DOORS
 SHOWN = Paging(limit=80)
 USUAL_DAYS = timedelta(days=14)
 
