@@ -107,6 +107,7 @@ def wait_for_work(client: Client) -> None:
             most = max(most, state["pending"])
             progress.update(bar, total=most, completed=most - state["pending"])
             time.sleep(0.5)
+        progress.update(bar, total=most, completed=max(most - state["pending"], 0))
     if state["pending"]:
         typer.echo(plain(state["model"]["message"]))
     typer.echo(

@@ -173,7 +173,7 @@ def _download(
     parts = [f"BODY.PEEK[]<0.{BATCH_BYTES}>" if is_huge else "BODY.PEEK[]", "INTERNALDATE"]
     with suppress(imaplib.IMAP4.error):  # a broken connection fails again below
         return client.fetch(list(sizes), parts), {}
-    fetched, refused = {}, dict[int, Exception]()
+    fetched, refused = dict[int, Any](), dict[int, Exception]()
     for uid in sizes:
         try:
             fetched |= client.fetch([uid], parts)
