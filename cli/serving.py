@@ -7,6 +7,7 @@ import typer
 
 from cli.output import AsJson, bold, dim, print_json
 from cli.server import connect
+from lifeloom.core.collector import quick_imports
 
 commands = typer.Typer()
 
@@ -84,7 +85,8 @@ def doctor(as_json: AsJson = False) -> None:
 
     Example: lifeloom doctor
     """
-    from infra.doctor import examine
+    with quick_imports():
+        from infra.doctor import examine
     from lifeloom.core.settings import load_settings
 
     colours = {"ok": "green", "note": "yellow", "FAIL": "red"}
