@@ -11,12 +11,14 @@ from pydantic import BaseModel, Field, StringConstraints
 from sqlmodel import select
 
 from api.access import Full, Reader
+from api.downloads import ZipDownload
 from api.v1.common import Paged
-from lifeloom.accounts.users import language_for
+from lifeloom.accounts.users import language_for, local_now
 from lifeloom.core import tasks
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.language import explain
 from lifeloom.core.paging import Page, page_of
+from lifeloom.core.zipping import zipped
 from lifeloom.health import garmin_replies
 from lifeloom.health.models import Sync, SyncStatus
 from lifeloom.sources import garmin_sign_in
@@ -81,11 +83,10 @@ def list_syncs(caller: Reader, paging: Paged) -> Page[SyncView]:
 @router.get("/replies", response_class=StreamingResponse)
 def export_replies(caller: Reader) -> StreamingResponse:
     """A zip with one JSON file for each kind and day."""
-    return StreamingResponse(
-        garmin_replies.export(caller.app, caller.user_id),
-        media_type="application/zip",
-        headers={"Content-Disposition": 'attachment; filename="garmin-replies.zip"'},
-    )
+    with caller.transaction() as tx:
+        now = local_now(tx)
+    files = garmin_replies.export(caller.app, caller.user_id)
+    return ZipDownload(zipped(files, now), "garmin-replies.zip")
 
 
 @router.post("/replies/reread", status_code=202)

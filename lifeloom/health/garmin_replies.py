@@ -1,9 +1,7 @@
 """Garmin's raw replies: taking them in, reading them again, and exporting them."""
 
-import io
 import json
-import zipfile
-from collections.abc import Buffer, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
 from datetime import date, timedelta
 from itertools import batched
 from typing import Any
@@ -14,6 +12,7 @@ from sqlmodel import col, delete, select
 from lifeloom.core import tasks
 from lifeloom.core.app import App, Tx
 from lifeloom.core.tasks import Job, Task
+from lifeloom.core.zipping import Entry
 from lifeloom.health import posts, replies
 from lifeloom.health.archives import RAW_FOLDER
 from lifeloom.health.findings import Findings
@@ -84,33 +83,14 @@ def _reread(app: App, due: list[Task]) -> None:
         tasks.finish(tx, due)
 
 
-class _Pipe(io.RawIOBase):
-    def __init__(self) -> None:
-        self.written = bytearray()
-
-    def write(self, data: Buffer) -> int:
-        self.written += data
-        return len(memoryview(data))
-
-    def drain(self) -> bytes:
-        data, self.written = bytes(self.written), bytearray()
-        return data
-
-
-def export(app: App, user_id: int) -> Iterator[bytes]:
-    """A zip, made as it is sent, with one JSON file for each kind and day."""
-    pipe: Any = _Pipe()
+def export(app: App, user_id: int) -> Generator[Entry]:
+    """One JSON file for each kind and day."""
     accounts: dict[UUID, str] = {}
-    with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as archive:
-        for batch in _batches(app, user_id):
-            for reply in batch:
-                suffix = accounts.setdefault(
-                    reply.provider, f"-{len(accounts) + 1}" * bool(accounts)
-                )
-                text = json.dumps(reply.body, ensure_ascii=False, indent=2)
-                archive.writestr(f"{RAW_FOLDER}/{reply.kind}/{reply.day}{suffix}.json", text)
-            yield pipe.drain()
-    yield pipe.drain()
+    for batch in _batches(app, user_id):
+        for reply in batch:
+            suffix = accounts.setdefault(reply.provider, f"-{len(accounts) + 1}" * bool(accounts))
+            text = json.dumps(reply.body, ensure_ascii=False, indent=2)
+            yield f"{RAW_FOLDER}/{reply.kind}/{reply.day}{suffix}.json", [text.encode()]
 
 
 REREAD = Job("reread_garmin", _reread)

@@ -1,8 +1,6 @@
 """The real garminconnect client against a local fake."""
 
-import io
 import json
-import zipfile
 from dataclasses import replace
 from datetime import timedelta
 
@@ -124,11 +122,9 @@ def test_late_changes_arrive_and_deleted_days_stay_deleted(account, garmin):
         tasks.enqueue(tx, garmin_replies.REREAD.kind, [tasks.own_subject(tx)])
     account.work(garmin_replies.REREAD.kind)
     assert series(account, "steps")[str(ago(1))] == 77 and len(series(account, "steps")) == 3
-    archive = zipfile.ZipFile(
-        io.BytesIO(b"".join(garmin_replies.export(account.app, account.user_id)))
-    )
-    assert json.loads(archive.read(f"garmin-replies/steps/{ago(1)}.json")) == late
-    assert f"garmin-replies/steps/{ago(3)}.json" not in archive.namelist()
+    files = dict(garmin_replies.export(account.app, account.user_id))
+    assert json.loads(b"".join(files[f"garmin-replies/steps/{ago(1)}.json"])) == late
+    assert f"garmin-replies/steps/{ago(3)}.json" not in files
     with account.transaction() as tx:
         catalogue.remove(tx, source.id, erase=True)
     account.work()

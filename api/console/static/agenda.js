@@ -1,12 +1,8 @@
 // The agenda: importing a file, and the times in an appointment's form.
-import { call, filled, refresh, toast, upload } from "./api.js";
+import { filled, refresh, toast, uploadAndWait } from "./api.js";
 
 async function bringIn(file, done) {
-  let { id, status = "pending", error } = await upload(file);
-  while (status === "pending") {
-    await new Promise((resolve) => setTimeout(resolve, 300));
-    ({ status, error } = await call("GET", `/uploads/${id}`));
-  }
+  const { error } = await uploadAndWait(file);
   if (error) throw new Error(error);
   await refresh();
   toast(filled(done, { name: file.name }));

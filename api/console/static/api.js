@@ -47,6 +47,16 @@ export function upload(file) {
   return call("POST", "/uploads", form);
 }
 
+// Uploads a file, and gives its state once it has been read, has failed, or is `isEnough`.
+export async function uploadAndWait(file, isEnough = () => false) {
+  const { id } = await upload(file);
+  for (;;) {
+    const state = await call("GET", `/uploads/${id}`);
+    if (state.status !== "pending" || isEnough(state)) return state;
+    await new Promise((resolve) => setTimeout(resolve, 300));
+  }
+}
+
 export function element(tag, className, text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }

@@ -1,5 +1,5 @@
 // The health pages: Garmin's second factor, uploads, and the log with its undo.
-import { call, element, filled, refresh, toast, upload } from "./api.js";
+import { call, element, filled, refresh, toast, uploadAndWait } from "./api.js";
 
 const byId = (id) => document.getElementById(id);
 const showError = (error) => toast(error.message, true);
@@ -14,15 +14,10 @@ byId("garmin-sign-in")?.addEventListener("answered", ({ target, detail }) => {
   form.elements.code.focus();
 });
 
-// Uploads a file, and waits until `isReady` says so of it.
-async function uploaded(file, isReady) {
-  const { id } = await upload(file);
-  for (;;) {
-    const state = await call("GET", `/uploads/${id}`);
-    if (isReady(state)) return id;
-    if (state.status === "failed") throw new Error(`${file.name}: ${state.error}`);
-    await new Promise((resolve) => setTimeout(resolve, 500));
-  }
+async function uploaded(file, isEnough) {
+  const state = await uploadAndWait(file, isEnough);
+  if (state.status === "failed" && !isEnough?.(state)) throw new Error(`${file.name}: ${state.error}`);
+  return state.id;
 }
 
 byId("health-files")?.addEventListener("change", async ({ target }) => {
@@ -32,7 +27,7 @@ byId("health-files")?.addEventListener("change", async ({ target }) => {
     progress.textContent = filled(target.dataset.busy, file);
     progress.hidden = false;
     try {
-      await uploaded(file, (state) => state.status === "done");
+      await uploaded(file);
       toast(filled(target.dataset.finished, file));
     } catch (error) {
       hasFailed = true;

@@ -1,16 +1,12 @@
 // The Money pages: importing statements, and choosing entries to merge.
-import { call, toast, upload } from "./api.js";
+import { toast, uploadAndWait } from "./api.js";
 
 const chooser = document.getElementById("statements");
-const pause = () => new Promise((resolve) => setTimeout(resolve, 300));
 
 chooser.addEventListener("change", async () => {
   toast(chooser.dataset.reading);
   try {
-    for (const file of chooser.files) {
-      const { id } = await upload(file);
-      while ((await call("GET", `/uploads/${id}`)).status === "pending") await pause();
-    }
+    for (const file of chooser.files) await uploadAndWait(file);
     location.assign("/ledger/imports");
   } catch (error) {
     toast(error.message, true);
