@@ -102,6 +102,18 @@ class Trial:
             self._strike(run, "deciding")
         self._strike(run, "decided")
 
+    def restart_everything(self):
+        self.instance.kill_all()
+        self.kills["everything"] += 1
+        while True:
+            wait_until(lambda: not any(map(self.instance.part, PARTS)))
+            kills = self.kills.total()
+            try:
+                return self.instance.start()
+            except AssertionError:  # `up` gives up on a part that is killed as it starts
+                if self.kills.total() == kills:
+                    raise
+
     def settle(self):
         wait_until(
             lambda: not self._persist("GET", "/status").json()["pending"] or time.sleep(0.5), 600
@@ -145,10 +157,7 @@ def main(count):
             list(pool.map(trial.propose, wave))
             list(pool.map(trial.decide, wave))
             time.sleep(wave[0].pause * 3)
-            instance.kill_all()
-            trial.kills["everything"] += 1
-            wait_until(lambda: not any(map(instance.part, PARTS)))
-            instance.start()
+            trial.restart_everything()
         trial.settle()
         statuses, faults = zip(*map(trial.faults, trial.runs), strict=True)
     print(f"Kills: {dict(trial.kills)}")
