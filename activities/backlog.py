@@ -50,6 +50,7 @@ class Plan:
     lanes: int
     is_trickle: bool  # the queue had less than its free lanes can take
     wait_seconds: float | None  # None: nothing else is waiting for a time
+    gather_seconds: float = 1
 
 
 class BacklogActivities:
@@ -65,7 +66,8 @@ class BacklogActivities:
             free = max(lanes - len(request.running), 0)
             batches, later = backlog.plan(tx, job, busy, free)
         wait = max((later - clock.now()).total_seconds(), 0.05) if later else None
-        return Plan(batches, lanes, 0 < sum(map(len, batches)) < free * job.batch, wait)
+        is_trickle = 0 < sum(map(len, batches)) < free * job.batch
+        return Plan(batches, lanes, is_trickle, wait, job.gather_seconds)
 
     @activity.defn(no_thread_cancel_exception=True)
     def run_tasks(self, batch: Batch) -> bool | None:

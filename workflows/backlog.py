@@ -17,9 +17,7 @@ with workflow.unsafe.imports_passed_through():
     from activities.backlog import BacklogActivities, Batch, Plan, PlanRequest, Queue
 
 MAX_HISTORY_EVENTS = 2000
-# A round costs Temporal more than a small task does, so a steady trickle is left to gather.
-EAGER_ROUNDS = 3
-GATHER_SECONDS = 1
+EAGER_ROUNDS = 3  # after these, a steady trickle is left to gather
 # Every queue has one batch at the usual priority, and so goes ahead of the bulk of any import.
 BEHIND = Priority(priority_key=4)
 
@@ -60,7 +58,7 @@ class BacklogWorkflow:
                 return
             rounds += 1
             if rounds > EAGER_ROUNDS and plan.is_trickle and not is_slow:
-                await workflow.sleep(GATHER_SECONDS)
+                await workflow.sleep(plan.gather_seconds)
             await self._next_change(plan)
         await asyncio.gather(*(handle for handle, _ in self._running))
         workflow.continue_as_new(queue)

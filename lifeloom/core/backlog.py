@@ -11,7 +11,7 @@ from itertools import batched
 from uuid import UUID
 
 import psycopg
-from sqlalchemy import exc
+from sqlalchemy import bindparam, exc
 from sqlmodel import col, func, select, update
 
 from lifeloom.core import clock, metrics
@@ -29,6 +29,11 @@ TURN_SECONDS = 5  # then a batch gives up its place in the worker, and the rest 
 _OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, psycopg.OperationalError)
 _PAST_A_LIMIT = "54"  # the SQLSTATE class that is operational too, but that no wait will mend
 _OF_ONE_ITEM = (InvalidError, NotFoundError, TooLargeError)
+_WAITING = (  # built once, since that costs as much as running it
+    select(Task)
+    .where(col(Task.id).in_(bindparam("ids", expanding=True)), ~col(Task.failed))
+    .order_by(col(Task.due_at), col(Task.id))
+)
 
 log = logging.getLogger(__name__)
 
@@ -95,8 +100,7 @@ def work(
 
 def _waiting(app: App, job: Job, user_id: int, task_ids: Collection[UUID]) -> list[Task]:
     with app.transaction(user_id) as tx:
-        query = select(Task).where(col(Task.id).in_(task_ids), ~col(Task.failed))
-        return [] if job.hold(tx) else list(tx.exec(query.order_by(col(Task.due_at), col(Task.id))))
+        return [] if job.hold(tx) else list(tx.exec(_WAITING, params={"ids": list(task_ids)}))
 
 
 def _attempt(app: App, job: Job, tasks: list[Task]) -> None:

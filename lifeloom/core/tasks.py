@@ -7,9 +7,10 @@ transaction that stores its result. Temporal runs one workflow for each user's k
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from uuid import UUID
 
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.dialects.postgresql import Insert, insert
 from sqlmodel import Field, col, delete, update
 
 from lifeloom.core import clock
@@ -62,6 +63,7 @@ class Job:
     batch: int = 1  # tasks in one Temporal activity
     lanes: int = 1  # activities at a time for one user; if more than one, for each worker
     is_timer: bool = False  # a task that is due soon does not count as pending yet
+    gather_seconds: float = 1  # a round costs more than a small task, so a trickle waits this long
     hold: Callable[[Tx], Hold | None] = lambda tx: None
 
 
@@ -94,14 +96,15 @@ def _upsert(tx: Tx, kind: str, subjects: Iterable[UUID], due_at: datetime | None
     shared = {"user_id": tx.user_id, "kind": kind, "created_at": now, "due_at": due_at or now}
     rows = [{"id": new_id(), "subject": subject, **shared} for subject in dict.fromkeys(subjects)]
     if rows:
-        statement = insert(Task)
-        renewed = {
-            name: statement.excluded[name] for name in ("id", "due_at", "attempts", "failed")
-        }
-        tx.connection().execute(
-            statement.on_conflict_do_update(index_elements=["subject", "kind"], set_=renewed), rows
-        )
+        tx.connection().execute(_renewing_insert(), rows)
     return bool(rows)
+
+
+@cache
+def _renewing_insert() -> Insert:
+    statement = insert(Task)
+    renewed = {name: statement.excluded[name] for name in ("id", "due_at", "attempts", "failed")}
+    return statement.on_conflict_do_update(index_elements=["subject", "kind"], set_=renewed)
 
 
 def wake(tx: Tx, kind: str = EVERY_KIND) -> None:
@@ -112,8 +115,8 @@ def wake(tx: Tx, kind: str = EVERY_KIND) -> None:
 def finish(tx: Tx, tasks: Iterable[Task]) -> set[UUID]:
     """Claim tasks as done. Store results only for the subjects returned: the rest are not ours."""
     tx.announce(PROGRESS_TOPIC)
-    claim = delete(Task).where(col(Task.id).in_([task.id for task in tasks]))
-    return set(tx.connection().execute(claim.returning(col(Task.subject))).scalars())
+    claim = "DELETE FROM tasks WHERE id = ANY(%s::uuid[]) RETURNING subject"
+    return set(tx.sql(claim, [task.id for task in tasks]).scalars())
 
 
 def cancel(tx: Tx, subjects: Iterable[UUID]) -> None:

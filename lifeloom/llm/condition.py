@@ -14,20 +14,25 @@ from lifeloom.llm.models import ModelState
 
 # One refused image may be the provider's content filter; this many in a row is a text-only model.
 TEXT_ONLY_AFTER = 3
-_STATE = select(ModelState)
+_STATE = select(ModelState).execution_options(populate_existing=True)
+_KNOWN = "model state"
 
 
 def state_of(tx: Tx, endpoint: Endpoint, *, to_change: bool = False) -> ModelState:
+    """Read once for a transaction and those that go on from it, unless it is `to_change`."""
     digest = tx.digest("endpoint", endpoint.model_dump_json())
     if to_change:
         tx.serialise("model state")
-    state = tx.exec(_STATE).first()
+    if to_change or _KNOWN not in tx.info:
+        tx.info[_KNOWN] = tx.exec(_STATE).first()
+    state: ModelState | None = tx.info[_KNOWN]
     if state and state.endpoint_digest == digest:
         return state
     fresh = ModelState(user_id=tx.user_id, endpoint_digest=digest)
     if to_change:
         tx.exec(delete(ModelState))
         tx.add(fresh)
+        tx.info[_KNOWN] = fresh
     return fresh
 
 

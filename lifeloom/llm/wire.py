@@ -1,5 +1,6 @@
 """One request to an OpenAI-compatible endpoint, through langchain-openai."""
 
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ HOSTED_ANSWER_SECONDS = 300
 LOCAL_ANSWER_SECONDS = 1800
 # What providers add to an answer and need back in a tool loop. LangChain drops them.
 _ECHOED = ("reasoning_content", "reasoning", "reasoning_details")
+_one_maker = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,8 @@ def _chat_model(
 
 def send(endpoint: Endpoint, model: str, request: Request, max_tokens: int) -> Reply:
     is_openai = endpoint.host == OPENAI_HOST
-    chat = _chat_model(endpoint.base_url, endpoint.api_key, model, is_openai, endpoint.reach)
+    with _one_maker:  # or the first calls of an import would each load the certificates
+        chat = _chat_model(endpoint.base_url, endpoint.api_key, model, is_openai, endpoint.reach)
     body: dict[str, Any] = {"tools": list(request.tools)} if request.tools else {}
     formatted = {"response_format": request.response_format} if request.response_format else {}
     messages: Any = list(request.messages)

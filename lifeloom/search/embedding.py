@@ -127,4 +127,4 @@ def _note(tx: Tx, problem: LifeloomError | None) -> None:
         preferences.save(tx, EmbeddingState(model=state.model))
 
 
-EMBED = Job(KIND, _run, together=64, batch=256, hold=_hold)
+EMBED = Job(KIND, _run, together=64, batch=256, gather_seconds=3, hold=_hold)

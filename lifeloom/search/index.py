@@ -1,6 +1,7 @@
 """The way in for events: stores them and indexes them in one transaction."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from itertools import groupby
 from typing import NamedTuple
 from uuid import UUID
@@ -53,8 +54,8 @@ def _index(tx: Tx, passages: Sequence[_Passage]) -> None:
         *(tx.user_id, len(passages), len(passages)),
     ).scalar_one()
     first, length = end - len(passages), 0
-    # No statement waits for its answer, so PostgreSQL stores one block while the next is made.
-    with tx.driver().pipeline():
+    # In a pipeline, PostgreSQL stores one block while the next is made.
+    with tx.driver().pipeline() if len(passages) > postings.BLOCK else nullcontext():
         for _, block in groupby(range(first, end), lambda number: number // postings.BLOCK):
             numbers = list(block)
             length += _write(tx, numbers, [passages[number - first] for number in numbers])
