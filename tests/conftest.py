@@ -24,8 +24,12 @@ hypothesis_settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """The slowest files go first, so that neither process is left working alone at the end."""
+    """The slowest files go first, so that no process is left working alone at the end.
+
+    So do backups of the shared instance, which take longer with each user that a test leaves.
+    """
     items.sort(key=lambda item: item.path.parent.name not in ("system", "console"))
+    items.sort(key=lambda item: item.path.parts[-2:] != ("portability", "test_journeys.py"))
 
 
 @pytest.fixture(scope="session")
