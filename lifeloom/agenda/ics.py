@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from lifeloom.captures.documents import decode
+from lifeloom.core.decoding import decode
 from lifeloom.core.errors import InvalidError, TooLargeError
 
 MAX_DEPTH = 8

@@ -2,22 +2,19 @@
 
 from collections.abc import Callable
 
-import charset_normalizer
-
 from lifeloom.captures.child_process import ChildProcess
 from lifeloom.captures.ocr import join_lines
 from lifeloom.captures.reader import FileInfo, Reader, draft_for
 from lifeloom.captures.screenshots import shared_ocr
 from lifeloom.core.app import App, Tx
-from lifeloom.core.errors import InvalidError, TooLargeError
+from lifeloom.core.decoding import decode
+from lifeloom.core.errors import TooLargeError
 from lifeloom.events.masking import mask_cards, mask_codes
 from lifeloom.events.models import Upload
 from lifeloom.events.stream import MAX_TEXT_CHARACTERS
 from lifeloom.search.index import record
 
 TEXT_TYPES = {"txt": "text/plain", "md": "text/markdown", "markdown": "text/markdown"}
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
-BINARY_MESS, ANY_MESS = 0.5, 100  # on the library's scale of how garbled a text looks
 MAX_PAGES = 3000
 
 _pdfs = ChildProcess(
@@ -45,15 +42,6 @@ def _check_length(text: str) -> None:
 
 def _text_type(filename: str) -> str | None:
     return TEXT_TYPES.get(filename.rpartition(".")[2].lower())
-
-
-def decode(data: bytes) -> str:
-    """UTF-8 wins where it fits: by looks alone, "20°C" would be taken for Chinese."""
-    matches = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=ANY_MESS)
-    match = max(matches, key=lambda each: "utf_8" in each.could_be_from_charset, default=None)
-    if match is None or (match.chaos >= BINARY_MESS and "\0" in str(match)):
-        raise InvalidError("The file is not readable text. Save it as UTF-8, then upload it.")
-    return str(match)
 
 
 def _inspect_text(filename: str, data: bytes) -> FileInfo:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
-from lifeloom.captures.documents import decode
+from lifeloom.core.decoding import decode
 
 SUFFIXES = (".md", ".markdown")
 WRITTEN_BY_AGENT = "<!-- lifeloom -->"

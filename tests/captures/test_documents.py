@@ -10,6 +10,7 @@ from lifeloom.intake import uploads
 from tests.pictures import screenshot
 
 MIXED = "# 桂林行程\n\n周五入住 Hilton 酒店，订单号 G1234。"
+PLAIN_ROWS = "2026-03-01,TESCO STORES LONDON,5.00\n" * 170
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,13 @@ MIXED = "# 桂林行程\n\n周五入住 Hilton 酒店，订单号 G1234。"
         ("✓", "utf-8"),
         ("Dinner with Ann in Lyon was lovely, we should go again 20°C", "utf-8"),
         ("Paid Müller", "cp1252"),
+        ("20°C", "cp1252"),
+        pytest.param(
+            f"{PLAIN_ROWS}2026-03-02,星巴克,32.00\n{PLAIN_ROWS}end", "gb18030", id="sparse"
+        ),
+        pytest.param(
+            f"{PLAIN_ROWS}2026-03-02,MÜLLER,32.00\n{PLAIN_ROWS}end", "cp1252", id="sparse"
+        ),
     ],
 )
 def test_text_reads_the_same_however_it_was_saved(account, text, encoding):
@@ -38,7 +46,12 @@ def test_text_reads_the_same_however_it_was_saved(account, text, encoding):
 
 @pytest.mark.parametrize(
     ("name", "data"),
-    [("a.pdf", b"%PDF-1.7\ncut"), ("a.txt", bytes(range(256)) * 4), ("a.txt", b"\0\1" * 50)],
+    [
+        ("a.pdf", b"%PDF-1.7\ncut"),
+        ("a.txt", bytes(range(256)) * 4),
+        ("a.txt", b"\0\1" * 50),
+        ("a.txt", MIXED.encode()[:-1]),
+    ],
 )
 def test_an_unreadable_document_is_refused_at_once(account, name, data):
     with pytest.raises(InvalidError, match="then upload"), account.transaction() as tx:

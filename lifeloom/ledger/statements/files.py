@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from lifeloom.captures import zips
 from lifeloom.captures.child_process import ChildProcess
-from lifeloom.captures.documents import decode
+from lifeloom.core.decoding import decode
 from lifeloom.core.errors import TooLargeError
 from lifeloom.ledger.statements import columns
 from lifeloom.ledger.statements.layout import is_payment_row

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
-from lifeloom.captures.documents import decode
+from lifeloom.core.decoding import decode
 from lifeloom.core.errors import InvalidError
 from lifeloom.ledger.sighting import Sighting
 from lifeloom.ledger.statements import files

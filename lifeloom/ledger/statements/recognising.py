@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import pairwise, permutations
 
 from lifeloom.captures import zips
-from lifeloom.captures.documents import decode
+from lifeloom.core.decoding import decode
 from lifeloom.core.errors import LifeloomError
 from lifeloom.ledger.money import CURRENCY
 from lifeloom.ledger.statements import columns, files
