@@ -11,6 +11,7 @@ from lifeloom.accounts.credentials import sign_in_link
 from lifeloom.accounts.users import owner_id
 from lifeloom.core import heap
 from lifeloom.core.app import App
+from lifeloom.core.collector import quick_imports
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.logs import configure_logging
 from lifeloom.core.schema import prepare_database
@@ -71,14 +72,13 @@ def serve_api_alone(settings: Settings) -> None:
 def serve_api(settings: Settings) -> None:
     app = open_app(settings)
 
-    import uvicorn
-
-    from api.server import create_api
-
     running = layout.Layout(settings.home).addresses()
-    api = create_api(app, running.temporal_ui if running else None)
-    gc.collect()
-    gc.freeze()
+    with quick_imports():
+        import uvicorn
+
+        from api.server import create_api
+
+        api = create_api(app, running.temporal_ui if running else None)
     heap.keep_trimmed()
     uvicorn.run(
         api,
@@ -95,13 +95,12 @@ def serve_api(settings: Settings) -> None:
 def serve_worker(settings: Settings) -> None:
     app = open_app(settings)
 
-    from infra.worker import run_worker
+    with quick_imports():
+        from infra.worker import run_worker
 
     # Activities are idempotent, so stopping does not wait for a slow model.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: os._exit(0))
-    gc.collect()
-    gc.freeze()
     gc.set_threshold(20_000)  # an import keeps its rows alive, and each collection walks them
     heap.keep_trimmed()
     asyncio.run(run_worker(app, layout.temporal_address(settings)))
