@@ -15,7 +15,7 @@ from lifeloom.search.postings import Scores
 from lifeloom.search.ranking import Evidence, reconsidered
 from lifeloom.search.snippets import snippet
 
-DEPTH = 25
+DEPTH = 32
 IDLE_SECONDS = 60
 _MAX_CHARACTERS = 400
 _QUESTION = re.compile(r"[^.!?。！？\n]+[?？]")

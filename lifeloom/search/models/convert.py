@@ -71,7 +71,7 @@ def convert(source: Source, target: Path) -> None:
     if vocabulary not in source.files:
         raise source.unsupported()
     if WEIGHTS in source.files and _is_plain_bert(config):
-        _build(source.fetch(WEIGHTS), config, target, manifest.is_reranker)
+        _build(source.fetch(WEIGHTS), config, target, manifest)
     elif ready:
         manifest.graph = Path(ready).name
         for file in source.files:
@@ -116,7 +116,7 @@ def _describe(source: Source, config: dict[str, Any]) -> Manifest:
     )
 
 
-def _build(file: Path, config: dict[str, Any], target: Path, is_reranker: bool) -> None:
+def _build(file: Path, config: dict[str, Any], target: Path, manifest: Manifest) -> None:
     # NumPy reads bfloat16 because importing onnx registers the type.
     stored: Any = safe_open(file, "np")
     names = {re.sub(r"^(ro)?berta?\.", "", name): name for name in stored.keys()}  # noqa: SIM118
@@ -124,8 +124,9 @@ def _build(file: Path, config: dict[str, Any], target: Path, is_reranker: bool) 
     def weights(name: str) -> NDArray[np.float32]:
         return np.asarray(stored.get_tensor(names[name]), np.float32)
 
-    head = next(h for h in HEADS if f"{h[0]}.weight" in names) if is_reranker else None
-    onnx.save(graph.build(config, weights, head), target / GRAPH)
+    head = next(h for h in HEADS if f"{h[0]}.weight" in names) if manifest.is_reranker else None
+    first_only = manifest.is_reranker or manifest.pooling == "cls"
+    onnx.save(graph.build(config, weights, head, first_only=first_only), target / GRAPH)
     words = stored.get_tensor(names["embeddings.word_embeddings.weight"])
     words.astype(np.float16).tofile(target / WORDS)
 

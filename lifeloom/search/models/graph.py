@@ -23,8 +23,13 @@ def first_position(config: Mapping[str, Any]) -> int:
     return 0 if config["model_type"] == "bert" else int(config["pad_token_id"]) + 1
 
 
-def build(config: Mapping[str, Any], weights: Weights, head: tuple[str, str] | None) -> ModelProto:
-    """The encoder's graph. It gives token states, or one score if `head` names two dense layers."""
+def build(
+    config: Mapping[str, Any], weights: Weights, head: tuple[str, str] | None, *, first_only: bool
+) -> ModelProto:
+    """The encoder's graph. It gives token states, or one score if `head` names two dense layers.
+
+    If only the first token's state is used, the last layer works out no other.
+    """
     graph = _Graph(weights, float(config["layer_norm_eps"]))
     positions = weights("embeddings.position_embeddings.weight")[first_position(config) :]
     segments = weights("embeddings.token_type_embeddings.weight")
@@ -34,8 +39,13 @@ def build(config: Mapping[str, Any], weights: Weights, head: tuple[str, str] | N
         graph.node("Gather", graph.constant(segments), "segments"),
     )
     states = graph.normalise("words", offsets, "embeddings.LayerNorm")
-    for index in range(config["num_hidden_layers"]):
-        states = graph.layer(states, f"encoder.layer.{index}", config["num_attention_heads"])
+    for index in range(layers := config["num_hidden_layers"]):
+        wanted = states
+        if first_only and index == layers - 1:
+            wanted = graph.node("Gather", states, graph.constant(np.array([0])), axis=1)
+        states = graph.layer(
+            wanted, states, f"encoder.layer.{index}", config["num_attention_heads"]
+        )
     if head:
         first = graph.node("Gather", states, graph.constant(np.array(0)), axis=1)
         states = graph.exact(graph.node("Tanh", graph.exact(first, head[0])), head[1])
@@ -93,19 +103,14 @@ class _Graph:
         )
 
     def normalise(self, value: str, residual: str, name: str) -> str:
-        return self.node(
-            "SkipLayerNormalization",
-            value,
-            residual,
-            *self.parameters(name),
-            epsilon=self.epsilon,
-            domain=_FUSED,
-        )
+        # The runtime would fuse an `Add` into SkipLayerNormalization, which is many times slower.
+        summed = self.node("Sum", value, residual)
+        return self.node("LayerNormalization", summed, *self.parameters(name), epsilon=self.epsilon)
 
-    def layer(self, states: str, name: str, heads: int) -> str:
+    def layer(self, states: str, context: str, name: str, heads: int) -> str:
         parts = [
-            self.quantised(states, f"{name}.attention.self.{part}")
-            for part in ("query", "key", "value")
+            self.quantised(given, f"{name}.attention.self.{part}")
+            for part, given in (("query", states), ("key", context), ("value", context))
         ]
         attended = self.node("MultiHeadAttention", *parts, num_heads=heads, domain=_FUSED)
         attended = self.quantised(attended, f"{name}.attention.output.dense")

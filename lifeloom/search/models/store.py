@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from lifeloom.search.models.manifest import MANIFEST, ModelUnavailableError
 
-FORMAT = 1  # Raise it when `convert` writes something else.
+FORMAT = 2  # Raise it when `convert` writes something else.
 MAX_SECONDS = 3600
 
 
