@@ -14,8 +14,7 @@ from lifeloom.bridges import servers
 from lifeloom.bridges.models import Server, Target, ToolLevel
 from lifeloom.bridges.toolbox import name_in_chat
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import LifeloomError
-from lifeloom.core.language import explain
+from lifeloom.core.language import explain_stored
 from lifeloom.core.paging import Page
 
 router = APIRouter(prefix="/mcp/servers", tags=["mcp"])
@@ -69,7 +68,7 @@ def server_view(tx: Tx, server: Server) -> ServerView:
         "http" if server.target["url"] else "stdio",
         server.place,
         "down" if server.error else "up",
-        explain(language_for(tx), LifeloomError(**server.error)) if server.error else None,
+        explain_stored(language_for(tx), server.error),
         server.checked_at,
         tools,
     )

@@ -15,8 +15,7 @@ from api.downloads import ZipDownload
 from api.v1.common import Paged
 from lifeloom.accounts.users import language_for, local_now
 from lifeloom.core import tasks
-from lifeloom.core.errors import LifeloomError
-from lifeloom.core.language import explain
+from lifeloom.core.language import explain_stored
 from lifeloom.core.paging import Page, page_of
 from lifeloom.core.zipping import zipped
 from lifeloom.health import garmin_replies
@@ -73,9 +72,7 @@ def list_syncs(caller: Reader, paging: Paged) -> Page[SyncView]:
             lambda run: SyncView(
                 **run.model_dump(exclude={"user_id", "created_at", "reason"}),
                 started_at=run.created_at,
-                reason=explain(language_for(tx), LifeloomError(**run.reason))
-                if run.reason
-                else None,
+                reason=explain_stored(language_for(tx), run.reason),
             )
         )
 

@@ -15,8 +15,7 @@ from lifeloom.channels import slack
 from lifeloom.channels.chat_app import Content
 from lifeloom.channels.chat_kinds import KINDS, AnyApp
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import LifeloomError
-from lifeloom.core.language import explain
+from lifeloom.core.language import explain_stored
 from lifeloom.core.paging import Page
 from lifeloom.messaging import bots, chats, codes
 from lifeloom.push import outbox
@@ -66,10 +65,6 @@ class UndeliveredAnswer:
     error: str | None
 
 
-def _error(tx: Tx, stored: dict[str, str] | None) -> str | None:
-    return explain(language_for(tx), LifeloomError(**stored)) if stored else None
-
-
 def _view(tx: Tx, bot: Bot) -> BotView:
     is_yours = bot.user_id == tx.user_id
     is_called = is_yours and bot.kind == "wecom_app"
@@ -81,7 +76,7 @@ def _view(tx: Tx, bot: Bot) -> BotView:
         KINDS[bot.kind].listens,
         bot.state,
         bot.state_since,
-        _error(tx, bot.error),
+        explain_stored(language_for(tx), bot.error),
         f"{tx.app.settings.url}/hooks/wecom/{bot.id}" if is_called else None,
         [LinkedChat.model_validate(each) for each in chats.list_chats(tx) if each.bot_id == bot.id],
     )
@@ -114,7 +109,9 @@ def list_undelivered(caller: Full) -> Page[UndeliveredAnswer]:
     def view(row: Outgoing) -> UndeliveredAnswer:
         content = Content.model_validate(row.content)
         text = content.card.text if content.card else content.text
-        return UndeliveredAnswer(row.id, row.created_at, text, row.state, _error(tx, row.error))
+        return UndeliveredAnswer(
+            row.id, row.created_at, text, row.state, explain_stored(language_for(tx), row.error)
+        )
 
     with caller.transaction() as tx:
         return Page(outbox.undelivered(tx)).map(view)

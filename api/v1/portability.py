@@ -14,8 +14,7 @@ from api.v1.common import Paged
 from lifeloom.accounts import preferences
 from lifeloom.accounts.users import language_for, local_now, require_owner
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import LifeloomError
-from lifeloom.core.language import explain
+from lifeloom.core.language import explain_stored
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.portability import export, rotation, schedule
 from lifeloom.portability.models import Backup
@@ -56,10 +55,6 @@ class RotationView:
     old_key_kept_for: list[str] | None = None
 
 
-def _explained(tx: Tx, error: dict[str, str] | None) -> str | None:
-    return explain(language_for(tx), LifeloomError(**error)) if error else None
-
-
 def schedule_view(tx: Tx) -> ScheduleView:
     require_owner(tx)
     options = preferences.load(tx, BackupOptions)
@@ -74,7 +69,7 @@ def schedule_view(tx: Tx) -> ScheduleView:
 
 def backup_views(tx: Tx, paging: Paging) -> Page[BackupView]:
     def view(row: Backup) -> BackupView:
-        error = _explained(tx, row.error)
+        error = explain_stored(language_for(tx), row.error)
         return BackupView(row.id, row.created_at, row.path, row.size, row.unreadable, error)
 
     require_owner(tx)
@@ -85,7 +80,7 @@ def rotation_view(tx: Tx) -> RotationView:
     require_owner(tx)
     if (row := rotation.latest(tx)) is None:
         return RotationView("never")
-    error = _explained(tx, rotation.failure(tx, row))
+    error = explain_stored(language_for(tx), rotation.failure(tx, row))
     return RotationView(
         "done" if row.finished_at else "failed" if error else "running",
         row.row_count,

@@ -35,6 +35,10 @@ def explain(language: Language, error: LifeloomError) -> str:
     return translate(language, error.template, **error.values)
 
 
+def explain_stored(language: Language, stored: dict[str, str] | None) -> str | None:
+    return explain(language, LifeloomError(**stored)) if stored else None
+
+
 def language_of(text: str) -> Language:
     """The language to answer `text` in."""
     return "zh" if any("\u4e00" <= character <= "\u9fff" for character in text) else "en"

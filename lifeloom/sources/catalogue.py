@@ -12,8 +12,8 @@ from sqlmodel import col, func, select
 from lifeloom.accounts.users import require_owner
 from lifeloom.core import clock, tasks
 from lifeloom.core.app import App, Tx
-from lifeloom.core.errors import ConflictError, InvalidError, LifeloomError, invalid
-from lifeloom.core.language import Language, explain
+from lifeloom.core.errors import ConflictError, InvalidError, invalid
+from lifeloom.core.language import Language, explain_stored
 from lifeloom.events.stream import delete_events
 from lifeloom.sources import items, syncing
 from lifeloom.sources.alerts import is_quiet
@@ -150,7 +150,7 @@ def views(tx: Tx, sources: list[Source], language: Language = "en") -> list[Sour
             source.name,
             {name: value for name, value in source.config.items() if name not in secrets},
             _state(source, source.id in busy),
-            explain(language, LifeloomError(**source.error)) if source.error else None,
+            explain_stored(language, source.error),
             source.succeeded_at,
             source.received_at,
             source.received,

@@ -13,8 +13,8 @@ from lifeloom.accounts.users import language_for
 from lifeloom.captures.reader import READ_KIND
 from lifeloom.core import tasks
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import ConflictError, LifeloomError
-from lifeloom.core.language import explain
+from lifeloom.core.errors import ConflictError
+from lifeloom.core.language import explain_stored
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.core.tasks import Task
 from lifeloom.events.models import Upload
@@ -76,7 +76,7 @@ def _view(tx: Tx, row: Import, filename: str, is_pending: bool) -> ImportView:
         outcome.get("assumed_currency"),
         len(checks),
         [each for each in checks if each.stated != each.found],
-        explain(language_for(tx), LifeloomError(**error)) if error else None,
+        explain_stored(language_for(tx), error),
         outcome.get("question"),
         outcome.get("preview", []),
     )
