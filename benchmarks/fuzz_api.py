@@ -1,4 +1,4 @@
-"""Schemathesis over the API, the console's pages and the phones' routes, as an invited user.
+"""Schemathesis over the API, the console's pages and the phones' routes, as a guest and the owner.
 
 It generates addresses and commands, so it runs where there is no network but loopback.
 
@@ -14,7 +14,9 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 from fastapi import FastAPI
 
@@ -24,13 +26,20 @@ from api.console.routers import ROUTERS as PAGES
 from benchmarks.faults_operations import OPERATIONS
 from benchmarks.faults_world import STORY, User, World, new_word
 from benchmarks.fuzz_api_fields import as_guest, as_owner
+from benchmarks.fuzz_api_scenes import all_scenes
 from benchmarks.measure import report
 from infra.layout import Layout
+from tests.agenda.servers import Published
+from tests.bridges.workshop import Workshop
 from tests.harness.fake_model import FakeModel
 from tests.harness.instance import LEAN, Instance
 from tests.harness.mailbox import Mailbox
 from tests.harness.servers import Sink
+from tests.messaging.fake_slack import FakeSlack
+from tests.messaging.fake_wecom import FakeApp, FakeBot, environment
+from tests.proofs import samples
 from tests.proofs.isolation import isolate
+from tests.sources.fake_microsoft import FakeMicrosoft
 
 # The first would send passwords to Garmin; the second is a stream without end.
 LEFT_OUT = re.compile(r"/health/garmin/sign-in$|/live$")
@@ -50,6 +59,23 @@ def schema_of(instance, pattern):
     return schema
 
 
+@contextmanager
+def other_fakes():
+    """The services of the scenes, and the settings that lead to them."""
+    with (
+        FakeSlack() as slack,
+        FakeBot() as bot,
+        FakeApp() as wecom,
+        FakeMicrosoft() as microsoft,
+        Published(samples.calendar("feed")) as feed,
+        Workshop() as workshop,
+    ):
+        fakes = SimpleNamespace(
+            slack=slack, bot=bot, wecom=wecom, microsoft=microsoft, feed=feed, workshop=workshop
+        )
+        yield fakes, {name.upper(): url for name, url in environment(slack, bot, wecom).items()}
+
+
 def furnish(person, world):
     """Something of every kind, so that generated requests meet real rows."""
     user, chance = User(person, world), random.Random(0)
@@ -59,27 +85,28 @@ def furnish(person, world):
     world.model.chat = lambda asked: STORY
 
 
-def generate(instance, person, model, schema, examples, seed):
+def generate(instance, person, model, schema, scenes, examples, seed):
     """The status of each answer, with its request."""
     folder = instance.folder
     (folder / "schema.json").write_text(json.dumps(schema))
     phone = person.write("/phones", name="Phone", use="evatar")["token"]
     given = {"url": instance.url, "token": person.token, "phone": phone, "model": model.settings}
     given["spares"] = [instance.new_person().token for _ in range(SPARE_USERS)]
+    given |= {"owner": instance.owner.token, "scenes": scenes}
     (folder / "schemathesis.toml").write_text("[phases.coverage]\nunexpected-methods = []\n")
     command = [sys.executable, "-m", "schemathesis.cli", "run", "schema.json", "--no-shrink"]
     command += [f"--url={instance.url}", f"--max-examples={examples}", f"--seed={seed}"]
     command += ["--checks=not_a_server_error", "--phases=coverage,fuzzing", "--max-redirects=0"]
     command += ["--continue-on-failure", "--generation-database=none", "--request-timeout=60"]
     command += ["--suppress-health-check=all", "--generation-with-security-parameters=false"]
-    environment = os.environ | {
+    variables = os.environ | {
         "PYTHONPATH": str(Path(__file__).parents[1]),
         "SCHEMATHESIS_HOOKS": "benchmarks.fuzz_api_hooks",
         "FUZZ": json.dumps(given),
     }
     output = Layout(instance.home).logs / "schemathesis.log"
     with output.open("w") as log:
-        subprocess.run(command, cwd=folder, env=environment, stdout=log, timeout=MAX_SECONDS)
+        subprocess.run(command, cwd=folder, env=variables, stdout=log, timeout=MAX_SECONDS)
     answers = folder / "answers.jsonl"
     assert answers.exists(), output.read_text()[-3000:]
     return [json.loads(line) for line in answers.read_text().splitlines()]
@@ -92,14 +119,18 @@ def main(examples="25", seed="1", pattern=""):
         FakeModel() as model,
         Mailbox() as mailbox,
         Sink() as sink,
-        Instance(Path(folder), **LEAN) as instance,
+        other_fakes() as (fakes, settings),
+        Instance(Path(folder), **LEAN, **settings) as instance,
     ):
         person, schema = instance.new_person(), schema_of(instance, pattern)
-        furnish(person, World(model, mailbox, sink))
+        world = World(model, mailbox, sink)
+        scenes = all_scenes(User(instance.owner, world).person, world, fakes)
+        furnish(person, world)
         answers = list(as_guest(person, schema))
-        answers += generate(instance, person, model, schema, examples, seed)
-        answers += as_owner(instance, schema)
-        unexpected = [each for each in person.items("/failures") if "unexpected" in each["error"]]
+        answers += generate(instance, person, model, schema, scenes, examples, seed)
+        answers += as_owner(instance.owner, schema, scenes)
+        failures = [*person.items("/failures"), *instance.owner.items("/failures")]
+        unexpected = [each for each in failures if "unexpected" in each["error"]]
         logs = shutil.copytree(Layout(instance.home).logs, tempfile.mkdtemp(), dirs_exist_ok=True)
     faults = {(name, status): request for name, status, request in answers if status >= 500}
     for (name, status), request in faults.items():

@@ -5,12 +5,14 @@ import os
 import random
 import re
 import uuid
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import cycle
 from pathlib import Path
 
 import httpx2
 import schemathesis
+
+from benchmarks.fuzz_api_fields import PINNED
 
 GIVEN = json.loads(os.environ["FUZZ"])
 NO_ANSWER = 599
@@ -20,7 +22,7 @@ _client = httpx2.Client(
     base_url=GIVEN["url"], headers={"Authorization": f"Bearer {GIVEN['token']}"}, timeout=60
 )
 _ids = defaultdict(list)  # of each collection
-_spares, _limited = cycle(GIVEN["spares"]), set()
+_spares, _limited, _calls = cycle(GIVEN["spares"]), set(), Counter()
 _DEFAULTS = ["events", "uploads", "conversations", "memories", "notes", "profiles"]
 
 
@@ -49,11 +51,28 @@ def _real(value, path, name):
     return next((_chance.choice(rows) for rows in map(_rows, places) if rows), value)
 
 
+def _stage(case, scene, is_first):
+    """The request that is known to work; after the first time, with one generated field."""
+    generated = case.body if isinstance(case.body, dict) else {}
+    names = sorted(set(generated) - PINNED, key=str)
+    case.headers["Authorization"] = f"Bearer {scene['token'] or GIVEN['owner']}"
+    case.path_parameters, case.body = scene["path"], scene["body"]
+    if scene["query"] or is_first:
+        case.query = scene["query"]
+    case.media_type = "text/plain" if isinstance(case.body, str) else "application/json"
+    if names and not is_first and isinstance(case.body, dict):
+        name = _chance.choice(names)
+        case.body = case.body | {name: generated[name]}
+
+
 @schemathesis.hook
 def before_call(context, case, kwargs):
-    path = case.operation.path
+    path, label = case.operation.path, case.operation.label
+    _calls[label] += 1
+    if label in GIVEN["scenes"] and _calls[label] % 2:
+        return _stage(case, GIVEN["scenes"][label], _calls[label] == 1)
     token = GIVEN["phone" if path.startswith("/device") else "token"]
-    token = next(_spares) if case.operation.label in _limited else token
+    token = next(_spares) if label in _limited else token
     case.headers["Authorization"] = f"Bearer {token}"
     case.path_parameters = _real(dict(case.path_parameters or {}), path, "")
     case.query = _real(dict(case.query or {}), path, "")
@@ -61,6 +80,7 @@ def before_call(context, case, kwargs):
     for name, value in case.path_parameters.items():
         if case.method == "DELETE" and str(value) in _OURS:
             case.path_parameters[name] = str(uuid.UUID(int=0))
+    return None
 
 
 def _record(case, status, detail):

@@ -1,5 +1,4 @@
 from datetime import timedelta
-from urllib.parse import parse_qsl
 
 import pytest
 from sqlmodel import select, update
@@ -14,9 +13,8 @@ from lifeloom.intake import uploads
 from lifeloom.sources import catalogue, imap, imap_sync, outlook, syncing
 from lifeloom.sources.connector import SignInError
 from lifeloom.sources.models import Source
-from tests.harness.dovecot import PASSWORD
-from tests.harness.servers import FakeService
 from tests.sources.conftest import Connected, events_of, letter, relay
+from tests.sources.fake_microsoft import FakeMicrosoft
 
 
 def titles(account):
@@ -241,29 +239,6 @@ def test_removing_a_source_keeps_its_mail_unless_asked(account, dovecot):
         with account.transaction() as tx:
             catalogue.remove(tx, source.id, erase)
         assert titles(account) == left
-
-
-class FakeMicrosoft(FakeService):
-    """Each refresh token works once."""
-
-    is_approved, issued = False, 0
-
-    def handle(self, exchange):
-        form = dict(parse_qsl(exchange.body.decode()))
-        assert form["client_id"] == "app"
-        if exchange.path == "/common/oauth2/v2.0/devicecode":
-            assert "offline_access" in form["scope"].split()
-            uri = "https://microsoft.com/devicelogin"
-            exchange.reply(200, {"device_code": "long", "user_code": "AB", "verification_uri": uri})
-        elif form.get("device_code") == "long" and not self.is_approved:
-            exchange.reply(400, {"error": "authorization_pending"})
-        elif (form.get("device_code"), self.issued) == ("long", 0) or (
-            form.get("refresh_token") == str(self.issued)
-        ):
-            self.issued += 1
-            exchange.reply(200, {"access_token": PASSWORD, "refresh_token": str(self.issued)})
-        else:
-            exchange.reply(400, {"error": "invalid_grant"})
 
 
 def test_outlook_signs_in_with_a_code_and_keeps_its_token_fresh(account, dovecot):
