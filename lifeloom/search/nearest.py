@@ -67,7 +67,7 @@ def nearest(tx: Tx, meaning: Meaning, scope: Mask, population: int, count: int) 
 
 def _walk(tx: Tx, meaning: Meaning, steps: int) -> list[int]:
     tx.sql(
-        "SELECT set_config('hnsw.ef_search', %s, true), set_config('enable_sort', 'off', true), "
+        "SELECT set_config('hnsw.ef_search', %s, true), "
         "set_config('hnsw.iterative_scan', 'relaxed_order', true)",
         str(max(steps, 100)),
     )
@@ -77,7 +77,6 @@ def _walk(tx: Tx, meaning: Meaning, steps: int) -> list[int]:
         f"ORDER BY vector::{kind} <#> %s::{kind} LIMIT %s",
         *(meaning.model_label, meaning.literal, steps),
     ).all()
-    tx.sql("SET LOCAL enable_sort TO DEFAULT")
     return [number for (number,) in rows]
 
 

@@ -40,11 +40,16 @@ def search(tx: Tx, query: Query, paging: Paging) -> Page[Hit]:
     end = start + paging.limit
     query = replace(query, text=query.text.strip()[:MAX_QUERY_LENGTH])
     # Statistics lag behind a bulk import, and every statement below has an index made for it.
-    tx.sql("SET LOCAL enable_seqscan = off")
+    _set_planner(tx, "= off")
     ranked = retrieve(tx, query, end + 1)
     hits = _hits(tx, dict(ranked[start:end]), query.text)
-    tx.sql("SET LOCAL enable_seqscan TO DEFAULT")
+    _set_planner(tx, "TO DEFAULT")
     return Page(hits, str(end) if len(ranked) > end else None)
+
+
+def _set_planner(tx: Tx, value: str) -> None:
+    ways = ("seqscan", "sort", "incremental_sort")
+    tx.sql("; ".join(f"SET LOCAL enable_{way} {value}" for way in ways))
 
 
 def _hits(tx: Tx, scores: dict[int, float], query: str) -> list[Hit]:

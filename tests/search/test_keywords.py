@@ -7,7 +7,9 @@ import pytest
 from lifeloom.core.app import SYSTEM
 from lifeloom.core.database import connect_as_given
 from lifeloom.core.errors import InvalidError
+from lifeloom.core.paging import Paging
 from lifeloom.events.stream import delete_events
+from lifeloom.search.query import Query, search
 from tests.search.conftest import MARCH
 
 
@@ -108,3 +110,19 @@ def test_a_huge_document_is_one_hit_and_crowds_out_nothing(shelf):
     with shelf.account.transaction() as tx:
         delete_events(tx, [lease])
     assert shelf.find("tenant repair") == ["ask the tenant"]
+
+
+def test_a_search_reads_few_passages_even_before_there_are_statistics(shelf):
+    shelf.add(*(f"kettle {number}" for number in range(2000)), thread="t")
+    entries_read = (
+        "SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index "
+        "WHERE indrelid = 'passages'::regclass"
+    )
+    with shelf.account.transaction() as tx:
+        tx.sql(
+            "SELECT pg_clear_attribute_stats('public', 'passages', attname, false) "
+            "FROM pg_attribute WHERE attrelid = 'passages'::regclass AND attnum > 0"
+        )
+        before = tx.sql(entries_read).scalar()
+        assert len(search(tx, Query("kettle"), Paging(limit=10)).items) == 10
+        assert tx.sql(entries_read).scalar() - before < 1000
