@@ -10,9 +10,11 @@ import statistics
 import subprocess
 import tempfile
 import time
-from itertools import batched, islice
+from functools import partial
+from itertools import batched
 from pathlib import Path
 
+from benchmarks.measure import milliseconds
 from benchmarks.search_corpus import documents, queries
 from lifeloom.core.app import SYSTEM
 from lifeloom.core.settings import Settings
@@ -24,9 +26,9 @@ WARM_UP = 20
 TABLES = ["events", "passages", "postings", "passage_vectors"]
 
 
-def grow(person: Person, present: int, size: int) -> None:
+def fill(person: Person, size: int) -> None:
     began = time.perf_counter()
-    for batch in batched(islice(documents(size), present, None), 1000):
+    for batch in batched(documents(size), 1000):
         person.write("/events", events=batch)
     written = time.perf_counter() - began
     while person.read("/status")["pending"]:
@@ -35,20 +37,20 @@ def grow(person: Person, present: int, size: int) -> None:
     with person.instance.app.transaction(SYSTEM) as tx:
         disk = [tx.sql("SELECT pg_total_relation_size(%s)", name).scalar() for name in TABLES]
     print(
-        f"{size} documents: {(size - present) / written:.0f} a second found by keyword, "
-        f"{(size - present) / embedded:.0f} a second by meaning; {sum(disk) / size:.0f} bytes each",
+        f"{size} documents: {size / written:.0f} a second found by keyword, "
+        f"{size / embedded:.0f} a second by meaning; {sum(disk) / size:.0f} bytes each",
         {name: used // size for name, used in zip(TABLES, disk, strict=True)},
         flush=True,
     )
 
 
-def search_seconds(person: Person) -> list[float]:
-    seconds = []
-    for query in queries(WARM_UP + QUERIES):
-        began = time.perf_counter()
-        person.search(query, limit=10)
-        seconds.append(time.perf_counter() - began)
-    return seconds
+def search_seconds(*people: Person) -> list[list[float]]:
+    """They take turns, so that a change in the machine's speed reaches each alike."""
+    rounds = [
+        [milliseconds(partial(person.search, query, limit=10)) / 1000 for person in people]
+        for query in queries(WARM_UP + QUERIES)
+    ]
+    return [list(each) for each in zip(*rounds, strict=True)]
 
 
 def report(name: str, seconds: list[float]) -> float:
@@ -75,17 +77,19 @@ def main() -> None:
     first, *larger = sorted(options.sizes)
     with tempfile.TemporaryDirectory() as folder, Instance(Path(folder)) as running:
         rival = start_mem0(options.mem0, Path(folder) / "mem0", first) if options.mem0 else None
-        grow(running.owner, 0, first)
+        fill(running.owner, first)
         if rival and rival.stdout:
             rival.stdout.readline()  # Neither is timed while the other works.
-        base = report(f"Lifeloom at {first}", search_seconds(running.owner))
+        base = report(f"Lifeloom at {first}", *search_seconds(running.owner))
         if rival:
             theirs = report(f"mem0 at {first}", json.loads(rival.communicate("\n")[0]))
             print(f"Lifeloom is {theirs / base:.1f} times as fast (target: 2)", flush=True)
-        for present, size in zip([first, *larger], larger, strict=False):
-            grow(running.owner, present, size)
-            median = report(f"Lifeloom at {size}", search_seconds(running.owner))
-            print(f"That is {median / base:.2f} times the median at {first} (target: at most 2)")
+        for size in larger:
+            with Instance(Path(folder) / str(size)) as large:
+                fill(large.owner, size)
+                few, many = search_seconds(running.owner, large.owner)
+            ratio = report(f"Lifeloom at {size}", many) / report(f"Meanwhile, at {first}", few)
+            print(f"That is {ratio:.2f} times the median at {first} (target: at most 2)")
 
 
 if __name__ == "__main__":
