@@ -45,12 +45,15 @@ def fill(person: Person, size: int) -> None:
 
 
 def search_seconds(*people: Person) -> list[list[float]]:
-    """They take turns, so that a change in the machine's speed reaches each alike."""
-    rounds = [
-        [milliseconds(partial(person.search, query, limit=10)) / 1000 for person in people]
-        for query in queries(WARM_UP + QUERIES)
-    ]
-    return [list(each) for each in zip(*rounds, strict=True)]
+    """They take turns, so that a change in the machine's speed reaches each alike.
+
+    A turn is many queries: after each single one, the other's processor caches would be cold.
+    """
+    seconds = [[] for _ in people]
+    for turn in batched(queries(WARM_UP + QUERIES), WARM_UP):
+        for person, own in zip(people, seconds, strict=True):
+            own += (milliseconds(partial(person.search, q, limit=10)) / 1000 for q in turn)
+    return seconds
 
 
 def report(name: str, seconds: list[float]) -> float:
