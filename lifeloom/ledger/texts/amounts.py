@@ -38,6 +38,7 @@ _OTHER_BEFORE = re.compile(
     re.I,
 )
 _MOVED = re.compile(r"(?:转出|转入|支出|收入|存入|支取)(?:人民币)?$")
+_DAY_TOTAL = re.compile(r"\bspent \S+(?: [A-Z]{3})? today\b(?! (?:at|on|with|in|using)\b)", re.I)
 _THREE_PLACES = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 _IN_THOUSANDTHS = ("BHD", "JOD", "KWD", "OMR")
 _POINT_GROUPS = ("CLP", "COP", "IDR", "VND")
@@ -70,6 +71,7 @@ def mentions(text: str, home: str) -> list[Mention]:
         if amount:
             before = text[max(previous_end, each.start() - 90) : each.start()]
             is_other = bool(_OTHER_BEFORE.search(before) or _OTHER_AFTER.match(text, each.end()))
+            is_other |= bool(_DAY_TOTAL.match(text, max(each.start() - len("spent "), 0)))
             if many := each["many"] or each["many2"]:  # "5万" is rounded, and mostly an offer
                 amount, is_clear = amount * (10_000 if many == "万" else 1000), False
                 is_other = is_other or amount >= MAX_AMOUNT or not _MOVED.search(before)

@@ -89,7 +89,7 @@ PROBABLY_IN = _any(r"工资|公积金|奖金|利息|报销|\bsalary\b|\bpayroll\
 # A bank, a card or a payment app is speaking.
 INSTITUTION = _any(
     r"尾[号號数數]|末四[位碼]|[账帐]户|帳戶|银行|銀行|信用卡|借记卡|储蓄卡|钱包|支付宝|微信支付"
-    r"|云闪付|花呗|借呗|白条|月付|公积金"
+    r"|微信收款|云闪付|花呗|借呗|白条|月付|公积金"
     r"|[賬帳]戶|戶口|[滙匯]豐|恒生|渣打|星展|中銀|轉數快|八達通",
     r"\b(?:a/c|acct?|account|card|visa|mastercard|amex|upi|wallet|paypal|venmo|zelle|cash app)\b",
     r"bank|alipay|monzo|revolut|\bwise\b|\bchase\b|m-?pesa|paytm|phonepe|(?:google|apple) pay",

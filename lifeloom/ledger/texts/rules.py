@@ -21,7 +21,9 @@ _TO_NOBODY = re.compile(r"(?<!支付)(?<!消费)转出|产品代码|年利率")
 _CARD_ITSELF = re.compile(r"^[^向]*(?<!账户)信用卡.*(?:还款|扣款)")
 _CAME_BACK = re.compile(r"已(?:原路)?退[回还]|credited back", re.I)
 _FAILED_AND_BACK = re.compile(r"转账失败,.{0,20}已退回")
-_VIA_WALLET = re.compile(r"提现")
+# In a bank's text, it may be takings; the wallet's statement settles that when it comes.
+_VIA_WALLET = re.compile(r"^(?![你您]?的?(?:零钱|余额)提现).*提现")
+_FROM_ANOTHER = re.compile(r"\w于.{0,20}向[您你].{0,20}转存")
 
 
 def plain(text: str) -> str:
@@ -35,9 +37,11 @@ def read_text(
     if len(text) > MAX_CHARACTERS:
         return None
     text, title = plain(text), plain(title[:200])
-    if title and not mentions(text, home):
+    if _payments(title, home) and not _payments(text, home):
+        text = f"{title}. {text}"
+    elif title and not mentions(text, home):
         text = f"{title} {text}"
-    paid = [each for each in mentions(text, home) if each.is_payment]
+    paid = _payments(text, home)
     if not paid or (cues.NOT_PAID.search(f"{title} {text}") and not _FAILED_AND_BACK.search(text)):
         return None
     first = next((m for m in paid if text[: m.start].rstrip(": ").endswith("实付")), paid[0])
@@ -87,6 +91,10 @@ def read_text(
         hint=claim[:200] if kind == "income" or not merchant else "",
         standing="sure" if is_sure else "unsure",
     )
+
+
+def _payments(text: str, home: str) -> list[Mention]:
+    return [each for each in mentions(text, home) if each.is_payment]
 
 
 def _is_doubtful(
@@ -154,8 +162,10 @@ def _kind(claim: str, text: str, direction: Direction, merchant: str, card: str)
     if direction == "in" and re.search(r"\bcredit (?:pending|of)\b.{0,30}\bcard from", claim, re.I):
         return "refund"
     kind = wording.kind_of(claim, direction)
-    if kind == "transfer" and direction == "in" and _VIA_WALLET.search(claim):
-        return "income"  # it may be takings; the wallet's statement settles that when it comes
+    if (kind, direction) == ("transfer", "in") and (
+        _VIA_WALLET.search(claim) or _FROM_ANOTHER.search(claim)
+    ):
+        return "income"
     if kind == "income" and card and re.search(r"信用卡.{0,20}存入", claim):
         return "repayment"
     if kind in ("expense", "income") and not merchant:
