@@ -87,12 +87,13 @@ def furnish(person, world):
 
 def generate(instance, person, model, schema, scenes, examples, seed):
     """The status of each answer, with its request."""
-    folder = instance.folder
+    folder, answers = instance.folder, Layout(instance.home).logs / "answers.jsonl"
     (folder / "schema.json").write_text(json.dumps(schema))
     phone = person.write("/phones", name="Phone", use="evatar")["token"]
     given = {"url": instance.url, "token": person.token, "phone": phone, "model": model.settings}
     given["spares"] = [instance.new_person().token for _ in range(SPARE_USERS)]
-    given |= {"owner": instance.owner.token, "scenes": scenes}
+    given["leaver"] = instance.new_person().token
+    given |= {"owner": instance.owner.token, "scenes": scenes, "answers": str(answers)}
     (folder / "schemathesis.toml").write_text("[phases.coverage]\nunexpected-methods = []\n")
     command = [sys.executable, "-m", "schemathesis.cli", "run", "schema.json", "--no-shrink"]
     command += [f"--url={instance.url}", f"--max-examples={examples}", f"--seed={seed}"]
@@ -104,10 +105,9 @@ def generate(instance, person, model, schema, scenes, examples, seed):
         "SCHEMATHESIS_HOOKS": "benchmarks.fuzz_api_hooks",
         "FUZZ": json.dumps(given),
     }
-    output = Layout(instance.home).logs / "schemathesis.log"
+    output = answers.with_name("schemathesis.log")
     with output.open("w") as log:
         subprocess.run(command, cwd=folder, env=variables, stdout=log, timeout=MAX_SECONDS)
-    answers = folder / "answers.jsonl"
     assert answers.exists(), output.read_text()[-3000:]
     return [json.loads(line) for line in answers.read_text().splitlines()]
 
@@ -129,15 +129,16 @@ def main(examples="25", seed="1", pattern=""):
         answers = list(as_guest(person, schema))
         answers += generate(instance, person, model, schema, scenes, examples, seed)
         answers += as_owner(instance.owner, schema, scenes)
+        logs = shutil.copytree(Layout(instance.home).logs, tempfile.mkdtemp(), dirs_exist_ok=True)
+        print(f"Logs: {logs}")
         failures = [*person.items("/failures"), *instance.owner.items("/failures")]
         unexpected = [each for each in failures if "unexpected" in each["error"]]
-        logs = shutil.copytree(Layout(instance.home).logs, tempfile.mkdtemp(), dirs_exist_ok=True)
     faults = {(name, status): request for name, status, request in answers if status >= 500}
     for (name, status), request in faults.items():
         print(f"  {name} {status}: {request}")
     names = {name for name, _, _ in answers}
     served = {name for name, status, _ in answers if status < 400}
-    print(f"Logs: {logs}\nOnly ever refused: {sorted(names - served)}")
+    print(f"Only ever refused: {sorted(names - served)}")
     print(f"Statuses: {dict(sorted(Counter(status for _, status, _ in answers).items()))}")
     report(
         "Requests", f"{len(answers)} to {len(names)} operations, of which {len(served)} succeeded"

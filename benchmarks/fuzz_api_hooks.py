@@ -73,19 +73,21 @@ def before_call(context, case, kwargs):
         return _stage(case, GIVEN["scenes"][label], _calls[label] == 1)
     token = GIVEN["phone" if path.startswith("/device") else "token"]
     token = next(_spares) if label in _limited else token
+    if path.endswith("/me/deletion"):  # Schemathesis learns the name from earlier answers
+        token = GIVEN["leaver"]
     case.headers["Authorization"] = f"Bearer {token}"
     case.path_parameters = _real(dict(case.path_parameters or {}), path, "")
     case.query = _real(dict(case.query or {}), path, "")
     case.body = _real(case.body, path, "")
     for name, value in case.path_parameters.items():
-        if case.method == "DELETE" and str(value) in _OURS:
+        if case.method == "DELETE" and str(value).lower() in _OURS:
             case.path_parameters[name] = str(uuid.UUID(int=0))
     return None
 
 
 def _record(case, status, detail):
     request = f"{case.path_parameters!a} {case.query!a} {case.body!a:.400} -> {detail:.200}"
-    with Path("answers.jsonl").open("a") as answers:
+    with Path(GIVEN["answers"]).open("a") as answers:
         print(json.dumps([case.operation.label, status, request]), file=answers)
 
 
