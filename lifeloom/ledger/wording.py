@@ -24,6 +24,9 @@ _OWN_MONEY = re.compile(
     r")?(?:\w+ )?(?:sav(?:ings?)?|chk|checking|chequing|brokerage|isa|pot)\b|^(?:to|from) savings"
     r"|转定期|\byour own (?:a/c|acc)|m-shwari"
     r"|\bmutual fund|\b(?:towards|for) sip\b|fixed deposit|^top-?up\b"
+    r"|^pot transfer|\btransfer : (?:savings|checking)|^(?:standard|instant) transfer$"
+    r"|^(?:general (?:(?:credit )?card deposit|withdrawal|currency conversion)|bank deposit to pp)"
+    r"|\bexchanged to [a-z]{3}$|\bconverted [\d.,]+ [a-z]{3} to [\d.,]+ [a-z]{3}\b"
 )
 _EARNED = re.compile(r"收益|利息|结息|分红|\binterest\b|dividend")
 _INCOMING = re.compile(

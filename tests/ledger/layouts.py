@@ -313,4 +313,24 @@ a2,2026-04-14 10:00:00 EDT,Received P2P,USD,$20.00,$0,$20.00,\
 PAYMENT DEPOSITED,lunch,Sam""",
         "04-13 expense 50 USD, 04-13 expense 1.50 USD, 04-14 income 20 USD",
     ),
+    "a bank's name for a refund": (
+        """交易日期,币别,金额,余额,交易名称,附言,对方账户名
+2026-03-03,人民币,-88.80,3021.15,网上快捷支付,支付宝-盒马,支付宝-盒马
+2026-03-06,人民币,20.00,3041.15,网上快捷退款,支付宝-盒马,支付宝-盒马""",
+        "03-03 expense 88.80 CNY, 03-06 refund 20 CNY",
+    ),
+    "money moved within a wallet": (
+        """Date,Type,Description,Amount,Currency
+2026-03-01,General Card Deposit,,15.99,GBP
+2026-03-02,Pot transfer,Holiday,-25.00,GBP
+2026-03-03,EXCHANGE,Exchanged to EUR,-100.00,GBP
+2026-03-04,,Converted 20.00 GBP to 23.20 EUR,-20.00,GBP
+2026-03-05,Standard Transfer,,-24.00,GBP
+2026-03-06,,Transfer : Savings,-30.00,GBP
+2026-03-07,Instant Transfer,A Friend,-5.00,GBP
+2026-03-08,Fee,Currency conversion,-0.50,GBP""",
+        "03-01 transfer 15.99 GBP, 03-02 transfer 25 GBP, 03-03 transfer 100 GBP, "
+        "03-04 transfer 20 GBP, 03-05 transfer 24 GBP, 03-06 transfer 30 GBP, "
+        "03-07 expense 5 GBP, 03-08 expense 0.50 GBP",
+    ),
 }

@@ -72,7 +72,9 @@ _HEADINGS = {
         "交易(场所|地点)|订单标题|名称|(transaction|original)?(description|narration|narrative"
         "|particulars)|libell[ée]|concepto|descripci[oó]n|omschrijving|beschreibung",
     ),
-    "type": ("(交易|业务)?(类型|類型|类别)|(transaction|txn)?type|buchungstext|umsatzart",),
+    "type": (
+        "(交易|业务)?(类型|類型|类别)|交易名称|(transaction|txn)?type|buchungstext|umsatzart",
+    ),
     "note": (
         "商品(说明|名称)?|交易(说明|描述|详情)|(transaction)?(details?|remarks?)|verwendungszweck"
         "|text",
