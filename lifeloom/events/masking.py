@@ -12,17 +12,18 @@ _NEAR = 300  # characters on each side of a hint that can hold its code
 # Cheap to look for in a long mail; the patterns below run only around these.
 _HINT = re.compile(
     r"code|otp|pass(?:word|cod)|\bpin\b|p/w|[码碼]|口令|输入|輸入|コード|パスワード|번호|kennwort|\bm?tan\b"
-    r"|c[oó]digo|код|\bto (?:verify|log ?in|sign ?in)"
+    r"|c[oó]digo|код|\bto (?:verify|log ?in|sign ?in)|(?:sign|logg)ing in|safekey"
 )
 _NAME = r"""(?:
     (?:[验驗][证證]|校[验驗]|[认認][证證]|[动動][态態]|短信|[随隨][机機]|登[录錄入陆]|安全|激活|[确確][认認]|一次性|临时)
         (?:[密代]?[码碼]|口令)
     | (?:認証|確認|セキュリティ)コード | ワンタイム | パスワード | 인증\ ?번호
     | (?<![a-z])(?:
-        otp | m?tan(?=:) | passcode | 2fa\ code
+        otp | m?tan(?=:) | passcode | (?:2fa|mfa)\ code | safekey
         | one[-\ ]?time\ (?:pass(?:word|code)|code|pin|p/w|key)
         | (?:verification|verify|security|log-?\ ?in|sign-?\ ?in|authentication|auth
             |activation|reset|recovery|validation|single-use|temporary|[46]-digit|six-digit|guard
+            |telegram|snapchat|whatsapp|facebook|instagram|wechat|viber|tinder|discord
         )\ (?:code|pin)
         | (?:temporary|dynamic)\ password | code\ de\ (?:v[ée]rification|s[ée]curit[ée]|connexion)
         | c[oó]digo\ de\ (?:verifica\w+|seguridad|seguran\w+) | код(?:\ подтверждения)?
@@ -55,10 +56,20 @@ _CODES = [
         rf"{_DIGITS}(?![^\n]{{0,3}}[卡账帐])[】\]』」\ （(]{{0,3}}(?:[是为為]?[\u4e00-\u9fff]{{0,10}}?){_NAME}(?![)）]?[为為是:：])",  # noqa: E501
         rf"(?:{_PLAIN}(?:\ is)?|\A\W*code){_OPENING}{_DIGITS}",
         rf"(?:use|enter|[输輸]入)\ ?(?:code\ )?{_DIGITS}\ ?(?:to\ (?:verify|log\ ?in|sign\ ?in|authenticate|reset)|[以来來]?(?:登[录入錄]|[验驗][证證]))",  # noqa: E501
+        rf"(?:use|enter)\ (?:code\ )?{_DIGITS}[^.!\n]{{0,40}}\b(?:sign|logg)ing\ in\b",
     )
 ]
-_CONFIRMATION = re.compile(rf"confirmation\ code(?:\ is)?{_OPENING}{_DIGITS}", re.I | re.X)
+_CONFIRMATION = [
+    re.compile(rf"confirmation\ code(?:\ is)?{_OPENING}{code}", re.I | re.X)
+    for code in (_DIGITS, r"(?P<code>(?-i:[A-Z0-9]{3}-[A-Z0-9]{3}))\b(?!-)")
+]
 _BOOKING = re.compile(r"book|reserv|flight|hotel|order|ticket|appointment|stay|payment", re.I)
+# A code with no telling name counts if it comes with a warning, and is for nothing that is kept.
+_UNNAMED = re.compile(rf"(?:\bcode|代码|授权码)(?:\ is|[为是])?{_OPENING}{_DIGITS}", re.I | re.X)
+_WARNING = re.compile(
+    r"(?:never|not|n['’]t) share (?:this|the|your) (?:\w+ ){0,2}code|与他人共享|分钟内有效", re.I
+)
+_FOR_KEEPING = re.compile(rf"\b{_KEPT}|取件|提货|门禁|优惠", re.I)
 
 _LONG_NUMBER = re.compile(
     r"(?=[2-6])(?:\d{15,19}|62\d\d(?:[ -]\d{4}){3}[ -]\d{3}|\d{4}(?:[ -]\d{4}){3}|\d{4}[ -]\d{6}[ -]\d{5})(?![\dA-Za-z])",  # noqa: E501
@@ -98,7 +109,9 @@ def mask_cards(text: str) -> str:
 def _code_spans(text: str) -> Iterator[tuple[int, int]]:
     for start, end in _hinted(text):
         part = text[start:end]
-        patterns = _CODES if _BOOKING.search(part) else [*_CODES, _CONFIRMATION]
+        patterns = _CODES if _BOOKING.search(part) else [*_CODES, *_CONFIRMATION]
+        if _WARNING.search(part) and not _FOR_KEEPING.search(part):
+            patterns = [*patterns, _UNNAMED]
         for pattern in patterns:
             for found in pattern.finditer(part):
                 yield start + found.start("code"), start + found.end("code")

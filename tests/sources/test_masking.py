@@ -25,8 +25,18 @@ CODES = [
     "482193是您的验证码",
     "您的验证码是：４８２１９３",
     "[Web발신] 인증번호 [482193]를 입력해주세요",
+    "Telegram code: 48219",
+    "Use code 48219345 to confirm you're signing in.",
+    "Enter 482193 on the website to continue signing in",
+    "DO NOT share this Sign In code. We will NEVER call you for it. Code 482193. Reply HELP",
+    "Your SafeKey is 482193 for your purchase of $42.17",
+    "Your confirmation code: 482-2QX",
+    "账户代码为：482193。请勿与他人共享。",
+    "您的授权码为 482193，10分钟内有效",
 ]
 NO_CODES = [
+    "Your parcel is in the locker. Code 482193. Do not share this code.",
+    "Alarm code: 4821",
     "【菜鸟驿站】您的包裹已到站，请凭取件码8-3-2041到店领取",
     "【丰巢】凭取件码48219345至小区丰巢柜取件",
     "您尾号4821的卡消费120.00元。请勿向他人泄露验证码，如有疑问请致电：95555",
