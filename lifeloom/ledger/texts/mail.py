@@ -16,7 +16,7 @@ _RECEIPT = re.compile(
     r"\breceipt\b|payment (?:confirm|success|received|complete)|you(?:.ve| have)? (?:paid|sent a "
     r"pay)|thanks?(?: you)? for your (?:payment|purchase|order)|order confirm|purchase confirm"
     r"|your refund|refund (?:confirm|issued|processed)|(?:支付|付款|扣款|缴费|退款|购买)成功|收据"
-    r"|付款凭证",
+    r"|付款凭证|用户支付通知|^your [\w.]+ order (?:of |#)|^your .{0,30}\b(?:trip|ride) with ",
     re.I,
 )
 _ALERT = re.compile(
@@ -25,13 +25,14 @@ _ALERT = re.compile(
 _NOT_MINE = re.compile(
     r"^\s*(?:re|fwd?|回复|转发)\s*[:：]|% off|\b(?:sale|deals?|offers?|newsletter|digest|summary"
     r"|weekly|shipped|delivered|statement|due|upcoming|reminder|quote|fail\w*|declined|cancell?ed"
-    r"|win)\b|优惠|促销|账单|发货|失败|\(AD\)",
+    r"|win|annual (?:tax|giving|donation)|year.end)\b|优惠|促销|账单|发货|失败|\(AD\)",
     re.I,
 )
-_UNPAID = re.compile(
+_NOT_SPENT = re.compile(
     r"(?:will|won.t|not) be (?:charged|billed)|(?:cash|pay) on (?:delivery|arrival)|pay at the"
     r"|awaiting payment|payment (?:is )?(?:due|pending)|not a (?:payment )?receipt|货到付款"
-    r"|待付款|待支付",
+    r"|待付款|待支付|(?:amount|total) (?:paid|charged)\W{0,4}0(?:[.,]00)?(?![.,]?\d)"
+    r"|\bnet pay\b|\bpay ?(?:slip|stub)\b|remittance advice",
     re.I,
 )
 # The surest label first.
@@ -39,7 +40,7 @@ _TOTALS = [
     re.compile(rf"(?:{labels})(?:\s*\([^)]{{0,20}}\))?[\s:|*.]*$", re.I)
     for labels in (
         r"(?:amount|total) (?:paid|charged|refunded)|refund (?:total|amount)|you paid|payment of"
-        r"|payment amount|实付款?(?:金额)?|(?:支付|付款|扣款|退款)金额",
+        r"|total refund|票款共计|payment amount|实付款?(?:金额)?|(?:支付|付款|扣款|退款)金额",
         r"grand total|order total|订单总额",
         r"(?<!sub)(?<!sub )(?<!sub-)(?<!item )(?<!items )\btotal|合计|总计",
     )
@@ -60,7 +61,7 @@ def read_mail(
 def _receipt(
     subject: str, sender: str, body: str, received: datetime, home: str
 ) -> Sighting | None:
-    if not _RECEIPT.search(subject) or _UNPAID.search(body) or cues.NOT_PAID.search(body):
+    if not _RECEIPT.search(subject) or _NOT_SPENT.search(body) or cues.NOT_PAID.search(body):
         return None
     amounts = mentions(body, home)
     for label in _TOTALS:
