@@ -33,7 +33,9 @@ _WEEKDAY = "(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)"
 _COUNT = rf"(?P<count>[0-9]{{1,3}}|a|{'|'.join(_NUMBERS)})"
 _UNIT = "(?P<unit>day|week|month|year)s?"
 _ZH_NUMBER = "(?:[0-9]{1,3}|[一二两三四五六七八九]?十[一二三四五六七八九]?|[一二两三四五六七八九])"
-_ZH_YEAR = rf"(?:{_YEAR}|(?P<years>前|去|今|明)) ?年"
+# 目前年收入 has no 前年, and 之前天气 no 前天.
+_WORD_START = "(?!(?<=[目提之当])(?<![项节]目)前|(?<=如)今|(?<=过)去|(?<=之)后)"
+_ZH_YEAR = rf"(?:{_YEAR}|{_WORD_START}(?P<years>前|去|今|明)) ?年"
 _ZH_UNIT = "个?(?P<unit>天|周|星期|礼拜|月|年)"
 _ZH_WEEK = "个?(?:周|星期|礼拜)"
 
@@ -201,5 +203,5 @@ _RULES = [
     _rule(_ZH_YEAR, _calendar),
     _rule(rf"(?P<shift>上上|上|这|本|下)?{_ZH_WEEK}(?P<weekday>[一二三四五六日天])", _weekday),
     _rule(r"(?P<shift>上上|上|这|本|下)个?(?P<unit>周末|周|星期|礼拜|月)", _relative),
-    _rule(r"(?P<shift>大前|前|昨|今|明|后)[天日晚早]", _day_word),
+    _rule(rf"{_WORD_START}(?P<shift>大前|前|昨|今|明|后)[天日晚早]", _day_word),
 ]

@@ -25,6 +25,7 @@ PIECES = "last |next |ago|in |may |feb |29 |31|0|999|2024|-|年|月|日|十|两|
         ("三天前", "2026-03-15", 1),
         ("two weeks ago", "2026-03-02", 7),
         ("the past 3 days", "2026-03-15", 4),
+        ("项目前天的邮件", "2026-03-16", 1),
         ("昨天", "2026-03-17", 1),
         ("29 February", "2024-02-29", 1),
         ("the last week of October 2023", "2023-10-01", 31),
@@ -36,7 +37,10 @@ def test_named_periods(query, start, days):
     assert (period.start.isoformat(), (period.end - period.start).days) == (start, days)
 
 
-@pytest.mark.parametrize("query", ["May I see it", "INV-2024-001", "G2024", "market", "2024-13-45"])
+@pytest.mark.parametrize(
+    "query",
+    ["May I see it", "INV-2024-001", "G2024", "market", "2024-13-45", "目前年收入", "之前天气"],
+)
 def test_other_words_are_not_dates(query):
     assert periods(query, TODAY) == []
 
