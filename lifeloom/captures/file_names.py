@@ -5,9 +5,9 @@ from datetime import datetime
 
 _STAMP = re.compile(
     r"(?<!\d)(?P<year>20\d\d)[-_.]?(?P<month>[01]\d)[-_.]?(?P<day>[0-3]\d)"
-    r"(?:[-_ T]| at )?\s*(?P<before>[上下]午)?"
+    r"(?:[-_ T]| (?:at|um|à) )?\s*(?P<before>[上中下]午|凌晨|清晨|早上|晚上)?"
     r"(?P<hour>[0-2]?\d(?=[-_.:])|[0-2]\d)[-_.:]?(?P<minute>[0-5]\d)[-_.:]?(?P<second>[0-5]\d)"
-    r"(?:\s*(?P<after>[AP]M))?",
+    r"(?:\s*(?P<after>[AP])\.?M(?![a-z]))?",
     re.I,
 )
 
@@ -20,7 +20,7 @@ def time_in_name(name: str) -> datetime | None:
         int(match[part]) for part in ("year", "month", "day", "hour", "minute", "second")
     )
     if half := (match["before"] or match["after"] or "").upper():
-        hour = hour % 12 + (12 if half in ("下午", "PM") else 0)
+        hour = hour % 12 + (12 if half in ("中午", "下午", "晚上", "P") else 0)
     try:
         return datetime(year, month, day, hour, minute, second)  # noqa: DTZ001
     except ValueError:

@@ -149,6 +149,7 @@ def test_capture_time_comes_from_exif_then_the_name_then_the_file(person):
             "Screenshot_%Y%m%d-%H%M%S.png",
             "Screenshot_%Y-%m-%d-%H-%M-%S-123_com.tencent.mm.jpg",
             "Screenshot %Y-%m-%d at %-I.%M.%S\u202f%p.png",
+            "Bildschirmfoto %Y-%m-%d um %H.%M.%S.png",
             "Screenshot from %Y-%m-%d %H-%M-%S.png",
             "Screenshot %Y-%m-%d %H%M%S.png",
             "截屏%Y-%m-%d %H.%M.%S.png",
@@ -158,6 +159,13 @@ def test_capture_time_comes_from_exif_then_the_name_then_the_file(person):
 )
 def test_times_in_file_names(moment, pattern):
     assert time_in_name(moment.strftime(pattern)) == moment.replace(microsecond=0)
+
+
+@pytest.mark.parametrize(
+    ("time", "hour"), [("9.05.12 p.m.", 21), ("晚上9.05.12", 21), ("凌晨12.05.12", 0)]
+)
+def test_parts_of_the_day_in_file_names(time, hour):
+    assert time_in_name(f"截圖 2026-03-01 {time}.png").hour == hour
 
 
 @pytest.mark.parametrize(
