@@ -45,8 +45,8 @@ _SPENDING = {
     "火车 12306 高德 充电站 爱车 uber lyft taxi metro transit parking fuel petrol gas_station "
     "shell chevron exxon bp tfl mta railway amtrak trainline toll",
     "housing": "房租 房东 租金 物业 房贷 住房 自如 rent landlord mortgage hoa miete",
-    "utilities": "电费 水费 燃气 电力 国网 供电 自来水 话费 宽带 中国移动 中移动 联通 电信 缴费 "
-    "electric electricity energy water utility utilities internet broadband comcast xfinity "
+    "utilities": "电费 水费 燃气 电力 电网 国网 供电 自来水 话费 宽带 中国移动 中移动 联通 电信 "
+    "缴费 electric electricity energy water utility utilities internet broadband comcast xfinity "
     "verizon at&t t-mobile vodafone airtel hydro british_gas pg&e",
     "health": "医院 医疗 药 诊所 体检 口腔 pharmacy hospital clinic dental dentist doctor medical "
     "cvs walgreens boots",
