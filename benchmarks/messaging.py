@@ -136,12 +136,11 @@ def stress(instance, fake, members, total):
     report("  answered twice", twice, "0", not twice)
     report("  cut off on the way in", total - stored)
     acknowledged = f"{spread([1000 * each for each in fake.ack_seconds])}, most {slowest:.2f} s"
-    report(
-        f"  {len(fake.ack_seconds)} acknowledged",
-        acknowledged,
-        f"{fake.deadline} s",
-        slowest < fake.deadline,
-    )
+    if fake.kind == "wecom_bot":  # WeCom asks it for no acknowledgement, and a reply within a day
+        report(f"  {len(fake.ack_seconds)} placeholders shown", acknowledged)
+    else:
+        name = f"  {len(fake.ack_seconds)} acknowledged"
+        report(name, acknowledged, f"{fake.deadline} s", slowest < fake.deadline)
     report("  reconnections", fake.connections - opened)
     report("  the service's rules broken", Counter(fake.violations) or 0)
     report("  took", f"{time.monotonic() - began:.0f} s")
