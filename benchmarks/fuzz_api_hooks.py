@@ -73,7 +73,7 @@ def before_call(context, case, kwargs):
         return _stage(case, GIVEN["scenes"][label], _calls[label] == 1)
     token = GIVEN["phone" if path.startswith("/device") else "token"]
     token = next(_spares) if label in _limited else token
-    if path.endswith("/me/deletion"):  # Schemathesis learns the name from earlier answers
+    if path.endswith("/me/deletion"):  # in case it hits on the name
         token = GIVEN["leaver"]
     case.headers["Authorization"] = f"Bearer {token}"
     case.path_parameters = _real(dict(case.path_parameters or {}), path, "")
