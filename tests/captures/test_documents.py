@@ -24,7 +24,6 @@ PLAIN_ROWS = "2026-03-01,TESCO STORES LONDON,5.00\n" * 170
         ("Café visit cost €5, “très bon”.", "cp1252"),
         ("ok", "ascii"),
         ("\x1b[32mok\x1b[0m 3 passed", "ascii"),
-        ("Lunch with Ann at noon", "utf-16-le"),
         ("£5", "utf-8"),
         ("✓", "utf-8"),
         ("Dinner with Ann in Lyon was lovely, we should go again 20°C", "utf-8"),
@@ -51,6 +50,8 @@ def test_text_reads_the_same_however_it_was_saved(account, text, encoding):
     [
         ("a.pdf", b"%PDF-1.7\ncut"),
         ("a.txt", bytes(range(256)) * 4),
+        ("a.txt", b"\0\1" * 50),
+        ("a.txt", "Lunch with Ann at noon".encode("utf-16-le")),  # with no byte order mark
         ("a.txt", MIXED.encode() * 9 + b"\xff" + MIXED.encode()),
         ("a.txt", MIXED.encode()[:-1]),
     ],
