@@ -138,8 +138,9 @@ class User:
 
 
 def link(person, fake):
-    """Connects a chat app, and links the person's account in it."""
+    """Connects a chat app, and links the person's account in it. Returns the app's id."""
     bot_id = person.write("/chat-apps", **fake.credentials)["id"]
     wait_until(lambda: fake.socket)
     fake.write("ann", person.write(f"/chat-apps/{bot_id}/codes")["code"])
     wait_until(lambda: fake.texts(fake.direct("ann")))
+    return bot_id

@@ -5,6 +5,7 @@ They need the owner, a row in a certain state, or a server that answers. Each ha
 
 from datetime import UTC, datetime, timedelta
 
+from benchmarks.faults_world import link
 from lifeloom.bridges.toolbox import tools_of
 from lifeloom.core.errors import InvalidError
 from lifeloom.governance import approvals
@@ -79,13 +80,11 @@ def _agent(owner, world, fakes):
 
 def _chat_apps(owner, world, fakes):
     wecom = fakes.wecom
-    bot, removed = (owner.write("/chat-apps", **f.credentials)["id"] for f in (wecom, fakes.bot))
+    bot, removed = owner.write("/chat-apps", **wecom.credentials)["id"], link(owner, fakes.bot)
     address = f"{owner.instance.url}/hooks/wecom/{bot}"
     wecom.call_back = lambda query, body: owner.post(address, params=query, content=body)
-    wait_until(lambda: fakes.bot.socket)
-    for fake, bot_id in ((wecom, bot), (fakes.bot, removed)):
-        fake.write("ann", owner.write(f"/chat-apps/{bot_id}/codes")["code"])
-        wait_until(lambda fake=fake: fake.bubbles)
+    wecom.write("ann", owner.write(f"/chat-apps/{bot}/codes")["code"])
+    wait_until(lambda: wecom.bubbles)
     for number in (1, 2):
         wecom.faults = ["refuse"]
         wecom.write("ann", "please answer me")

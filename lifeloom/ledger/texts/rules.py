@@ -37,11 +37,12 @@ def read_text(
     if len(text) > MAX_CHARACTERS:
         return None
     text, title = plain(text), plain(title[:200])
-    if _payments(title, home) and not _payments(text, home):
-        text = f"{title}. {text}"
-    elif title and not mentions(text, home):
-        text = f"{title} {text}"
-    paid = _payments(text, home)
+    if not (paid := _payments(text, home)) and title:
+        if _payments(title, home):
+            text = f"{title}. {text}"
+        elif not mentions(text, home):
+            text = f"{title} {text}"
+        paid = _payments(text, home)
     if not paid or (cues.NOT_PAID.search(f"{title} {text}") and not _FAILED_AND_BACK.search(text)):
         return None
     first = next((m for m in paid if text[: m.start].rstrip(": ").endswith("实付")), paid[0])
