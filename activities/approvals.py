@@ -4,11 +4,11 @@ from temporalio import activity
 
 from activities.backlog import Subject
 from activities.guard import heartbeating, private_failures
-from lifeloom.bridges.toolbox import tools_of
-from lifeloom.chat import outcomes
-from lifeloom.core import tasks
+from lifeloom.core import outbox
 from lifeloom.core.app import App
-from lifeloom.governance import execution
+from lifeloom.services.chat import outcomes
+from lifeloom.services.gateway import execution
+from lifeloom.services.gateway.toolbox import tools_of
 
 
 class ApprovalActivities:
@@ -38,4 +38,4 @@ class ApprovalActivities:
                 tools = tools_of(self._app, approval.user_id)
                 agent.resume(self._app, approval.user_id, tools, message_id)
             with self._app.transaction(approval.user_id) as tx:
-                tasks.cancel(tx, [approval.id])
+                outbox.cancel(tx, [approval.id])

@@ -7,11 +7,11 @@ from temporalio import activity
 
 from activities.chats import ANSWER
 from activities.guard import heartbeating, private_failures
-from lifeloom import jobs
 from lifeloom.core import backlog, clock
 from lifeloom.core.app import App
+from lifeloom.core.outbox import jobs
 
-JOBS = jobs.JOBS | {ANSWER.kind: ANSWER}
+JOBS = dict(jobs()) | {ANSWER.kind: ANSWER}
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from uuid import UUID
 
-from lifeloom.bridges.toolbox import tools_of
-from lifeloom.chat.models import ChatMessage
 from lifeloom.core.app import App
-from lifeloom.messaging.answering import answer_job
+from lifeloom.features.chat_apps.answering import answer_job
+from lifeloom.services.chat.models import ChatMessage
+from lifeloom.services.gateway.toolbox import tools_of
 
 
 def _converse(

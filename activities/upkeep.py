@@ -4,8 +4,8 @@ from temporalio import activity
 
 from activities.guard import private_failures
 from lifeloom import runs
-from lifeloom.accounts.users import all_user_ids
-from lifeloom.core import backlog, tasks
+from lifeloom.core import backlog, outbox
+from lifeloom.core.accounts.users import all_user_ids
 from lifeloom.core.app import App
 
 USERS_A_STEP = 200  # so that a step ends well within its timeout, however many users there are
@@ -26,6 +26,6 @@ class UpkeepActivities:
             for user_id, waiting in kinds.items():
                 with self._app.transaction(user_id) as tx:
                     for kind in waiting:
-                        tasks.wake(tx, kind)
+                        outbox.wake(tx, kind)
                     runs.catch_up(tx)
         return max(kinds) if len(left) > USERS_A_STEP else None

@@ -10,12 +10,12 @@ from uuid import UUID
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
-from lifeloom.accounts.credentials import Principal, authenticate
-from lifeloom.accounts.models import Scope
-from lifeloom.accounts.users import require_owner
+from lifeloom.core.accounts.credentials import Principal, authenticate
+from lifeloom.core.accounts.models import Scope
+from lifeloom.core.accounts.users import require_owner
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import ForbiddenError, UnauthenticatedError
-from lifeloom.governance import requesters
+from lifeloom.services.gateway import requesters
 
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 # Only describes the scheme in the schema: `identify` does the checking.

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from fastapi import FastAPI
 
 from lifeloom.core.app import SYSTEM
-from lifeloom.messaging.keeper import Keeper
+from lifeloom.features.chat_apps.bot_leases import Keeper
 
 
 @asynccontextmanager

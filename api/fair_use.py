@@ -14,10 +14,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from api.access import app_of, identify
 from api.hub import MISSED
 from api.problems import problem_response
-from lifeloom.accounts.credentials import REVOKED_TOPIC
-from lifeloom.accounts.users import owner_id
+from lifeloom.core.accounts.credentials import REVOKED_TOPIC
+from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.errors import RateLimitedError, UnauthenticatedError
-from lifeloom.core.limits import AtOnce, PerMinute
+from lifeloom.core.rate_limits import AtOnce, PerMinute
 
 # For each invited user. The process has 40 threads for requests.
 REQUESTS_AT_ONCE = 16  # more wait their turn

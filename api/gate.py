@@ -10,8 +10,8 @@ from api.access import app_of, identify
 from api.android.address import PREFIX, lift_token
 from api.hosts import check_host
 from api.problems import problem_response
-from lifeloom.captures.limits import MAX_ARCHIVE_BYTES, MAX_UPLOAD_BYTES
 from lifeloom.core.errors import LifeloomError, TooLargeError
+from lifeloom.core.upload_limits import MAX_ARCHIVE_BYTES, MAX_UPLOAD_BYTES
 
 MB = 1024 * 1024
 PUBLIC_PATHS = frozenset({"/api/health", "/openapi.json", "/signin"})

@@ -8,11 +8,11 @@ from fastapi.responses import PlainTextResponse
 from starlette.concurrency import run_in_threadpool
 
 from api.access import app_of
-from lifeloom.channels import wecom_callbacks
-from lifeloom.channels.wecom_app import SelfBuiltApp
 from lifeloom.core.app import SYSTEM, App
-from lifeloom.messaging.receiving import Reception
-from lifeloom.push.chat_models import Bot
+from lifeloom.features.chat_apps.bot_models import Bot
+from lifeloom.features.chat_apps.receiving import Reception
+from lifeloom.features.chat_apps.wire import wecom_callbacks
+from lifeloom.features.chat_apps.wire.wecom_app import SelfBuiltApp
 
 router = APIRouter(prefix="/hooks")
 Signed = Annotated[wecom_callbacks.Signed, Depends()]

@@ -10,9 +10,9 @@ from starlette.datastructures import FormData
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from api.access import app_of
-from lifeloom.captures.limits import MAX_UPLOAD_BYTES, check_size
-from lifeloom.core.blocks import ScratchFile
 from lifeloom.core.errors import InvalidError
+from lifeloom.core.file_parts import ScratchFile
+from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES, check_size
 
 FORM_BYTES = 1024 * 1024  # allowed for the rest of the form
 

@@ -12,9 +12,9 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
 from api.access import app_of
-from lifeloom.bridges import serving
-from lifeloom.governance.gateway import Gateway
-from lifeloom.governance.tool import Level, Tool
+from lifeloom.features.mcp import serving
+from lifeloom.services.gateway.gateway import Gateway
+from lifeloom.services.gateway.tool import Level, Tool
 
 type Context = ServerRequestContext[Any]
 

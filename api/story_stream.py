@@ -10,13 +10,13 @@ from fastapi.sse import format_sse_event
 from pydantic import BaseModel
 
 from api.access import Caller
-from lifeloom.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.language import explain
 from lifeloom.core.logs import describe
-from lifeloom.stories import telling
-from lifeloom.stories.drafting import Emit
-from lifeloom.stories.models import Story
+from lifeloom.features.stories import telling
+from lifeloom.features.stories.drafting import Emit
+from lifeloom.features.stories.models import Story
 
 KEEP_ALIVE_SECONDS = 15
 # A story waits on a model for long, so it stays out of the threads that serve other requests.

@@ -14,7 +14,7 @@ import icalendar
 import recurring_ical_events
 
 from benchmarks.measure import milliseconds, report
-from tests.agenda.conftest import ics, vevent
+from tests.calendar.conftest import ics, vevent
 from tests.harness.instance import LEAN, Instance
 
 TITLES = ["Design review", "周会", "Dentist", "家长会", "Lunch", "Yoga", "Planning", "接孩子"]

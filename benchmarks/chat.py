@@ -22,9 +22,9 @@ from langgraph.prebuilt import ToolNode, tools_condition
 
 from benchmarks.measure import milliseconds, report, spread
 from lifeloom.core.database import connect_as_given
-from lifeloom.governance.gateway import Call, Gateway
-from lifeloom.governance.tool import Origin
-from lifeloom.tools.registry import TOOLS
+from lifeloom.services.gateway.gateway import Call, Gateway
+from lifeloom.services.gateway.tool import Origin
+from lifeloom.services.gateway.toolbox import own_tools
 from tests.harness.fake_model import FakeModel, Say
 from tests.harness.instance import Instance
 
@@ -92,7 +92,7 @@ def stored_bytes(owner):
 
 
 def searches(owner):
-    gateway = Gateway(owner.instance.app, owner.user_id, TOOLS, Origin("chat"))
+    gateway = Gateway(owner.instance.app, owner.user_id, own_tools(), Origin("chat"))
     calls = [Call(name, {"question": QUESTION}, by_model=False) for name in ("recall", "prefetch")]
     return lambda: gateway.call_all(calls)
 

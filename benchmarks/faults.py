@@ -20,11 +20,11 @@ from benchmarks.faults_operations import OF_THE_OWNER, OPERATIONS
 from benchmarks.faults_world import UnansweredError, User, World, link, new_word
 from benchmarks.measure import PARTS, report
 from infra.layout import Layout
+from tests.chat_apps.fake_slack import FakeSlack
 from tests.harness.fake_model import Fail, FakeModel
 from tests.harness.instance import LEAN, Instance
 from tests.harness.mailbox import Mailbox
 from tests.harness.servers import Sink, wait_until
-from tests.messaging.fake_slack import FakeSlack
 from tests.proofs.isolation import SmallDisk, isolate
 
 CLIENTS = 8

@@ -8,8 +8,8 @@ from functools import partial
 from api.console.routers import ROUTERS
 from benchmarks.console import load
 from lifeloom.core import clock
-from lifeloom.governance.tool import Level
-from lifeloom.tools.registry import TOOLS
+from lifeloom.services.gateway.tool import Level
+from lifeloom.services.gateway.toolbox import own_tools
 from tests.agent.conftest import calling
 from tests.harness.servers import wait_until
 from tests.pictures import screenshot
@@ -177,13 +177,13 @@ def chat_tools(person, model):
         assert not model.chats[-1].results[0].startswith("Error"), model.chats[-1].results
 
     for name, arguments in _tool_calls():
-        if "chat" in TOOLS[name].doors:
+        if "chat" in own_tools()[name].doors:
             yield name, partial(turn, name, arguments)
 
 
 def _tool_calls():
     """Every read that needs no arguments, and the tools that `_ARGUMENTS` gives some."""
-    for name, tool in TOOLS.items():
+    for name, tool in own_tools().items():
         is_free = not any(field.is_required() for field in tool.arguments.model_fields.values())
         if name in _ARGUMENTS or (
             is_free and tool.level is Level.READ and name not in _NEED_A_SERVICE

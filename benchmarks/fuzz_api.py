@@ -29,14 +29,14 @@ from benchmarks.fuzz_api_fields import as_guest, as_owner
 from benchmarks.fuzz_api_scenes import all_scenes
 from benchmarks.measure import report
 from infra.layout import Layout
-from tests.agenda.servers import Published
-from tests.bridges.workshop import Workshop
+from tests.calendar.servers import Published
+from tests.chat_apps.fake_slack import FakeSlack
+from tests.chat_apps.fake_wecom import FakeApp, FakeBot, environment
 from tests.harness.fake_model import FakeModel
 from tests.harness.instance import LEAN, Instance
 from tests.harness.mailbox import Mailbox
 from tests.harness.servers import Sink
-from tests.messaging.fake_slack import FakeSlack
-from tests.messaging.fake_wecom import FakeApp, FakeBot, environment
+from tests.mcp.workshop import Workshop
 from tests.proofs import samples
 from tests.proofs.isolation import isolate
 from tests.sources.fake_microsoft import FakeMicrosoft

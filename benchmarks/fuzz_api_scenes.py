@@ -6,16 +6,16 @@ They need the owner, a row in a certain state, or a server that answers. Each ha
 from datetime import UTC, datetime, timedelta
 
 from benchmarks.faults_world import link
-from lifeloom.bridges.toolbox import tools_of
 from lifeloom.core.errors import InvalidError
-from lifeloom.governance import approvals
-from lifeloom.governance.tool import Origin
-from lifeloom.sources import items
-from lifeloom.stories import achievements
-from lifeloom.stories.models import Story
+from lifeloom.features.stories import achievements
+from lifeloom.features.stories.models import Story
+from lifeloom.services.gateway import approvals
+from lifeloom.services.gateway.tool import Origin
+from lifeloom.services.gateway.toolbox import tools_of
+from lifeloom.services.sources import items
 from tests.agent.conftest import MAIL
-from tests.bridges.workshop import KEY
 from tests.harness.servers import wait_until
+from tests.mcp.workshop import KEY
 from tests.pictures import screenshot
 
 

@@ -12,7 +12,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.measure import report
-from lifeloom.accounts.users import add_user
+from lifeloom.core.accounts.users import add_user
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.database import connect_as_given
 from lifeloom.core.schema import prepare_database

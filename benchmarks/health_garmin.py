@@ -12,11 +12,11 @@ from pathlib import Path
 
 from benchmarks.measure import report
 from lifeloom.core import clock
-from lifeloom.health.metrics import MAIN
-from lifeloom.sources import garmin_sync
-from lifeloom.sources.connector import Link
-from lifeloom.sources.garmin_client import GarminConfig
-from lifeloom.sources.models import Source
+from lifeloom.features.health.garmin import sync
+from lifeloom.features.health.garmin.client import GarminConfig
+from lifeloom.features.health.metrics import MAIN
+from lifeloom.services.sources.connector import Link
+from lifeloom.services.sources.models import Source
 from tests.harness.instance import LEAN, Instance
 from tests.harness.servers import wait_until
 from tests.health.fake_garmin import CODE, EMAIL, PASSWORD, FakeGarmin
@@ -50,13 +50,13 @@ def finish(instance, garmin, source_id):
     settings = instance.app.settings.model_copy(
         update={"garmin_url": garmin.origin, "embedding_model": "off"}
     )
-    app, garmin_sync.PAUSE_SECONDS = replace(instance.app, settings=settings), 0
+    app, sync.PAUSE_SECONDS = replace(instance.app, settings=settings), 0
     while syncs(instance.owner)[-1]["status"] != "success":
         with app.transaction(instance.owner.user_id) as tx:
             source = tx.need(Source, source_id)
             link = Link(tx, source, GarminConfig.model_validate(source.config))
         link.cursor = link.cursor | {"wait_until": 0}
-        garmin_sync.sync(link)
+        sync.sync(link)
 
 
 def main(days):

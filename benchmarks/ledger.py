@@ -21,9 +21,9 @@ from sqlmodel import select
 
 from benchmarks.measure import milliseconds, report, spread
 from lifeloom.core.database import connect_as_given
-from lifeloom.ledger.models import Evidence
-from lifeloom.ledger.sighting import Sighting
-from lifeloom.review.queue import count_reviews
+from lifeloom.features.ledger.models import Evidence
+from lifeloom.features.ledger.sighting import Sighting
+from lifeloom.services.review.queue import count_reviews
 from tests.harness.instance import LEAN, Instance
 from tests.ledger import year
 from tests.ledger.conftest import ALIPAY

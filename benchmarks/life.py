@@ -9,7 +9,7 @@ from benchmarks.agenda import calendar
 from benchmarks.memory_recall_distractors import distractors
 from benchmarks.search_corpus import documents
 from lifeloom.core import clock
-from lifeloom.insights import notes
+from lifeloom.services.feed import notes
 from tests.agent.conftest import MAIL, calling
 from tests.ledger.year import SHOPS
 from tests.pictures import screenshot

@@ -10,10 +10,10 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from lifeloom.bridges.client import Use, visit
-from lifeloom.bridges.models import Target
-from tests.bridges.workshop import KEY, Workshop
+from lifeloom.features.mcp.client import Use, visit
+from lifeloom.features.mcp.models import Target
 from tests.harness.instance import LEAN, Instance
+from tests.mcp.workshop import KEY, Workshop
 
 EVENTS, CALLS = 2000, 60
 

@@ -17,12 +17,12 @@ from sqlmodel import select
 
 from benchmarks.memory_recall_distractors import distractors
 from benchmarks.memory_recall_facts import FACTS
-from lifeloom.accounts.users import owner_id
+from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.language import language_of
-from lifeloom.governance.tool import Origin
-from lifeloom.memory.models import Memory
-from lifeloom.search import vectors
-from lifeloom.tools.registry import TOOLS
+from lifeloom.services.gateway.tool import Origin
+from lifeloom.services.gateway.toolbox import own_tools
+from lifeloom.services.memory.models import Memory
+from lifeloom.services.search import vectors
 from tests.harness.fake_model import FakeModel
 from tests.harness.instance import Instance, Person
 
@@ -88,7 +88,7 @@ def measure_crowded(person: Person, model: FakeModel) -> None:
 
 def measure_time(person: Person, label: str) -> None:
     """The tool alone, in this process: with a new question, then with its vector cached."""
-    tool, first, again = TOOLS["recall"], [], []
+    tool, first, again = own_tools()["recall"], [], []
     for _, *questions in FACTS:
         for question in questions:
             for times in (first, again):

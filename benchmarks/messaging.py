@@ -19,11 +19,11 @@ import httpx2
 
 from benchmarks.measure import milliseconds, report, spread
 from lifeloom.core.app import SYSTEM
+from tests.chat_apps.fake_slack import FakeSlack
+from tests.chat_apps.fake_wecom import FakeApp, FakeBot, environment
 from tests.harness.fake_model import FakeModel
 from tests.harness.instance import LEAN, Instance
 from tests.harness.servers import wait_until
-from tests.messaging.fake_slack import FakeSlack
-from tests.messaging.fake_wecom import FakeApp, FakeBot, environment
 
 USERS, ACCOUNTS_EACH = 5, 10
 A_SECOND = 20

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from lifeloom.captures.images import decode
-from lifeloom.captures.ocr import read_lines
+from lifeloom.services.ocr.process import read_lines
+from lifeloom.services.pictures.images import decode
 
 SAMPLES = Path(__file__).parents[2] / "shared" / "samples" / "screenshots"
 TARGET_SPEED = 2

@@ -15,9 +15,9 @@ from pathlib import Path
 
 from benchmarks.measure import milliseconds, report
 from infra.programs import POSTGRES
-from lifeloom.captures.originals import ORIGINAL
 from lifeloom.core.database import connect_as_given
-from lifeloom.events.models import Upload
+from lifeloom.services.events.models import Upload
+from lifeloom.services.intake.originals import ORIGINAL
 from tests.harness.instance import LEAN, Instance
 
 EVENTS_FOR_A_FILE = 25

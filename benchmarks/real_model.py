@@ -11,8 +11,8 @@ import httpx2
 from pydantic import BaseModel
 
 from benchmarks.measure import report
-from lifeloom.llm.client import Purpose
-from lifeloom.llm.structured import ask_for
+from lifeloom.services.llm.client import Purpose
+from lifeloom.services.llm.structured import ask_for
 from tests.harness.instance import LEAN, Instance
 
 PARCEL = "Your parcel is in locker 3. The pickup code is 88214."

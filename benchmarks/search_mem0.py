@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.search_corpus import documents, queries
-from lifeloom.search.models.encoder import Encoder
+from lifeloom.services.search.encoders.encoder import Encoder
 
 
 class Embedder:

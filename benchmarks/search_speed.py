@@ -18,7 +18,7 @@ from benchmarks.measure import milliseconds
 from benchmarks.search_corpus import documents, queries
 from lifeloom.core.app import SYSTEM
 from lifeloom.core.settings import Settings
-from lifeloom.search.models import store
+from lifeloom.services.search.encoders import store
 from tests.harness.instance import Instance, Person
 
 QUERIES = 200

@@ -19,7 +19,7 @@ from temporalio.testing import ActivityEnvironment
 from activities.upkeep import UpkeepActivities
 from benchmarks.measure import PARTS, cpu_by_part, megabytes_by_part, report
 from lifeloom.core import backlog
-from lifeloom.sources.syncing import TICK
+from lifeloom.services.sources.syncing import TICK
 from tests.harness.dovecot import Dovecot
 from tests.harness.fake_model import FakeModel
 from tests.harness.instance import Instance

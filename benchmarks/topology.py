@@ -24,12 +24,12 @@ from benchmarks.faults import verdict
 from benchmarks.faults_world import User, World, link, new_word
 from benchmarks.measure import report
 from lifeloom.core.metrics import FLUSH_SECONDS
+from tests.chat_apps.fake_slack import FakeSlack
+from tests.chat_apps.fake_wecom import FakeBot
 from tests.harness.fake_model import FakeModel, Say
 from tests.harness.instance import LEAN, Instance, Person
 from tests.harness.mailbox import Mailbox
 from tests.harness.servers import Sink, wait_until
-from tests.messaging.fake_slack import FakeSlack
-from tests.messaging.fake_wecom import FakeBot
 from tests.proofs.cluster import another_api, another_worker
 
 MESSAGES = 5

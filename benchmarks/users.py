@@ -12,8 +12,8 @@ from pathlib import Path
 
 from benchmarks.measure import report
 from benchmarks.portability import EVENTS_FOR_A_FILE, WORDS
-from lifeloom.core.catalogue import user_tables
 from lifeloom.core.columns import new_id
+from lifeloom.core.tables import user_tables
 from tests.harness.instance import LEAN, Instance
 
 

@@ -83,7 +83,7 @@ class Client:
 
 def _local_instance(token: str | None) -> tuple[str, str]:
     from infra.layout import Layout, not_running
-    from lifeloom.accounts.local_token import local_token
+    from lifeloom.core.accounts.local_token import local_token
     from lifeloom.core.keyring import read_keyring
     from lifeloom.core.settings import load_settings
 

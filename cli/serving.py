@@ -7,7 +7,7 @@ import typer
 
 from cli.output import AsJson, bold, dim, print_json
 from cli.server import connect
-from lifeloom.core.collector import quick_imports
+from lifeloom.core.garbage_collection import quick_imports
 
 commands = typer.Typer()
 

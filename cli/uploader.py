@@ -16,8 +16,8 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from cli.client import Client, RefusalError
 from cli.output import plain
-from lifeloom.captures.limits import BULK_IMPORT, check_size
 from lifeloom.core.errors import TooLargeError
+from lifeloom.core.upload_limits import BULK_IMPORT, check_size
 
 PARALLEL_UPLOADS = 4
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".gif", ".heic", ".heif"}

@@ -15,18 +15,18 @@ from graphs import nodes
 from graphs.checkpoints import TurnSaver, UserSaver
 from graphs.state import State
 from graphs.turn import StoppedError, Turn
-from lifeloom.accounts import users
-from lifeloom.chat import conversations, skills
-from lifeloom.chat.history import history
-from lifeloom.chat.models import ChatMessage
+from lifeloom.core.accounts import users
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import InvalidError, LifeloomError, NotFoundError
 from lifeloom.core.language import explain, language_of, translate
 from lifeloom.core.logs import describe
-from lifeloom.governance import approvals
-from lifeloom.governance.audit import Tools
-from lifeloom.governance.gateway import Gateway
-from lifeloom.governance.tool import Origin
+from lifeloom.services.chat import conversations, skills
+from lifeloom.services.chat.history import history
+from lifeloom.services.chat.models import ChatMessage
+from lifeloom.services.gateway import approvals
+from lifeloom.services.gateway.gateway import Gateway
+from lifeloom.services.gateway.tool import Origin
+from lifeloom.services.gateway.toolbox import Tools
 
 MATCHES_SHOWN = 5
 

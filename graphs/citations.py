@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from lifeloom.core.citing import cited_numbers
-from lifeloom.governance.tool import CITATION, Result
+from lifeloom.core.citations import cited_numbers
+from lifeloom.services.gateway.tool import CITATION, Result
 
 type Sources = list[dict[str, Any]]
 

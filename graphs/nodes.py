@@ -12,17 +12,17 @@ from graphs import prompt
 from graphs.citations import numbered
 from graphs.state import State
 from graphs.turn import Turn
-from lifeloom.chat.history import alternating
-from lifeloom.chat.outcomes import for_model
 from lifeloom.core import clock
 from lifeloom.core.language import translate
-from lifeloom.governance import approvals
-from lifeloom.governance.gateway import Call, Gateway, Outcome
-from lifeloom.governance.tool import Level
-from lifeloom.llm.client import Purpose, complete
-from lifeloom.llm.errors import GarbledError, RejectedError
-from lifeloom.llm.prompts import Message
-from lifeloom.llm.wire import Reply, Request
+from lifeloom.services.chat.history import alternating
+from lifeloom.services.chat.outcomes import for_model
+from lifeloom.services.gateway import approvals
+from lifeloom.services.gateway.gateway import Call, Gateway, Outcome
+from lifeloom.services.gateway.tool import Level
+from lifeloom.services.llm.client import Purpose, complete
+from lifeloom.services.llm.errors import GarbledError, RejectedError
+from lifeloom.services.llm.prompts import Message
+from lifeloom.services.llm.wire import Reply, Request
 
 MAX_ROUNDS = 6
 MAX_CALLS_IN_A_ROUND = 10

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from lifeloom.llm.prompts import FENCE_RULE, Message, user_message
+from lifeloom.services.llm.prompts import FENCE_RULE, Message, user_message
 
 _ROLE = f"""You are Lifeloom, the user's personal agent. You can look through what they have stored.
 - Answer in the language of the user's latest message, briefly, in Markdown.

@@ -2,7 +2,7 @@
 
 from typing import Any, TypedDict
 
-from lifeloom.llm.prompts import Message
+from lifeloom.services.llm.prompts import Message
 
 
 class State(TypedDict):

@@ -8,14 +8,14 @@ from typing import Any
 from uuid import UUID
 
 from graphs.citations import Sources, citations
-from lifeloom.chat import conversations
-from lifeloom.chat.history import History
-from lifeloom.chat.models import ChatMessage, MessageState
-from lifeloom.core import tasks
+from lifeloom.core import outbox
 from lifeloom.core.language import Language
-from lifeloom.governance.gateway import Gateway
-from lifeloom.governance.tool import Tool
-from lifeloom.llm.prompts import Message, without_thinking
+from lifeloom.services.chat import conversations
+from lifeloom.services.chat.history import History
+from lifeloom.services.chat.models import ChatMessage, MessageState
+from lifeloom.services.gateway.gateway import Gateway
+from lifeloom.services.gateway.tool import Tool
+from lifeloom.services.llm.prompts import Message, without_thinking
 
 type Emit = Callable[[str, dict[str, Any]], None]
 
@@ -108,7 +108,7 @@ class Turn:
             if self.is_resumed:
                 tx.announce(conversations.TOPIC)
                 if self.question.key:
-                    tasks.enqueue(tx, conversations.RELAY_KIND, [self.question.id])
+                    outbox.enqueue(tx, conversations.RELAY_KIND, [self.question.id])
             elif self.question.key:  # a stop reaches the turn and its repeats alike
                 tx.serialise(f"reply {self.question.id}")
                 if first := conversations.reply_to(tx, self.question):

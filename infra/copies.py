@@ -8,15 +8,15 @@ import psycopg
 from sqlalchemy.exc import OperationalError
 
 from infra.stopped import Report, existing_database
-from lifeloom.accounts import users
 from lifeloom.core import schema
+from lifeloom.core.accounts import users
 from lifeloom.core.app import SYSTEM, App
-from lifeloom.core.collector import quick_imports
 from lifeloom.core.database import connect, unreachable
 from lifeloom.core.errors import NotFoundError, SetupError
+from lifeloom.core.garbage_collection import quick_imports
 from lifeloom.core.settings import Settings
-from lifeloom.portability.backup import Contents, write_backup
-from lifeloom.portability.models import TOPIC, Backup
+from lifeloom.features.backups.backup import Contents, write_backup
+from lifeloom.features.backups.models import TOPIC, Backup
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def back_up(settings: Settings, path: Path, passphrase: str, report: Report) -> 
 def export(settings: Settings, folder: Path, name: str | None, report: Report) -> int:
     with quick_imports():
         import api.v1.routers  # noqa: F401 - defines every table and every group of settings
-    from lifeloom.portability.export import write_folder
+    from lifeloom.features.backups.export import write_folder
 
     with _opened(settings, report) as app:
         if not schema.is_current(app.database_url):

@@ -20,18 +20,18 @@ from temporalio.service import RPCError
 from infra import layout, programs
 from infra.processes import claim_port
 from infra.temporal_client import connect_temporal
-from lifeloom.accounts.users import owner_id
 from lifeloom.core import schema
+from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.app import App
 from lifeloom.core.database import connect, unreachable
 from lifeloom.core.errors import LifeloomError, SetupError
 from lifeloom.core.keyring import read_keyring
-from lifeloom.core.placement import CLAIM, holds_files, place_of
 from lifeloom.core.settings import Settings
 from lifeloom.core.storage import open_storage
-from lifeloom.llm.endpoint import endpoint_of
-from lifeloom.llm.probe import probe
-from lifeloom.portability.models import Backup
+from lifeloom.core.storage_check import CLAIM, holds_files, place_of
+from lifeloom.features.backups.models import Backup
+from lifeloom.services.llm.connection_test import probe
+from lifeloom.services.llm.endpoint import endpoint_of
 from lifeloom.status import Status, status_of
 from workflows.policies import TASK_QUEUE
 
@@ -227,7 +227,7 @@ class _Checks:
             )
         from PIL import Image, ImageDraw
 
-        from lifeloom.captures.ocr import read_lines
+        from lifeloom.services.ocr.process import read_lines
 
         sample = Image.new("RGB", (400, 100), "white")
         ImageDraw.Draw(sample).text((20, 20), "Lifeloom", "black", font_size=48)

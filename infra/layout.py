@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from lifeloom.core.durable import write_durably
+from lifeloom.core.durable_files import write_durably
 from lifeloom.core.errors import SetupError
 from lifeloom.core.settings import Settings
 

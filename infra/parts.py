@@ -7,13 +7,14 @@ import signal
 import sys
 
 from infra import layout
-from lifeloom.accounts.credentials import sign_in_link
-from lifeloom.accounts.users import owner_id
 from lifeloom.core import heap
+from lifeloom.core.accounts.credentials import sign_in_link
+from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.app import App
-from lifeloom.core.collector import quick_imports
 from lifeloom.core.errors import LifeloomError
+from lifeloom.core.garbage_collection import quick_imports
 from lifeloom.core.logs import configure_logging
+from lifeloom.core.offers import all_offers
 from lifeloom.core.schema import prepare_database
 from lifeloom.core.settings import Settings, load_settings
 
@@ -37,7 +38,7 @@ def resume_after_restore(app: App) -> None:
         if not connection.exec_driver_sql("SELECT restored_from FROM instance").scalar():
             return
     from lifeloom import runs
-    from lifeloom.portability.resuming import finish_restore
+    from lifeloom.features.backups.after_restore import finish_restore
 
     def write_due_reports(user_id: int) -> None:
         for kind in runs.IS_DUE:
@@ -78,6 +79,7 @@ def serve_api(settings: Settings) -> None:
 
         from api.server import create_api
 
+        all_offers()
         api = create_api(app, running.temporal_ui if running else None)
     heap.keep_trimmed()
     uvicorn.run(

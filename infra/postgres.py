@@ -14,7 +14,7 @@ import psutil
 from infra.layout import Layout
 from infra.processes import Service, end
 from infra.programs import POSTGRES_MAJOR
-from lifeloom.core.durable import sync_disk, sync_folder
+from lifeloom.core.durable_files import sync_disk, sync_folder
 from lifeloom.core.errors import SetupError
 
 NOBODY = 65534

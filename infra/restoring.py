@@ -10,18 +10,18 @@ import psycopg
 
 from infra.layout import Layout
 from infra.stopped import Report, started_database, unless_running
-from lifeloom.accounts.users import all_user_ids
 from lifeloom.core import clock, schema
+from lifeloom.core.accounts.users import all_user_ids
 from lifeloom.core.app import App
-from lifeloom.core.durable import write_durably
+from lifeloom.core.durable_files import write_durably
 from lifeloom.core.errors import ConflictError, SetupError
 from lifeloom.core.files import owner_of
 from lifeloom.core.keyring import Keys, read_keys
-from lifeloom.core.placement import CLAIM, holds_files, place_of
 from lifeloom.core.settings import Settings
 from lifeloom.core.storage import Storage, local_storage, open_storage
-from lifeloom.portability.backup import Contents, verify
-from lifeloom.portability.restore import load_backup
+from lifeloom.core.storage_check import CLAIM, holds_files, place_of
+from lifeloom.features.backups.backup import Contents, verify
+from lifeloom.features.backups.restore import load_backup
 
 
 def restore(

@@ -9,7 +9,7 @@ from infra import layout
 from infra.layout import Layout
 from infra.postgres import EmbeddedPostgres
 from infra.programs import POSTGRES, provide
-from lifeloom.core.durable import sync_disk
+from lifeloom.core.durable_files import sync_disk
 from lifeloom.core.errors import SetupError
 from lifeloom.core.settings import Settings
 

@@ -1,4 +1,4 @@
-"""The product's logic, one folder per feature."""
+"""The product's logic: `features` rest on `services`, which rest on `core`."""
 
 import os
 

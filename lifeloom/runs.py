@@ -3,33 +3,32 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import time, timedelta
-from functools import partial
 from typing import Literal
 from uuid import UUID
 
 from sqlmodel import col, delete
 
-from lifeloom.accounts import preferences
-from lifeloom.accounts.users import current_user, zone_of
-from lifeloom.core import clock, tasks
+from lifeloom.core import clock, outbox
+from lifeloom.core.accounts import preferences
+from lifeloom.core.accounts.users import current_user, zone_of
 from lifeloom.core.app import App, Tx
 from lifeloom.core.backlog import RETRY_DELAY, is_outage, unexpected
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import LifeloomError
-from lifeloom.core.tasks import PostponedError, Task
-from lifeloom.health import weekly
-from lifeloom.insights import digest, reasoning
-from lifeloom.llm.condition import model_hold
-from lifeloom.push.rules import PushOptions
-from lifeloom.sections import SECTIONS
-from lifeloom.sources import syncing
-from lifeloom.upkeep import maintenance
+from lifeloom.core.outbox import PostponedError, Task
+from lifeloom.features.health import weekly
+from lifeloom.features.insights import reasoning
+from lifeloom.services.feed import digest
+from lifeloom.services.llm.availability import model_hold
+from lifeloom.services.maintenance import steps
+from lifeloom.services.notify.rules import PushOptions
+from lifeloom.services.sources import syncing
 
 RunKind = Literal["reasoning", "digest", "maintenance", "sync", "weekly"]
 RUNS: dict[str, Callable[[App, int], None]] = {
     reasoning.KIND: reasoning.reason,
-    digest.KIND: partial(digest.write_digest, sections=SECTIONS),
-    maintenance.KIND: maintenance.maintain,
+    digest.KIND: digest.write_digest,
+    steps.KIND: steps.maintain,
     syncing.KIND: syncing.sync_due,
     weekly.KIND: weekly.write_report,
 }
@@ -62,7 +61,7 @@ def timetable_of(tx: Tx) -> Timetable:
 def start(tx: Tx, kind: str) -> str:
     """Start a run by hand. Returns its workflow's id."""
     run_id = new_id()
-    tasks.enqueue_own(tx, kind, run_id)
+    outbox.enqueue_own(tx, kind, run_id)
     return f"{kind}-{run_id}"
 
 
@@ -70,7 +69,7 @@ def catch_up(tx: Tx) -> None:
     """Write a digest or report that its schedule missed, as after the loss of Temporal's state."""
     for kind, is_due in IS_DUE.items():
         if is_due(tx):
-            tasks.enqueue_own(tx, kind, tasks.own_subject(tx))
+            outbox.enqueue_own(tx, kind, outbox.own_subject(tx))
 
 
 def run(app: App, user_id: int, kind: str, run_id: UUID | None) -> timedelta | None:
@@ -104,7 +103,7 @@ def run(app: App, user_id: int, kind: str, run_id: UUID | None) -> timedelta | N
                     error=failure.stored(),
                 )
             )
-        tx.announce(tasks.PROGRESS_TOPIC)
+        tx.announce(outbox.PROGRESS_TOPIC)
     return None
 
 

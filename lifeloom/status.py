@@ -7,10 +7,10 @@ from typing import Literal
 from lifeloom.core import backlog
 from lifeloom.core.app import Tx
 from lifeloom.core.language import Language, explain
-from lifeloom.jobs import JOBS
-from lifeloom.llm import condition
-from lifeloom.llm.endpoint import endpoint_of
-from lifeloom.search.status import search_status
+from lifeloom.core.outbox import jobs
+from lifeloom.services.llm import availability
+from lifeloom.services.llm.endpoint import endpoint_of
+from lifeloom.services.search.status import search_status
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,10 @@ class Status:
 
 
 def status_of(tx: Tx, language: Language = "en") -> Status:
-    counts, search = backlog.count(tx, JOBS), search_status(tx)
-    awaiting = sum(n for kind, n in counts.held.items() if JOBS[kind].hold is condition.model_hold)
+    counts, search = backlog.count(tx, jobs()), search_status(tx)
+    awaiting = sum(
+        n for kind, n in counts.held.items() if jobs()[kind].hold is availability.model_hold
+    )
     return Status(
         counts.pending,
         counts.failed,
@@ -53,11 +55,11 @@ def status_of(tx: Tx, language: Language = "en") -> Status:
 
 
 def resume(tx: Tx) -> None:
-    condition.clear_problem(tx, endpoint_of(tx))
+    availability.clear_problem(tx, endpoint_of(tx))
 
 
 def _model_status(tx: Tx, language: Language) -> ModelStatus:
-    if hold := condition.model_hold(tx):
+    if hold := availability.model_hold(tx):
         message = explain(language, hold.reason)
         if not hold.counts_as_pending:
             return ModelStatus("unset", message)

@@ -7,14 +7,14 @@ from datetime import timedelta
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from lifeloom.accounts.users import add_user
 from lifeloom.core import backlog, clock
+from lifeloom.core.accounts.users import add_user
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.database import connect_as_given
+from lifeloom.core.outbox import jobs
 from lifeloom.core.schema import prepare_database
 from lifeloom.core.settings import Settings
-from lifeloom.jobs import JOBS
-from lifeloom.llm.endpoint import save_endpoint
+from lifeloom.services.llm.endpoint import save_endpoint
 from tests.harness.browser import CHROMIUM, chromium, signed_in
 from tests.harness.fake_model import FakeModel
 from tests.harness.instance import FAKES, Instance
@@ -87,7 +87,7 @@ class Account:
         """Run the tasks that are due, of these kinds or of all, until none is."""
         while True:
             with self.transaction() as tx:
-                due = [(JOBS[k], backlog.plan(tx, JOBS[k], [], 1)[0]) for k in kinds or JOBS]
+                due = [(jobs()[k], backlog.plan(tx, jobs()[k], [], 1)[0]) for k in kinds or jobs()]
             if not any(batches for _, batches in due):
                 return
             for job, batches in due:

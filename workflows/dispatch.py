@@ -10,13 +10,13 @@ from temporalio.service import RPCError
 
 from activities.backlog import Queue, Subject
 from lifeloom import runs
-from lifeloom.accounts.users import all_user_ids, is_open
 from lifeloom.core import backlog, metrics
+from lifeloom.core.accounts.users import all_user_ids, is_open
 from lifeloom.core.announcements import WORKER, announcements
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.logs import describe
-from lifeloom.core.tasks import EVERY_KIND, QUEUE_TOPIC
-from lifeloom.governance import approvals
+from lifeloom.core.outbox import EVERY_KIND, QUEUE_TOPIC
+from lifeloom.services.gateway import approvals
 from workflows.policies import TASK_QUEUE
 from workflows.retiring import USER, retire
 from workflows.schedules import ensure_sweep, follow_timetable

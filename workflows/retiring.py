@@ -5,7 +5,7 @@ import re
 
 from temporalio.client import Client
 
-from lifeloom.accounts.users import all_user_ids
+from lifeloom.core.accounts.users import all_user_ids
 from lifeloom.core.app import App
 from lifeloom.runs import RUNS
 from workflows.policies import TASK_QUEUE

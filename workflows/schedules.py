@@ -21,7 +21,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from activities.runs import Run
 from lifeloom.runs import Timetable
-from lifeloom.sources.syncing import TICK
+from lifeloom.services.sources.syncing import TICK
 from workflows.policies import TASK_QUEUE
 
 SWEEP_INTERVAL = timedelta(minutes=5)

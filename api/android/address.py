@@ -9,10 +9,10 @@ from fastapi import Depends, Request
 from starlette.types import Scope as Connection
 
 from api.access import Caller, Sender
-from lifeloom.accounts.credentials import Principal
-from lifeloom.accounts.models import Scope
+from lifeloom.core.accounts.credentials import Principal
+from lifeloom.core.accounts.models import Scope
 from lifeloom.core.errors import ForbiddenError
-from lifeloom.sources.phones import Phone, phone_of
+from lifeloom.features.phone.connector import Phone, phone_of
 
 PREFIX = "/device"
 _WITH_TOKEN = re.compile(r"/+d/+([^/]+)(.*)", re.S)

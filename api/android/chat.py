@@ -15,17 +15,17 @@ from api.android.markup import simplified
 from api.v1.chat import TURNS
 from api.v1.conversations import MessageView, message_views
 from graphs import agent
-from lifeloom.accounts.users import language_for, zone_of
-from lifeloom.bridges.toolbox import tools_of
-from lifeloom.chat import conversations
-from lifeloom.chat.models import ChatMessage
+from lifeloom.core.accounts.users import language_for, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import NotFoundError
 from lifeloom.core.language import translate
 from lifeloom.core.paging import Paging
-from lifeloom.intake import uploads
-from lifeloom.llm.condition import model_hold
-from lifeloom.phone import retries
+from lifeloom.features.phone import retries
+from lifeloom.services.chat import conversations
+from lifeloom.services.chat.models import ChatMessage
+from lifeloom.services.gateway.toolbox import tools_of
+from lifeloom.services.intake import uploads
+from lifeloom.services.llm.availability import model_hold
 
 router = APIRouter(prefix="/api/chat")
 LISTED = 50

@@ -8,10 +8,10 @@ from sqlmodel import col, select
 
 from api.android.address import App
 from api.android.markup import uncited
-from lifeloom.accounts.users import zone_of
+from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.errors import NotFoundError
-from lifeloom.insights import notes
-from lifeloom.insights.models import Note
+from lifeloom.services.feed import notes
+from lifeloom.services.feed.models import Note
 
 router = APIRouter(prefix="/api/dynamics")
 INT32 = 2**31 - 1

@@ -2,7 +2,7 @@
 
 import re
 
-from lifeloom.core.citing import NUMBERS
+from lifeloom.core.citations import NUMBERS
 
 _LINK = re.compile(r"!?\[((?:\\.|[^\]\\\n]){1,500})]\(([^)\s]{1,2000})\)")
 

@@ -6,8 +6,8 @@ from fastapi import APIRouter, Form, Query, UploadFile
 from pydantic import BaseModel, Field
 
 from api.android.address import App
-from lifeloom.push.receivers import register_device
-from lifeloom.sources import android
+from lifeloom.features.phone import android
+from lifeloom.services.notify.receivers import register_device
 
 router = APIRouter(prefix="/api")
 YEAR_9000 = 221_845_392_000_000

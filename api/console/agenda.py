@@ -13,13 +13,13 @@ from fastapi import APIRouter, Response
 
 from api.access import Full
 from api.console.rendering import render
-from lifeloom.accounts import preferences, users
-from lifeloom.accounts.users import language_for, zone_of
-from lifeloom.agenda import occurrences, own, wording
-from lifeloom.agenda.models import AgendaOptions
-from lifeloom.agenda.occurrences import Occurrence
+from lifeloom.core.accounts import preferences, users
+from lifeloom.core.accounts.users import language_for, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
+from lifeloom.features.calendar import occurrences, own_calendar, wording
+from lifeloom.features.calendar.models import AgendaOptions
+from lifeloom.features.calendar.occurrences import Occurrence
 
 router = APIRouter()
 MAX_SHOWN = 5000
@@ -94,17 +94,21 @@ def new_appointment_page(caller: Full, day: Day | None = None) -> Response:
         now = users.local_now(tx)
         hour = min(now.hour + 1, 22) if day in (None, now.date()) else 9
         start = datetime.fromisoformat(f"{day or now.date()}T{hour:02}")
-        new = own.NewAppointment.model_construct(title="", start=start)
+        new = own_calendar.NewAppointment.model_construct(title="", start=start)
         return _form(tx, new, None)
 
 
 @router.get("/agenda/{event_id}/edit")
 def appointment_page(caller: Full, event_id: UUID) -> Response:
     with caller.transaction() as tx:
-        return _form(tx, own.NewAppointment.model_validate(own.form_of(tx, event_id)), event_id)
+        return _form(
+            tx,
+            own_calendar.NewAppointment.model_validate(own_calendar.form_of(tx, event_id)),
+            event_id,
+        )
 
 
-def _form(tx: Tx, new: own.NewAppointment, event_id: UUID | None) -> Response:
+def _form(tx: Tx, new: own_calendar.NewAppointment, event_id: UUID | None) -> Response:
     start, end, all_day = new.times(zone_of(tx))
     size = 10 if all_day else 16
     values: dict[str, Any] = {

@@ -9,11 +9,11 @@ from api.access import Full
 from api.console.rendering import render
 from api.v1.common import Paged
 from api.v1.conversations import message_views
-from lifeloom.chat import conversations, skills
-from lifeloom.chat.models import Conversation
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Page, Paging
-from lifeloom.events.models import Upload
+from lifeloom.services.chat import conversations, skills
+from lifeloom.services.chat.models import Conversation
+from lifeloom.services.events.models import Upload
 
 router = APIRouter()
 

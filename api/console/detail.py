@@ -10,20 +10,20 @@ from sqlmodel import col, select
 
 from api.access import Full
 from api.console.rendering import render
-from lifeloom.accounts.users import language_for
-from lifeloom.captures import library
-from lifeloom.captures.models import Screenshot
+from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
-from lifeloom.events import stream
-from lifeloom.events.models import Event, Upload, UploadLink
-from lifeloom.insights.models import Todo
-from lifeloom.insights.notes import notes_citing
-from lifeloom.ledger import entries
-from lifeloom.llm import usage
-from lifeloom.memory.views import Filter, list_memories
-from lifeloom.search.snippets import highlights
-from lifeloom.vault.links import links_of
+from lifeloom.features.ledger import entries
+from lifeloom.features.vault.links import links_of
+from lifeloom.services.events import stream
+from lifeloom.services.events.models import Event, Upload, UploadLink
+from lifeloom.services.feed.notes import notes_citing
+from lifeloom.services.intake import views
+from lifeloom.services.llm import usage
+from lifeloom.services.memory.views import Filter, list_memories
+from lifeloom.services.pictures.models import Screenshot
+from lifeloom.services.search.snippets import highlights
+from lifeloom.services.todos.models import Todo
 
 router = APIRouter()
 SHOWN_CHARACTERS = 100_000
@@ -33,7 +33,7 @@ SHOWN = 20
 @router.get("/uploads/{upload_id}")
 def upload_page(caller: Full, upload_id: UUID) -> Response:
     with caller.transaction() as tx:
-        [view] = library.views_of(tx, [tx.need(Upload, upload_id)], most_events=2)
+        [view] = views.views_of(tx, [tx.need(Upload, upload_id)], most_events=2)
         event = tx.need(Event, view.event_ids[0]) if len(view.event_ids) == 1 else None
         return _detail(tx, event, upload_id, "")
 
@@ -61,7 +61,7 @@ def _detail(tx: Tx, event: Event | None, upload_id: UUID | None, query: str) -> 
         tx,
         "detail.html",
         event=event,
-        upload=next(iter(library.views_of(tx, files, language_for(tx), most_events=2)), None),
+        upload=next(iter(views.views_of(tx, files, language_for(tx), most_events=2)), None),
         text=text,
         spans=highlights(text, query) if query else [],
         boxes=[box for line in screenshot.lines for box in _marks(line, query)]

@@ -10,13 +10,14 @@ from api.console.health_charts import cards
 from api.console.rendering import render
 from api.v1 import push
 from api.v1.common import Paged
-from lifeloom.accounts import preferences
+from lifeloom.core.accounts import preferences
 from lifeloom.core.paging import Paging
-from lifeloom.health import weekly
-from lifeloom.insights import notes
-from lifeloom.insights.models import Category, Note, Todo
-from lifeloom.push.rules import RULES
-from lifeloom.upkeep import retention
+from lifeloom.features.health import weekly
+from lifeloom.services.feed import notes
+from lifeloom.services.feed.models import Category, Note
+from lifeloom.services.maintenance import retention
+from lifeloom.services.notify.rules import RULES
+from lifeloom.services.todos.models import Todo
 
 router = APIRouter()
 

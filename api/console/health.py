@@ -14,16 +14,17 @@ from api.console.rendering import render
 from api.v1.common import Paged
 from api.v1.health import Named
 from api.v1.health_garmin import list_syncs
-from lifeloom.accounts import users
-from lifeloom.accounts.users import language_for
+from lifeloom.core.accounts import users
+from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Paging, page_of
-from lifeloom.health import baselines, comparisons, garmin_replies, logs, queries, workouts
-from lifeloom.health.describing import workout_figures
-from lifeloom.health.metrics import MAIN, METRICS, Metric, shown
-from lifeloom.health.sports import sport_title
-from lifeloom.sources import catalogue, garmin
+from lifeloom.features.health import baselines, comparisons, logs, queries, workouts
+from lifeloom.features.health.describing import workout_figures
+from lifeloom.features.health.garmin import connector, raw_replies
+from lifeloom.features.health.metrics import MAIN, METRICS, Metric, shown
+from lifeloom.features.health.sports import sport_title
+from lifeloom.services.sources import managing
 
 router = APIRouter(prefix="/health")
 Span = Literal["week", "month", "year", "5years"]
@@ -71,7 +72,7 @@ def overview_page(caller: Full, span: Span = "month", end: Day | None = None) ->
             departures=baselines.departures(tx, last - 6 * _DAY, last)[:4],
             comparisons=comparisons.compare(tx, last),
             workouts=page_of(tx, workouts.listed(), Paging(limit=3), by="started_at").items,
-            accounts=catalogue.views(tx, catalogue.sources_of(tx, garmin.KIND), language_for(tx)),
+            accounts=managing.views(tx, managing.sources_of(tx, connector.KIND), language_for(tx)),
         )
 
 
@@ -137,7 +138,7 @@ def log_page(caller: Full, paging: Paged) -> Response:
 def connect_page(caller: Full, source: UUID | None = None) -> Response:
     syncs = list_syncs(caller, Paging(limit=10)).items
     with caller.transaction() as tx:
-        accounts = catalogue.views(tx, catalogue.sources_of(tx, garmin.KIND), language_for(tx))
+        accounts = managing.views(tx, managing.sources_of(tx, connector.KIND), language_for(tx))
         again = (each for each in accounts if each.id == source or each.state == "needs_sign_in")
         return _page(
             tx,
@@ -145,6 +146,6 @@ def connect_page(caller: Full, source: UUID | None = None) -> Response:
             accounts=accounts,
             again=next(again, None),
             syncs=syncs,
-            has_replies=garmin_replies.has_replies(tx),
+            has_replies=raw_replies.has_replies(tx),
             address=f"{tx.app.settings.url}/api/v1/health/auto-export",
         )

@@ -6,13 +6,13 @@ from datetime import date
 from markupsafe import Markup
 
 from api.console.charts import chart
-from lifeloom.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.language import Language, translate
-from lifeloom.health import baselines, queries
-from lifeloom.health.findings import SLOT_SECONDS
-from lifeloom.health.metrics import MAIN, Metric, shown, unit_name
-from lifeloom.health.models import Curve
+from lifeloom.features.health import baselines, queries
+from lifeloom.features.health.findings import SLOT_SECONDS
+from lifeloom.features.health.metrics import MAIN, Metric, shown, unit_name
+from lifeloom.features.health.models import Curve
 
 
 @dataclass(frozen=True)

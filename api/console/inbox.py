@@ -5,15 +5,14 @@ from fastapi import APIRouter, Response
 from api.access import Full
 from api.console.rendering import render
 from api.v1.common import Paged
-from lifeloom.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
-from lifeloom.governance import approvals
-from lifeloom.governance.models import Approval, ApprovalStatus
-from lifeloom.insights import todos
-from lifeloom.insights.notes import count_unread
-from lifeloom.review.queue import count_reviews, list_reviews
-from lifeloom.review_kinds import REVIEW_KINDS
+from lifeloom.services.feed.notes import count_unread
+from lifeloom.services.gateway import approvals
+from lifeloom.services.gateway.models import Approval, ApprovalStatus
+from lifeloom.services.review.queue import count_reviews, list_reviews
+from lifeloom.services.todos import todos
 
 router = APIRouter()
 SHOWN = Paging(limit=200)
@@ -34,7 +33,7 @@ def inbox_page(caller: Full, paging: Paged) -> Response:
             tx,
             "inbox.html",
             waiting=waiting,
-            reviews=list_reviews(tx, REVIEW_KINDS, paging, language_for(tx)),
+            reviews=list_reviews(tx, paging, language_for(tx)),
             decided=[each for each in recent if each not in waiting],
         )
 

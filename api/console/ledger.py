@@ -13,14 +13,14 @@ from api.access import Full
 from api.console.rendering import render
 from api.v1.common import Paged
 from api.v1.ledger import Filtered
-from lifeloom.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
-from lifeloom.ledger import budgets, entries, recurring, reports
-from lifeloom.ledger.categories import NAMES
-from lifeloom.ledger.money import written
-from lifeloom.ledger.reports import Month, Sum
-from lifeloom.ledger.sighting import KIND_NAMES
-from lifeloom.ledger.statements import imports
+from lifeloom.features.ledger import budgets, entries, recurring, reports
+from lifeloom.features.ledger.categories import NAMES
+from lifeloom.features.ledger.money import written
+from lifeloom.features.ledger.reports import Month, Sum
+from lifeloom.features.ledger.sighting import KIND_NAMES
+from lifeloom.features.ledger.statements import imports
 
 router = APIRouter(prefix="/ledger")
 

@@ -10,10 +10,10 @@ from fastapi import APIRouter, Query, Response
 from api.access import Full
 from api.console.rendering import render
 from api.v1.common import OptionalDay, Paged
-from lifeloom.accounts.users import start_of, zone_of
-from lifeloom.captures import shelf
+from lifeloom.core.accounts.users import start_of, zone_of
 from lifeloom.core.paging import Paging
-from lifeloom.events.models import Upload
+from lifeloom.services.events.models import Upload
+from lifeloom.services.intake import library
 
 router = APIRouter()
 CHUNK = 60
@@ -32,7 +32,9 @@ def library_page(
     with caller.transaction() as tx:
         zone = zone_of(tx)
         before = start_of(tx, day + timedelta(1)) if day else None
-        page = shelf.browse(tx, shelf.Selection(show, before, upload), Paging(paging.cursor, CHUNK))
+        page = library.browse(
+            tx, library.Selection(show, before, upload), Paging(paging.cursor, CHUNK)
+        )
         months = groupby(page.items, lambda item: f"{item.occurred_at.astimezone(zone):%Y%m}")
         filters = {"show": show, "day": day, "upload": upload}
         return render(
@@ -42,6 +44,6 @@ def library_page(
             cursor=paging.cursor,
             next_cursor=page.next_cursor,
             filters={name: str(value) for name, value in filters.items() if value},
-            kinds=[] if part else shelf.kinds_of(tx),
+            kinds=[] if part else library.kinds_of(tx),
             file=tx.need(Upload, upload) if upload else None,
         )

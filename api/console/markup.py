@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from lifeloom.core.citing import NUMBERS, cited_numbers
+from lifeloom.core.citations import NUMBERS, cited_numbers
 
 MARKED_CHARACTERS = 300
 

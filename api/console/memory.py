@@ -9,9 +9,9 @@ from api.console.rendering import render
 from api.v1.common import Paged
 from api.v1.memories import Filtered
 from lifeloom.core.paging import Paging
-from lifeloom.memory import views
-from lifeloom.memory.models import Profile
-from lifeloom.search.query import Query, search
+from lifeloom.services.memory import views
+from lifeloom.services.memory.models import Profile
+from lifeloom.services.search.query import Query, search
 
 router = APIRouter(prefix="/memory")
 RELATED_EVENTS = Paging(limit=10)

@@ -13,16 +13,16 @@ from jinja2.runtime import Context
 
 from api.console.charts import chart
 from api.console.markup import markdown, markdown_inline, marked, source_url
-from lifeloom.accounts import users
-from lifeloom.captures import limits
+from lifeloom.core import upload_limits
+from lifeloom.core.accounts import users
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.language import Language, explain, translate
 
 _UPLOAD_LIMITS = {
-    "bulk": limits.BULK_IMPORT,
-    "bytes": limits.MAX_UPLOAD_BYTES,
-    "archives": limits.ARCHIVE_SUFFIXES,
+    "bulk": upload_limits.BULK_IMPORT,
+    "bytes": upload_limits.MAX_UPLOAD_BYTES,
+    "archives": upload_limits.ARCHIVE_SUFFIXES,
 }
 
 

@@ -9,9 +9,9 @@ from api.console.rendering import render
 from api.console.shortcuts import shortcuts
 from api.v1.common import OptionalDay, Paged
 from api.v1.search import search_between
-from lifeloom.captures.shelf import kinds_of
 from lifeloom.core.paging import Page, Paging
-from lifeloom.search import query
+from lifeloom.services.intake.library import kinds_of
+from lifeloom.services.search import query
 
 router = APIRouter()
 RESULTS = 20

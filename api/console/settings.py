@@ -10,12 +10,12 @@ from api.access import Full, Owner
 from api.console.rendering import render
 from api.v1 import accounts, agent_settings, model, users
 from api.v1.common import Paged
-from lifeloom.accounts.users import is_owner, language_for
-from lifeloom.channels.smtp import LOOPBACK
-from lifeloom.chat import skills
+from lifeloom.core.accounts.users import is_owner, language_for
 from lifeloom.core.paging import Paging
-from lifeloom.llm import usage
-from lifeloom.llm.endpoint import PRESETS, endpoint_of
+from lifeloom.services.chat import skills
+from lifeloom.services.llm import usage
+from lifeloom.services.llm.endpoint import PRESETS, endpoint_of
+from lifeloom.services.remote.smtp import LOOPBACK
 from lifeloom.status import status_of
 
 router = APIRouter(prefix="/settings")

@@ -10,9 +10,9 @@ from fastapi.responses import RedirectResponse
 from api.access import Full
 from lifeloom.core import clock
 from lifeloom.core.errors import InvalidError, LifeloomError
-from lifeloom.events.stream import Draft
-from lifeloom.intake import uploads
-from lifeloom.search.index import record
+from lifeloom.services.events.stream import Draft
+from lifeloom.services.intake import uploads
+from lifeloom.services.search.index import record
 
 router = APIRouter()
 Text = Annotated[str, Form()]

@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 
 from sqlmodel import col, select
 
-from lifeloom.accounts.users import language_for
-from lifeloom.chat.models import Conversation
+from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.language import marked, translate
 from lifeloom.core.paging import Paging
-from lifeloom.insights.models import Note, Todo
-from lifeloom.memory.views import Filter, list_memories
-from lifeloom.search.snippets import highlights
+from lifeloom.services.chat.models import Conversation
+from lifeloom.services.feed.models import Note
+from lifeloom.services.memory.views import Filter, list_memories
+from lifeloom.services.search.snippets import highlights
+from lifeloom.services.todos.models import Todo
 
 EACH = 3
 SCANNED = 500  # titles are encrypted and not indexed, so the latest are read

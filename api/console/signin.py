@@ -10,10 +10,10 @@ from fastapi.responses import RedirectResponse
 from api.access import Full, app_of, cookie_name, refuse_cross_site
 from api.console.rendering import render_as
 from api.problems import requested_language
-from lifeloom.accounts import browsers, credentials, passwords, users
-from lifeloom.accounts.models import Scope
+from lifeloom.core.accounts import browsers, credentials, passwords, users
+from lifeloom.core.accounts.models import Scope
 from lifeloom.core.errors import LifeloomError, UnauthenticatedError
-from lifeloom.governance import requesters
+from lifeloom.services.gateway import requesters
 
 router = APIRouter()
 Field = Annotated[str, Form(max_length=1000)]

@@ -10,14 +10,13 @@ from sqlmodel import select
 
 from api.access import Full
 from api.console.rendering import render
-from lifeloom.accounts import preferences
-from lifeloom.accounts.users import is_owner, language_for
+from lifeloom.core.accounts import preferences
+from lifeloom.core.accounts.users import is_owner, language_for
 from lifeloom.core.errors import LifeloomError
-from lifeloom.phone import apps
-from lifeloom.sources import catalogue
-from lifeloom.sources.connector import Config
-from lifeloom.sources.models import Source, UnreadItem
-from lifeloom.sources.registry import CONNECTORS
+from lifeloom.features.phone import apps
+from lifeloom.services.sources import managing
+from lifeloom.services.sources.connector import Config, connectors
+from lifeloom.services.sources.models import Source, UnreadItem
 
 router = APIRouter(prefix="/settings/sources")
 SHOWN_UNREAD = 50
@@ -48,9 +47,9 @@ def sources_page(caller: Full) -> Response:
         return render(
             tx,
             "sources/list.html",
-            sources=catalogue.views(tx, catalogue.sources_of(tx), language_for(tx)),
+            sources=managing.views(tx, managing.sources_of(tx), language_for(tx)),
             kinds={
-                k: each for k, each in CONNECTORS.items() if is_owner(tx) or not each.owner_only
+                k: each for k, each in connectors().items() if is_owner(tx) or not each.owner_only
             },
         )
 
@@ -58,7 +57,7 @@ def sources_page(caller: Full) -> Response:
 @router.get("/new/{kind}")
 def new_source_page(caller: Full, kind: str) -> Response:
     with caller.transaction() as tx:
-        connector = catalogue.connector_for(tx, kind)
+        connector = managing.connector_for(tx, kind)
         if connector.page:
             return RedirectResponse(connector.page)
         fields = _form(connector.config, {})
@@ -68,7 +67,7 @@ def new_source_page(caller: Full, kind: str) -> Response:
 @router.get("/outlook")
 def outlook_page(caller: Full, source: UUID | None = None) -> Response:
     with caller.transaction() as tx:
-        known = catalogue.views(tx, [tx.need(Source, source)])[0] if source else None
+        known = managing.views(tx, [tx.need(Source, source)])[0] if source else None
         return render(tx, "sources/outlook.html", source=known)
 
 
@@ -85,8 +84,8 @@ def phone_page(caller: Full, request: Request) -> Response:
 @router.get("/{source_id:uuid}")
 def source_page(caller: Full, source_id: UUID) -> Response:
     with caller.transaction() as tx:
-        [source] = catalogue.views(tx, [tx.need(Source, source_id)], language_for(tx))
-        connector = CONNECTORS[source.kind]
+        [source] = managing.views(tx, [tx.need(Source, source_id)], language_for(tx))
+        connector = connectors()[source.kind]
         unread = select(UnreadItem).where(UnreadItem.source_id == source_id).limit(SHOWN_UNREAD)
         return render(
             tx,

@@ -11,14 +11,14 @@ from api.access import Full
 from api.console.rendering import render
 from api.v1.common import Paged
 from api.v1.stories import list_profiles, profile_view
-from lifeloom.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
-from lifeloom.llm.endpoint import endpoint_of
-from lifeloom.memory import views
-from lifeloom.memory.models import Kind, Profile
-from lifeloom.stories import achievements, fears, telling, timeline
-from lifeloom.stories.models import Story
+from lifeloom.features.stories import achievements, fears, telling, timeline
+from lifeloom.features.stories.models import Story
+from lifeloom.services.llm.endpoint import endpoint_of
+from lifeloom.services.memory import views
+from lifeloom.services.memory.models import Kind, Profile
 
 router = APIRouter()
 

@@ -14,19 +14,19 @@ from api.access import Full
 from api.console.inbox import open_approvals
 from api.console.rendering import render
 from api.console.welcome import steps_done
-from lifeloom.accounts.users import day_of, language_for, today
-from lifeloom.agenda import occurrences
 from lifeloom.core import clock
+from lifeloom.core.accounts.users import day_of, language_for, today
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
-from lifeloom.health import queries
-from lifeloom.health.metrics import METRICS, Metric, shown
-from lifeloom.insights import notes
-from lifeloom.insights.models import Note, Todo
-from lifeloom.ledger import budgets, reports
-from lifeloom.ledger.money import written
-from lifeloom.review.queue import count_reviews, list_reviews
-from lifeloom.review_kinds import REVIEW_KINDS
+from lifeloom.features.calendar import occurrences
+from lifeloom.features.health import queries
+from lifeloom.features.health.metrics import METRICS, Metric, shown
+from lifeloom.features.ledger import budgets, reports
+from lifeloom.features.ledger.money import written
+from lifeloom.services.feed import notes
+from lifeloom.services.feed.models import Note
+from lifeloom.services.review.queue import count_reviews, list_reviews
+from lifeloom.services.todos.models import Todo
 
 router = APIRouter()
 DECISIONS = 2
@@ -63,7 +63,7 @@ def today_page(caller: Full, welcomed: bool = False) -> Response:
 
 def _decisions(tx: Tx) -> dict[str, Any]:
     approvals = open_approvals(tx)
-    reviews = list_reviews(tx, REVIEW_KINDS, Paging(limit=DECISIONS), language_for(tx)).items
+    reviews = list_reviews(tx, Paging(limit=DECISIONS), language_for(tx)).items
     return {
         "approvals": approvals[:DECISIONS],
         "reviews": reviews[: max(DECISIONS - len(approvals), 0)],

@@ -8,12 +8,13 @@ from sqlmodel import select
 from api.access import Full
 from api.console.rendering import render
 from api.v1.accounts import profile_of
-from lifeloom.accounts.users import current_user
-from lifeloom.chat.models import Conversation
+from lifeloom.core.accounts.users import current_user
 from lifeloom.core.app import Tx
-from lifeloom.events.models import Event, Upload
-from lifeloom.llm.endpoint import endpoint_of
-from lifeloom.sources import catalogue, phones
+from lifeloom.features.phone import connector
+from lifeloom.services.chat.models import Conversation
+from lifeloom.services.events.models import Event, Upload
+from lifeloom.services.llm.endpoint import endpoint_of
+from lifeloom.services.sources import managing
 
 router = APIRouter()
 
@@ -29,13 +30,13 @@ class Steps(NamedTuple):
 
 
 def steps_done(tx: Tx) -> Steps:
-    sources = {source.kind for source in catalogue.sources_of(tx)}
+    sources = {source.kind for source in managing.sources_of(tx)}
     has_data = any(tx.exec(select(table.id).limit(1)).first() for table in (Event, Upload))
     return Steps(
         zone=current_user(tx).timezone is not None,
         model=endpoint_of(tx).is_set,
-        data=has_data or bool(sources - {phones.KIND}),
-        phone=phones.KIND in sources,
+        data=has_data or bool(sources - {connector.KIND}),
+        phone=connector.KIND in sources,
         chat=tx.exec(select(Conversation.id).limit(1)).first() is not None,
     )
 

@@ -6,10 +6,10 @@ from api.access import Full
 from api.console.rendering import render
 from api.v1 import status
 from api.v1.common import Paged
-from lifeloom.accounts.users import is_owner, language_for
+from lifeloom.core.accounts.users import is_owner, language_for
+from lifeloom.core.outbox import jobs
 from lifeloom.core.paging import Paging
-from lifeloom.governance import audit
-from lifeloom.jobs import JOBS
+from lifeloom.services.gateway import audit
 from lifeloom.status import status_of
 
 router = APIRouter()
@@ -29,7 +29,7 @@ def activity_page(caller: Full, request: Request, paging: Paged, reads: bool = F
 
         def run_of(kind: str) -> str:
             """A queue has one workflow; other kinds are found by their type."""
-            if kind in JOBS:
+            if kind in jobs():
                 return f"{workflows}/{kind}-user-{caller.user_id}"
             return f"{workflows}?query=WorkflowType%3D%22{kind.capitalize()}%22"
 

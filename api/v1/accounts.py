@@ -11,13 +11,13 @@ from sqlmodel import col, select
 
 from api.access import Full, Impartial, Reader
 from api.v1.common import Paged, View
-from lifeloom.accounts import credentials, passwords, users
-from lifeloom.accounts.models import Scope, Token
-from lifeloom.core import clock, tasks
+from lifeloom.core import clock, outbox
+from lifeloom.core.accounts import credentials, passwords, users
+from lifeloom.core.accounts.models import Scope, Token
 from lifeloom.core.app import Tx
 from lifeloom.core.language import Language
 from lifeloom.core.paging import Page, page_of
-from lifeloom.governance import requesters
+from lifeloom.services.gateway import requesters
 
 router = APIRouter(tags=["accounts"])
 
@@ -85,7 +85,7 @@ def change_profile(caller: Full, changes: ProfileChanges) -> Profile:
         user.language = changes.language or user.language
         if changes.timezone:
             user.timezone = changes.timezone.key
-            tasks.wake(tx)
+            outbox.wake(tx)
         if changes.password is not None:
             requesters.require_impartial(tx, caller.credential)
             passwords.set_password(tx, changes.password, keep=caller.credential)

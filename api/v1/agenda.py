@@ -9,14 +9,14 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from api.access import Full, Reader
-from lifeloom.accounts import preferences, users
-from lifeloom.agenda import occurrences, own, store
-from lifeloom.agenda.models import AgendaOptions
-from lifeloom.agenda.occurrences import Occurrence
+from lifeloom.core.accounts import preferences, users
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Page, Paging
-from lifeloom.events.models import Event
-from lifeloom.vault import links
+from lifeloom.features.calendar import occurrences, own_calendar, store
+from lifeloom.features.calendar.models import AgendaOptions
+from lifeloom.features.calendar.occurrences import Occurrence
+from lifeloom.features.vault import links
+from lifeloom.services.events.models import Event
 
 router = APIRouter(tags=["calendar and notes"])
 USUAL_DAYS = timedelta(days=7)
@@ -63,22 +63,22 @@ def list_occurrences(
 
 
 @router.post("/calendar/appointments", status_code=201)
-def add_appointment(caller: Full, new: own.NewAppointment) -> Saved:
+def add_appointment(caller: Full, new: own_calendar.NewAppointment) -> Saved:
     """In Lifeloom's own calendar."""
     with caller.transaction() as tx:
-        return Saved(own.add(tx, new))
+        return Saved(own_calendar.add(tx, new))
 
 
 @router.put("/calendar/appointments/{event_id}")
-def change_appointment(caller: Full, event_id: UUID, new: own.NewAppointment) -> Saved:
+def change_appointment(caller: Full, event_id: UUID, new: own_calendar.NewAppointment) -> Saved:
     with caller.transaction() as tx:
-        return Saved(own.change(tx, event_id, new))
+        return Saved(own_calendar.change(tx, event_id, new))
 
 
 @router.delete("/calendar/appointments/{event_id}", status_code=204)
 def delete_appointment(caller: Full, event_id: UUID) -> None:
     with caller.transaction() as tx:
-        own.delete(tx, event_id)
+        own_calendar.delete(tx, event_id)
 
 
 @router.get("/settings/calendar")

@@ -7,17 +7,17 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict
 
 from api.access import Full
-from lifeloom.accounts import preferences
-from lifeloom.accounts.users import reach_of
-from lifeloom.bridges.toolbox import tools_of
-from lifeloom.channels import smtp, webhooks
-from lifeloom.channels.web_search import SearchKeys
-from lifeloom.chat import skills
+from lifeloom.core.accounts import preferences
+from lifeloom.core.accounts.users import reach_of
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Page
-from lifeloom.governance.gateway import Gateway
-from lifeloom.governance.options import AgentOptions
-from lifeloom.governance.tool import Origin, ToolSet
+from lifeloom.features.web.search import SearchKeys
+from lifeloom.services.chat import skills
+from lifeloom.services.gateway.gateway import Gateway
+from lifeloom.services.gateway.options import AgentOptions
+from lifeloom.services.gateway.tool import Origin, ToolSet
+from lifeloom.services.gateway.toolbox import tools_of
+from lifeloom.services.remote import smtp, webhooks
 
 router = APIRouter(tags=["agent"])
 GROUPS = (AgentOptions, smtp.Mailer, SearchKeys)

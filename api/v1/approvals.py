@@ -9,11 +9,10 @@ from pydantic import BaseModel, Field
 
 from api.access import Full, Reader
 from api.v1.common import Paged, View
-from lifeloom.bridges.toolbox import tools_of
 from lifeloom.core.paging import Page
-from lifeloom.governance import approvals, audit
-from lifeloom.governance.models import Approval, ApprovalStatus
-from lifeloom.tools.registry import TOOLS
+from lifeloom.services.gateway import approvals, audit
+from lifeloom.services.gateway.models import Approval, ApprovalStatus
+from lifeloom.services.gateway.toolbox import own_tools, tools_of
 
 router = APIRouter(tags=["approvals"])
 
@@ -100,4 +99,4 @@ def list_audit_entries(caller: Reader, paging: Paged, reads: bool = True) -> Pag
 @router.post("/audit/{entry_id}/undo")
 def undo_write(caller: Full, entry_id: UUID) -> AuditView:
     with caller.transaction() as tx:
-        return AuditView.model_validate(audit.undo(tx, TOOLS, entry_id))
+        return AuditView.model_validate(audit.undo(tx, own_tools(), entry_id))

@@ -17,10 +17,10 @@ from api.hub import Hub, TheHub
 from api.v1.conversations import MessageView, message_views
 from graphs import agent
 from graphs.turn import Turn
-from lifeloom.bridges.toolbox import tools_of
-from lifeloom.chat.conversations import MAX_QUESTION_CHARACTERS, stop_topic
-from lifeloom.chat.models import ChatMessage
 from lifeloom.core.errors import LifeloomError
+from lifeloom.services.chat.conversations import MAX_QUESTION_CHARACTERS, stop_topic
+from lifeloom.services.chat.models import ChatMessage
+from lifeloom.services.gateway.toolbox import tools_of
 
 router = APIRouter(tags=["chat"])
 KEEP_ALIVE_SECONDS = 15

@@ -11,13 +11,13 @@ from sqlmodel import col, select
 from api.access import Full, Reader
 from api.v1.approvals import ApprovalView, AuditView
 from api.v1.common import Paged, View
-from lifeloom.chat import conversations
-from lifeloom.chat.models import ChatMessage, Conversation, MessageState, Role
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import Row
 from lifeloom.core.paging import Page
-from lifeloom.events.models import Event
-from lifeloom.governance.models import Approval, AuditEntry
+from lifeloom.services.chat import conversations
+from lifeloom.services.chat.models import ChatMessage, Conversation, MessageState, Role
+from lifeloom.services.events.models import Event
+from lifeloom.services.gateway.models import Approval, AuditEntry
 
 router = APIRouter(prefix="/conversations", tags=["chat"])
 

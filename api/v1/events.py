@@ -10,17 +10,15 @@ from pydantic import BaseModel, ConfigDict, Field
 from api.access import Full, Reader, Sender
 from api.large_json import LargeJsonRoute
 from api.v1.common import Kind, Paged, View
-from lifeloom.accounts.users import zone_of
-from lifeloom.core import clock, tasks
+from lifeloom.core import clock
+from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.clock import Moment
 from lifeloom.core.paging import Page
-from lifeloom.events import stream
-from lifeloom.events.followups import PAYMENTS_KIND
-from lifeloom.events.models import Event
-from lifeloom.search.index import record
+from lifeloom.services.events import stream
+from lifeloom.services.events.models import Event
+from lifeloom.services.search.index import record
 
 router = APIRouter(prefix="/events", tags=["events"])
-PAYMENT_KINDS = ("message", "notification", "sms", "mail")  # the ledger looks at these
 Label = Annotated[str, Field(max_length=1000)]
 
 
@@ -74,8 +72,6 @@ def add_events(caller: Sender, body: NewEvents) -> dict[str, list[UUID]]:
             for event in body.events
         ]
         stored = record(tx, drafts)
-        written = (stored.added | stored.changed).items()
-        tasks.enqueue(tx, PAYMENTS_KIND, [key for key, new in written if new.kind in PAYMENT_KINDS])
         return {"ids": stored.ids}
 
 

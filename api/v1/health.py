@@ -14,15 +14,15 @@ from api.access import Reader, Sender
 from api.v1 import health_garmin, health_logs
 from api.v1.common import Paged, View
 from api.v1.health_logs import LogView
-from lifeloom.accounts import users
-from lifeloom.core.blocks import ScratchFile
+from lifeloom.core.accounts import users
 from lifeloom.core.clock import Day
 from lifeloom.core.errors import InvalidError
+from lifeloom.core.file_parts import ScratchFile
 from lifeloom.core.paging import Page, page_of
-from lifeloom.health import baselines, comparisons, logs, posts, queries, workouts
-from lifeloom.health.baselines import Baseline, Departure
-from lifeloom.health.metrics import METRICS, Metric, metric_named
-from lifeloom.health.models import Origin
+from lifeloom.features.health import baselines, comparisons, logs, posts, queries, workouts
+from lifeloom.features.health.baselines import Baseline, Departure
+from lifeloom.features.health.metrics import METRICS, Metric, metric_named
+from lifeloom.features.health.models import Origin
 
 router = APIRouter(prefix="/health", tags=["health"])
 router.include_router(health_logs.router)

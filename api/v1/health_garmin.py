@@ -13,16 +13,16 @@ from sqlmodel import select
 from api.access import Full, Reader
 from api.downloads import ZipDownload
 from api.v1.common import Paged
-from lifeloom.accounts.users import language_for, local_now
-from lifeloom.core import tasks
+from lifeloom.core import outbox
+from lifeloom.core.accounts.users import language_for, local_now
 from lifeloom.core.language import explain_stored
 from lifeloom.core.paging import Page, page_of
-from lifeloom.core.zipping import zipped
-from lifeloom.health import garmin_replies
-from lifeloom.health.models import Sync, SyncStatus
-from lifeloom.sources import garmin_sign_in
-from lifeloom.sources.garmin_client import GarminConfig, HistoryDays, Region
-from lifeloom.sources.garmin_sign_in import Progress
+from lifeloom.core.zip_stream import zipped
+from lifeloom.features.health.garmin import raw_replies
+from lifeloom.features.health.garmin import sign_in as garmin_sign_in
+from lifeloom.features.health.garmin.client import GarminConfig, HistoryDays, Region
+from lifeloom.features.health.garmin.sign_in import Progress
+from lifeloom.features.health.models import Sync, SyncStatus
 
 router = APIRouter(prefix="/garmin")
 
@@ -82,7 +82,7 @@ def export_replies(caller: Reader) -> StreamingResponse:
     """A zip with one JSON file for each kind and day."""
     with caller.transaction() as tx:
         now = local_now(tx)
-    files = garmin_replies.export(caller.app, caller.user_id)
+    files = raw_replies.export(caller.app, caller.user_id)
     return ZipDownload(zipped(files, now), "garmin-replies.zip")
 
 
@@ -90,4 +90,4 @@ def export_replies(caller: Reader) -> StreamingResponse:
 def reread_replies(caller: Full) -> None:
     """Parse the kept replies again, without asking Garmin."""
     with caller.transaction() as tx:
-        tasks.enqueue(tx, garmin_replies.REREAD.kind, [tasks.own_subject(tx)])
+        outbox.enqueue(tx, raw_replies.REREAD.kind, [outbox.own_subject(tx)])

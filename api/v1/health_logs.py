@@ -9,8 +9,8 @@ from api.access import Full, Reader
 from api.v1.common import Paged, View
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Page, page_of
-from lifeloom.health import logs, queries
-from lifeloom.health.models import LogKind
+from lifeloom.features.health import logs, queries
+from lifeloom.features.health.models import LogKind
 
 router = APIRouter(prefix="/logs")
 

@@ -10,18 +10,26 @@ from api.access import Full, Reader
 from api.v1.common import Paged
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Page
-from lifeloom.events.stream import delete_upload
-from lifeloom.ledger import budgets, corrections, doubts, entries, export, recurring, reports
-from lifeloom.ledger.budgets import BudgetView
-from lifeloom.ledger.categories import Category
-from lifeloom.ledger.entries import EntryView, Filter
-from lifeloom.ledger.models import Import
-from lifeloom.ledger.money import Currency
-from lifeloom.ledger.reports import Month
-from lifeloom.ledger.sighting import Kind
-from lifeloom.ledger.statements import imports
-from lifeloom.ledger.statements.imports import ImportView
-from lifeloom.ledger.statements.statement import Answer
+from lifeloom.features.ledger import (
+    budgets,
+    corrections,
+    entries,
+    export,
+    recurring,
+    reports,
+    reviews,
+)
+from lifeloom.features.ledger.budgets import BudgetView
+from lifeloom.features.ledger.categories import Category
+from lifeloom.features.ledger.entries import EntryView, Filter
+from lifeloom.features.ledger.models import Import
+from lifeloom.features.ledger.money import Currency
+from lifeloom.features.ledger.reports import Month
+from lifeloom.features.ledger.sighting import Kind
+from lifeloom.features.ledger.statements import imports
+from lifeloom.features.ledger.statements.imports import ImportView
+from lifeloom.features.ledger.statements.statement import Answer
+from lifeloom.services.events.stream import delete_upload
 
 router = APIRouter(prefix="/ledger", tags=["ledger"])
 _BLANK = BeforeValidator(lambda value: value or None)  # a form sends its empty fields too
@@ -114,7 +122,7 @@ def settle_duplicate(
 ) -> EntryView:
     """Say whether the entry and its `may_duplicate` are one payment."""
     with caller.transaction() as tx:
-        return entries.view_entry(tx, doubts.settle_twins(tx, entry_id, are_same=same))
+        return entries.view_entry(tx, reviews.settle_twins(tx, entry_id, are_same=same))
 
 
 @router.get("/report")

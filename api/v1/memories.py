@@ -11,11 +11,11 @@ from api.access import Full, Reader
 from api.v1.common import Paged
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Page
-from lifeloom.memory import feedback, views
-from lifeloom.memory.candidates import Candidate, Content, Filing, Name, Named, Share
-from lifeloom.memory.models import Category, Emotion, EntityKind, Kind, Standing
-from lifeloom.memory.views import EntityView, Filter, MemoryView
-from lifeloom.review.queue import required
+from lifeloom.services.memory import feedback, views
+from lifeloom.services.memory.candidates import Candidate, Content, Filing, Name, Named, Share
+from lifeloom.services.memory.models import Category, Emotion, EntityKind, Kind, Standing
+from lifeloom.services.memory.views import EntityView, Filter, MemoryView
+from lifeloom.services.review.queue import required
 
 router = APIRouter(tags=["memory"])
 

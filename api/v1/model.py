@@ -11,12 +11,12 @@ from pydantic import BaseModel, ConfigDict
 
 from api.access import Caller, Full, Reader
 from api.v1.common import Paged, View
-from lifeloom.accounts import preferences
+from lifeloom.core.accounts import preferences
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Page
-from lifeloom.llm import budget, endpoint, usage, wire
-from lifeloom.llm.endpoint import Endpoint
-from lifeloom.llm.probe import Probe, probe
+from lifeloom.services.llm import budget, endpoint, usage, wire
+from lifeloom.services.llm.connection_test import Probe, probe
+from lifeloom.services.llm.endpoint import Endpoint
 
 router = APIRouter(tags=["model"])
 

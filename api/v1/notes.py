@@ -10,9 +10,9 @@ from api.access import Full, Reader
 from api.v1.common import Paged
 from lifeloom import runs
 from lifeloom.core.paging import Page
-from lifeloom.insights import notes
-from lifeloom.insights.models import Category, Note
-from lifeloom.insights.notes import NoteView
+from lifeloom.services.feed import notes
+from lifeloom.services.feed.models import Category, Note
+from lifeloom.services.feed.notes import NoteView
 
 router = APIRouter(tags=["feed"])
 

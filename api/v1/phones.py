@@ -12,12 +12,11 @@ from pydantic import BaseModel, Field
 
 from api.access import Full, Reader, Sender
 from api.android.address import phone_token
-from lifeloom.accounts import preferences
+from lifeloom.core.accounts import preferences
 from lifeloom.core.errors import InvalidError
-from lifeloom.phone import apps
-from lifeloom.phone.formats import PhoneMessage
-from lifeloom.phone.receiving import Receipt
-from lifeloom.sources import phones
+from lifeloom.features.phone import apps, connector
+from lifeloom.features.phone.formats import PhoneMessage
+from lifeloom.features.phone.receiving import Receipt
 
 router = APIRouter(tags=["phones"])
 _SCHEMA = {"schema": PhoneMessage.model_json_schema()}
@@ -26,7 +25,7 @@ _BODY = {"application/json": _SCHEMA, "application/x-www-form-urlencoded": _SCHE
 
 class NewPhone(BaseModel):
     name: str = Field(min_length=1, max_length=100)
-    use: phones.Use = "messages"
+    use: connector.Use = "messages"
     server: str = Field(
         default="",
         max_length=300,
@@ -54,7 +53,7 @@ def add_phone(caller: Full, new: NewPhone) -> Pairing:
     import segno
 
     with caller.transaction() as tx:
-        phone_id, token = phones.add_phone(tx, new.name, new.use)
+        phone_id, token = connector.add_phone(tx, new.name, new.use)
     url = f"{new.server.rstrip('/') or caller.app.settings.url}/d/{token}"
     url += "/messages" if new.use == "messages" else ""
     picture = io.BytesIO()
@@ -84,7 +83,7 @@ def take_message(
 ) -> Receipt:
     """A text or a notification. One with a one-time code is dropped, and still answers 202."""
     with caller.transaction() as tx:
-        return phones.take_message(tx, phone_token(request), message)
+        return connector.take_message(tx, phone_token(request), message)
 
 
 @router.get("/phone/apps")

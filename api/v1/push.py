@@ -11,14 +11,13 @@ from sqlmodel import select
 
 from api.access import Full, Reader
 from api.v1.common import Paged, View
-from lifeloom.accounts import preferences
-from lifeloom.core import tasks
+from lifeloom.core import outbox
+from lifeloom.core.accounts import preferences
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Page, page_of
-from lifeloom.push import receivers, sending
-from lifeloom.push.chat_models import Chat
-from lifeloom.push.models import Device, Push, PushStatus, Receiver, ReceiverKind
-from lifeloom.push.rules import RULES, PushOptions
+from lifeloom.services.notify import receivers, sending
+from lifeloom.services.notify.models import Device, Push, PushStatus, Receiver, ReceiverKind
+from lifeloom.services.notify.rules import RULES, PushOptions
 
 router = APIRouter(tags=["notifications"])
 
@@ -84,7 +83,7 @@ def change_push_options(caller: Full, changes: PushOptions) -> PushOptions:
     with caller.transaction() as tx:
         rules = {"rules": _options(tx).rules | changes.rules}
         preferences.change(tx, PushOptions, changes.model_dump(exclude_unset=True) | rules)
-        tasks.wake(tx)  # the schedules follow
+        outbox.wake(tx)  # the schedules follow
         return _options(tx)
 
 
@@ -94,7 +93,7 @@ def list_receivers(caller: Full) -> Page[ReceiverView]:
     with caller.transaction() as tx:
         chats = [
             ReceiverView(chat.id, "chat", chat.name, set_by_environment=False)
-            for chat in receivers.list_chats(tx)
+            for chat in receivers.list_outlets(tx)
         ]
         return Page([*map(_view, receivers.list_receivers(tx)), *chats])
 
@@ -113,10 +112,7 @@ def try_receiver(caller: Full, receiver_id: UUID) -> None:
 @router.delete("/receivers/{receiver_id}", status_code=204)
 def delete_receiver(caller: Full, receiver_id: UUID) -> None:
     with caller.transaction() as tx:
-        if chat := tx.get(Chat, receiver_id):
-            chat.notifies = False
-        else:
-            tx.delete(tx.need(Receiver, receiver_id))
+        receivers.remove_receiver(tx, receiver_id)
 
 
 @router.get("/devices")

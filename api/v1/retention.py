@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from api.access import Full
-from lifeloom.accounts import preferences
-from lifeloom.upkeep import retention
-from lifeloom.upkeep.retention import Retention
+from lifeloom.core.accounts import preferences
+from lifeloom.services.maintenance import retention
+from lifeloom.services.maintenance.retention import Retention
 
 router = APIRouter(prefix="/settings/retention", tags=["retention"])
 

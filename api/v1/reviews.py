@@ -8,10 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from api.access import Full, Reader
 from api.v1.common import Paged
 from lifeloom.core.paging import Page
-from lifeloom.memory.candidates import Content
-from lifeloom.review import queue
-from lifeloom.review.queue import Decision, ReviewView
-from lifeloom.review_kinds import REVIEW_KINDS
+from lifeloom.services.memory.candidates import Content
+from lifeloom.services.review import queue
+from lifeloom.services.review.queue import Decision, ReviewView
 
 router = APIRouter(prefix="/reviews", tags=["reviews"])
 
@@ -26,12 +25,12 @@ class Verdict(BaseModel):
 @router.get("")
 def list_reviews(caller: Reader, paging: Paged) -> Page[ReviewView]:
     with caller.transaction() as tx:
-        return queue.list_reviews(tx, REVIEW_KINDS, paging)
+        return queue.list_reviews(tx, paging)
 
 
 @router.post("/{review_id}/decision")
 def decide_review(caller: Full, review_id: UUID, body: Verdict) -> Verdict:
     """409 if the item has left the queue."""
     with caller.transaction() as tx:
-        queue.decide(tx, REVIEW_KINDS, review_id, body.decision, body.content)
+        queue.decide(tx, review_id, body.decision, body.content)
     return body

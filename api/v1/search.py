@@ -10,13 +10,13 @@ from pydantic import ValidatorFunctionWrapHandler, WrapValidator
 
 from api.access import Reader
 from api.v1.common import Kind, Paged
-from lifeloom.accounts.users import start_of, zone_of
 from lifeloom.core import clock
+from lifeloom.core.accounts.users import start_of, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Moment
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Page, Paging
-from lifeloom.search.query import Hit, Query, search
+from lifeloom.services.search.query import Hit, Query, search
 
 router = fastapi.APIRouter(tags=["search"])
 

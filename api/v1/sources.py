@@ -10,13 +10,14 @@ from sqlmodel import select
 
 from api.access import Full, Reader
 from api.v1.common import Paged
-from lifeloom.accounts.users import reach_of
+from lifeloom.core.accounts.users import reach_of
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.paging import Page, page_of
-from lifeloom.sources import catalogue, items, outlook, syncing
-from lifeloom.sources.catalogue import SourceView
-from lifeloom.sources.models import Source, UnreadItem
-from lifeloom.sources.registry import CONNECTORS
+from lifeloom.features.mail import outlook
+from lifeloom.services.sources import items, managing, syncing
+from lifeloom.services.sources.connector import connectors
+from lifeloom.services.sources.managing import SourceView
+from lifeloom.services.sources.models import Source, UnreadItem
 
 router = APIRouter(prefix="/sources", tags=["sources"])
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
@@ -54,7 +55,7 @@ def list_kinds(caller: Reader) -> Page[SourceKind]:
     return Page(
         [
             SourceKind(each.kind, each.title, each.about, each.config.model_json_schema())
-            for each in CONNECTORS.values()
+            for each in connectors().values()
         ]
     )
 
@@ -62,13 +63,13 @@ def list_kinds(caller: Reader) -> Page[SourceKind]:
 @router.get("")
 def list_sources(caller: Reader) -> Page[SourceView]:
     with caller.transaction() as tx:
-        return Page(catalogue.views(tx, catalogue.sources_of(tx)))
+        return Page(managing.views(tx, managing.sources_of(tx)))
 
 
 @router.post("/test", status_code=204)
 def try_source(caller: Full, new: NewSource) -> None:
     """Try settings without saving them."""
-    catalogue.check(caller.app, caller.user_id, new.kind, new.config)
+    managing.check(caller.app, caller.user_id, new.kind, new.config)
 
 
 @router.post("/outlook/sign-in")
@@ -82,15 +83,15 @@ def begin_outlook_sign_in(caller: Full, application: outlook.Application) -> out
 @router.post("", status_code=201)
 def add_source(caller: Full, new: NewSource) -> SourceView:
     """Saved only if the connection works. The first sync starts at once."""
-    config = catalogue.check(caller.app, caller.user_id, new.kind, new.config)
+    config = managing.check(caller.app, caller.user_id, new.kind, new.config)
     with caller.transaction() as tx:
-        return catalogue.views(tx, [catalogue.add(tx, new.kind, config, new.name)])[0]
+        return managing.views(tx, [managing.add(tx, new.kind, config, new.name)])[0]
 
 
 @router.get("/{source_id}")
 def get_source(caller: Reader, source_id: UUID) -> SourceView:
     with caller.transaction() as tx:
-        return catalogue.views(tx, [tx.need(Source, source_id)])[0]
+        return managing.views(tx, [tx.need(Source, source_id)])[0]
 
 
 @router.patch("/{source_id}")
@@ -100,18 +101,18 @@ def change_source(caller: Full, source_id: UUID, change: SourceChange) -> Source
     if change.config is not None:
         with caller.transaction() as tx:
             source = tx.need(Source, source_id)
-        given = catalogue.merged(source, change.config)
-        config = catalogue.check(caller.app, caller.user_id, source.kind, given)
+        given = managing.merged(source, change.config)
+        config = managing.check(caller.app, caller.user_id, source.kind, given)
     with caller.transaction() as tx:
-        changed = catalogue.change(tx, source_id, config, change.name, change.paused)
-        return catalogue.views(tx, [changed])[0]
+        changed = managing.change(tx, source_id, config, change.name, change.paused)
+        return managing.views(tx, [changed])[0]
 
 
 @router.delete("/{source_id}", status_code=204)
 def remove_source(caller: Full, source_id: UUID, erase: bool = False) -> None:
     """What it brought in stays, unless `erase` is set."""
     with caller.transaction() as tx:
-        catalogue.remove(tx, source_id, erase)
+        managing.remove(tx, source_id, erase)
 
 
 @router.post("/{source_id}/sync", status_code=202)
@@ -120,7 +121,7 @@ def sync_source(caller: Full, source_id: UUID) -> SourceView:
     with caller.transaction() as tx:
         source = tx.need(Source, source_id, lock=True)
         syncing.retry_unread(tx, source)
-        return catalogue.views(tx, [source])[0]
+        return managing.views(tx, [source])[0]
 
 
 @router.get("/{source_id}/unread")

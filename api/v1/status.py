@@ -13,12 +13,12 @@ from sqlmodel import col, select
 from api.access import Full, Reader, Watcher
 from api.hub import TheHub
 from api.v1.common import Paged
-from lifeloom.core import tasks
+from lifeloom.core import outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.language import Language, explain
+from lifeloom.core.outbox import Task
 from lifeloom.core.paging import Page, Paging, page_of
-from lifeloom.core.tasks import Task
 from lifeloom.status import Status, resume, status_of
 
 router = APIRouter(tags=["status"])
@@ -58,7 +58,7 @@ def retry_failures(caller: Full, subject: UUID | None = None) -> dict[str, int]:
     """Retry what failed for one subject, or everything, and end a pause of the model."""
     with caller.transaction() as tx:
         resume(tx)
-        return {"retried": tasks.retry_failed(tx, subject)}
+        return {"retried": outbox.retry_failed(tx, subject)}
 
 
 @router.get("/live", response_class=EventSourceResponse)

@@ -16,17 +16,17 @@ from api import story_stream
 from api.access import Full, Reader
 from api.hub import TheHub
 from api.v1.common import Paged, View
-from lifeloom.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
 from lifeloom.core.language import Language, translate
 from lifeloom.core.paging import Page
-from lifeloom.memory import profiles
-from lifeloom.memory.models import Profile
-from lifeloom.stories import achievements, telling, timeline
-from lifeloom.stories.achievements import AchievementView
-from lifeloom.stories.models import Story
-from lifeloom.stories.prompt import Length
+from lifeloom.features.stories import achievements, telling, timeline
+from lifeloom.features.stories.achievements import AchievementView
+from lifeloom.features.stories.models import Story
+from lifeloom.features.stories.prompt import Length
+from lifeloom.services.memory import profiles
+from lifeloom.services.memory.models import Profile
 
 router = APIRouter(tags=["family"])
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]

@@ -11,8 +11,8 @@ from api.v1.common import Paged, View
 from lifeloom.core import clock
 from lifeloom.core.clock import Moment
 from lifeloom.core.paging import Page
-from lifeloom.insights import todos
-from lifeloom.insights.models import Repeat
+from lifeloom.services.todos import todos
+from lifeloom.services.todos.models import Repeat
 
 router = APIRouter(prefix="/todos", tags=["to-dos"])
 

@@ -12,21 +12,20 @@ from api.access import Caller, Full, Reader, Sender, Watcher
 from api.large_files import LargeFileRoute
 from api.problems import requested_language
 from api.v1.common import Paged
-from lifeloom.captures import library
-from lifeloom.captures.analysis import estimate_analyses
-from lifeloom.captures.library import UploadView
-from lifeloom.captures.models import THUMBNAIL, page_name
-from lifeloom.captures.originals import open_original
-from lifeloom.core.blocks import PART_BYTES
 from lifeloom.core.clock import Moment
 from lifeloom.core.errors import LifeloomError
+from lifeloom.core.file_parts import PART_BYTES
 from lifeloom.core.language import explain
 from lifeloom.core.paging import Page
-from lifeloom.events.models import Upload
-from lifeloom.events.stream import delete_upload
-from lifeloom.intake import uploads
-from lifeloom.intake.uploads import Accepted
-from lifeloom.llm.usage import Estimate
+from lifeloom.features.images.analysis import estimate_analyses
+from lifeloom.services.events.models import Upload
+from lifeloom.services.events.stream import delete_upload
+from lifeloom.services.intake import uploads, views
+from lifeloom.services.intake.originals import open_original
+from lifeloom.services.intake.uploads import Accepted
+from lifeloom.services.intake.views import UploadView
+from lifeloom.services.llm.usage import Estimate
+from lifeloom.services.pictures.models import THUMBNAIL, page_name
 
 router = APIRouter(prefix="/uploads", tags=["uploads"])
 
@@ -78,7 +77,7 @@ def _accept(
 @router.get("")
 def list_uploads(caller: Reader, paging: Paged, failed: bool = False) -> Page[UploadView]:
     with caller.transaction() as tx:
-        return library.list_uploads(tx, paging, only_failed=failed)
+        return views.list_uploads(tx, paging, only_failed=failed)
 
 
 @router.get("/estimate")
@@ -93,7 +92,7 @@ def estimate_import(
 @router.get("/{upload_id}")
 def get_upload(caller: Watcher, upload_id: UUID) -> UploadView:
     with caller.transaction() as tx:
-        return library.view_upload(tx, upload_id)
+        return views.view_upload(tx, upload_id)
 
 
 @router.post("/{upload_id}/retry", status_code=202)
@@ -104,8 +103,8 @@ def retry_upload(
 ) -> UploadView:
     """Repeat the step that failed, or else analyse the image again. `password` opens a zip."""
     with caller.transaction() as tx:
-        library.retry_upload(tx, upload_id, password)
-        return library.view_upload(tx, upload_id)
+        views.retry_upload(tx, upload_id, password)
+        return views.view_upload(tx, upload_id)
 
 
 @router.delete("/{upload_id}", status_code=204)

@@ -9,14 +9,14 @@ from sqlmodel import col, select
 
 from api.access import Full, Owner
 from api.v1.common import Paged, View
-from lifeloom.accounts import credentials, users
-from lifeloom.accounts.models import User
-from lifeloom.core import tasks
+from lifeloom.core import outbox
+from lifeloom.core.accounts import credentials, users
+from lifeloom.core.accounts.models import User
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Page, offset_of
-from lifeloom.llm import sharing
-from lifeloom.portability.erasure import close_account
+from lifeloom.features.backups.erasure import close_account
+from lifeloom.services.llm import sharing
 
 router = APIRouter(tags=["users"])
 UserId = Annotated[int, Path(ge=1, lt=2**31)]
@@ -84,7 +84,7 @@ def add_user(caller: Owner, body: NewUser) -> Invitation:
         user = users.add_user(system, body.name)
         user.allowance = body.allowance
     with caller.app.transaction(user.id) as tx:
-        tasks.wake(tx)  # creates their schedules
+        outbox.wake(tx)  # creates their schedules
     return _invitation(caller.app, user)
 
 

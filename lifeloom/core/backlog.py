@@ -19,7 +19,7 @@ from lifeloom.core.announcements import WORKER
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.errors import InvalidError, LifeloomError, NotFoundError, TooLargeError
 from lifeloom.core.logs import describe
-from lifeloom.core.tasks import PROGRESS_TOPIC, Job, PostponedError, Task
+from lifeloom.core.outbox import PROGRESS_TOPIC, Job, PostponedError, Task
 
 MAX_ATTEMPTS = 3
 MAX_DEATHS = 5  # of the worker while it repeats one task

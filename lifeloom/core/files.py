@@ -10,7 +10,7 @@ from uuid import UUID
 from sqlalchemy import Engine
 
 from lifeloom.core.database import Lock, unless_backing_up
-from lifeloom.core.durable import PARTIAL
+from lifeloom.core.durable_files import PARTIAL
 from lifeloom.core.errors import NotFoundError
 from lifeloom.core.keyring import KEY_ID_BYTES, Keyring
 from lifeloom.core.storage import Storage

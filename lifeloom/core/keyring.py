@@ -14,7 +14,7 @@ from typing import Self
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-from lifeloom.core.durable import write_durably
+from lifeloom.core.durable_files import write_durably
 from lifeloom.core.errors import SetupError
 
 KEY_ID_BYTES = 2

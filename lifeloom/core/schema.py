@@ -22,8 +22,8 @@ from lifeloom.core.database import (
 )
 from lifeloom.core.errors import SetupError
 from lifeloom.core.keyring import Keyring, create_key_file, read_keyring
-from lifeloom.core.placement import refuse_foreign_files, settle_storage
 from lifeloom.core.settings import Settings
+from lifeloom.core.storage_check import refuse_foreign_files, settle_storage
 
 _MIGRATIONS = Path(__file__).with_name("migrations")
 # Each file's name starts with its revision.

@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from lifeloom.core.durable import make_folder, sync_disk, write_durably
+from lifeloom.core.durable_files import make_folder, sync_disk, write_durably
 from lifeloom.core.settings import Settings
 
 _THREADS = 8

@@ -7,8 +7,8 @@ import httpx2
 import pytest
 
 from graphs.nodes import MAX_ROUNDS
-from lifeloom.chat.history import TOKEN_BUDGET
-from lifeloom.llm.prompts import estimate_tokens
+from lifeloom.services.chat.history import TOKEN_BUDGET
+from lifeloom.services.llm.prompts import estimate_tokens
 from tests.agent.conftest import calling
 from tests.harness.fake_model import Fail, FakeModel, Say
 from tests.harness.servers import wait_until

@@ -7,24 +7,24 @@ import pytest
 from aiosmtpd.smtp import AuthResult
 from langgraph.checkpoint.postgres.base import MIGRATIONS
 
-from lifeloom.accounts import preferences
-from lifeloom.accounts.users import owner_id
-from lifeloom.channels.smtp import Mailer, send_mail
-from lifeloom.channels.web_search import SearchKeys
+from lifeloom.core.accounts import preferences
+from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.errors import ConflictError, LifeloomError
 from lifeloom.core.network import Reach
 from lifeloom.core.paging import Paging
-from lifeloom.governance import approvals, audit, execution
-from lifeloom.governance.gateway import Call, Gateway
-from lifeloom.governance.models import Approval
-from lifeloom.governance.tool import EVERY_DOOR, Arguments, Level, Origin, Result, Tool
-from lifeloom.tools.registry import TOOLS
+from lifeloom.features.web.search import SearchKeys
+from lifeloom.services.gateway import approvals, audit, execution
+from lifeloom.services.gateway.gateway import Call, Gateway
+from lifeloom.services.gateway.models import Approval
+from lifeloom.services.gateway.tool import EVERY_DOOR, Arguments, Level, Origin, Result, Tool
+from lifeloom.services.gateway.toolbox import own_tools
+from lifeloom.services.remote.smtp import Mailer, send_mail
 from tests.agent.conftest import MAIL
 from tests.harness.mailbox import Mailbox
 from tests.harness.servers import FakeService
 
 
-def gateway(account, door="chat", tools=TOOLS, **settings):
+def gateway(account, door="chat", tools=None, **settings):
     app = replace(account.app, settings=account.app.settings.model_copy(update=settings))
     return Gateway(app, account.user_id, tools, Origin(door))
 
@@ -51,7 +51,7 @@ def test_a_write_needs_an_undo_and_a_cue_may_only_read():
     with pytest.raises(TypeError, match="undo"):
         Tool("write", "", Arguments, print, Level.WRITE)
     with pytest.raises(TypeError, match="only read"):
-        Tool("send", "", Arguments, print, cue=TOOLS["get_recent"].cue)
+        Tool("send", "", Arguments, print, cue=own_tools()["get_recent"].cue)
 
 
 def test_each_door_has_its_allow_list_and_a_job_can_only_suggest(account, mailbox):
@@ -69,7 +69,7 @@ def test_each_door_has_its_allow_list_and_a_job_can_only_suggest(account, mailbo
     )
     suggestion = statuses["background"].approval_id
     with pytest.raises(ConflictError), account.transaction() as tx:
-        approvals.approve(tx, TOOLS, suggestion)
+        approvals.approve(tx, own_tools(), suggestion)
     with account.transaction() as tx:
         approvals.start(tx, suggestion)
         assert len(audit.list_entries(tx, Paging()).items) == 5
@@ -89,11 +89,11 @@ def test_reads_run_in_parallel(account):
 
 def test_a_write_that_breaks_is_rolled_back_and_audited(account):
     def run(tx, arguments, origin):
-        TOOLS["create_todo"].run(tx, arguments, origin)
+        own_tools()["create_todo"].run(tx, arguments, origin)
         tx.flush()
         raise RuntimeError("private words")
 
-    gate = gateway(account, tools={"create_todo": replace(TOOLS["create_todo"], run=run)})
+    gate = gateway(account, tools={"create_todo": replace(own_tools()["create_todo"], run=run)})
     assert "private" not in gate.call(Call("create_todo", {"title": "x"})).result.text
     with account.transaction() as tx:
         assert tx.sql("SELECT count(*) FROM todos").scalar() == 0

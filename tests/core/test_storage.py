@@ -10,14 +10,14 @@ from sqlalchemy.exc import ProgrammingError
 from sqlmodel import SQLModel
 
 import api.server  # noqa: F401 - defines every table
-from lifeloom.core import backlog, database, tasks
+from lifeloom.core import backlog, database, outbox
 from lifeloom.core.app import SYSTEM
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import SetupError
 from lifeloom.core.keyring import Keyring
+from lifeloom.core.outbox import Job
 from lifeloom.core.schema import is_current
-from lifeloom.core.tasks import Job
-from lifeloom.insights.models import Todo
+from lifeloom.services.todos.models import Todo
 
 KEYRING = Keyring({1: bytes(32)}, bytes(32))
 
@@ -110,11 +110,11 @@ def test_one_broken_task_fails_alone_after_three_attempts_without_leaking_its_me
         if any(task.subject == bad for task in due):
             raise KeyError("private words")
         with account.transaction() as tx:
-            tasks.finish(tx, due)
+            outbox.finish(tx, due)
 
     job = Job("trial", run, together=2, batch=2)
     with account.transaction() as tx:
-        tasks.enqueue(tx, job.kind, [good, bad])
+        outbox.enqueue(tx, job.kind, [good, bad])
     for _ in range(3):
         with account.transaction() as tx:
             [batch], _ = backlog.plan(tx, job, [], 1)

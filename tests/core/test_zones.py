@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 
 import tzlocal
 
-from lifeloom.accounts.users import machine_zone
+from lifeloom.core.accounts.users import machine_zone
 
 
 def test_a_machine_zone_without_a_name_gets_one_with_the_same_clocks(monkeypatch):

@@ -14,7 +14,7 @@ import psutil
 
 from infra.layout import Layout
 from infra.processes import recorded_processes
-from lifeloom.accounts.credentials import authenticate
+from lifeloom.core.accounts.credentials import authenticate
 from lifeloom.core.app import App
 from lifeloom.core.keyring import read_keyring
 from lifeloom.core.settings import Settings

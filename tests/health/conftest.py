@@ -6,11 +6,11 @@ from datetime import date
 
 import pytest
 
-from lifeloom.captures.library import view_upload
-from lifeloom.health import queries
-from lifeloom.health.metrics import METRICS
-from lifeloom.health.workouts import between
-from lifeloom.intake.uploads import accept
+from lifeloom.features.health import queries
+from lifeloom.features.health.metrics import METRICS
+from lifeloom.features.health.workouts import between
+from lifeloom.services.intake.uploads import accept
+from lifeloom.services.intake.views import view_upload
 from tests.harness.instance import SHARED
 
 SAMPLES = SHARED / "samples" / "garmin"

@@ -6,14 +6,14 @@ from uuid import uuid4
 import pytest
 from sqlmodel import select
 
-from lifeloom.accounts.users import current_user
-from lifeloom.health import baselines, comparisons, digest, logs, queries, weekly
-from lifeloom.health.findings import Findings
-from lifeloom.health.metrics import METRICS
-from lifeloom.health.models import Origin
-from lifeloom.health.store import Provider, store
-from lifeloom.insights.models import Note
-from lifeloom.push import receivers
+from lifeloom.core.accounts.users import current_user
+from lifeloom.features.health import baselines, comparisons, digest, logs, queries, weekly
+from lifeloom.features.health.findings import Findings
+from lifeloom.features.health.metrics import METRICS
+from lifeloom.features.health.models import Origin
+from lifeloom.features.health.store import Provider, store
+from lifeloom.services.feed.models import Note
+from lifeloom.services.notify import receivers
 from tests.harness.fake_model import Fail
 from tests.harness.servers import Sink
 from tests.health.conftest import upload

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lifeloom.core.errors import InvalidError
-from lifeloom.health import posts
-from lifeloom.health.apple import parsed_time
-from lifeloom.health.apple_export import read_export
-from lifeloom.health.tally import Sample, Tally
+from lifeloom.features.health import posts
+from lifeloom.features.health.apple import parsed_time
+from lifeloom.features.health.apple_export import read_export
+from lifeloom.features.health.tally import Sample, Tally
 from tests.health.conftest import apple_xml, record, series, upload, workouts, zipped
 
 D, NEXT = "2026-03-01", "2026-03-02"

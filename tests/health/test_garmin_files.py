@@ -13,15 +13,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lifeloom.core.errors import InvalidError, TooLargeError, UnsupportedError
-from lifeloom.events.stream import delete_event, delete_upload
-from lifeloom.health import garmin_keys
-from lifeloom.health.archives import read_garmin_file
-from lifeloom.health.findings import Findings
-from lifeloom.health.fit import FitFiles
-from lifeloom.health.garmin_json import read_json
-from lifeloom.health.metrics import METRICS
-from lifeloom.health.models import Origin
-from lifeloom.health.store import Provider, erase, store
+from lifeloom.features.health.archives import read_garmin_file
+from lifeloom.features.health.findings import Findings
+from lifeloom.features.health.fit import FitFiles
+from lifeloom.features.health.garmin import keys as garmin_keys
+from lifeloom.features.health.garmin.parsing import read_json
+from lifeloom.features.health.metrics import METRICS
+from lifeloom.features.health.models import Origin
+from lifeloom.features.health.store import Provider, erase, store
+from lifeloom.services.events.stream import delete_event, delete_upload
 from tests.health.conftest import SAMPLES, needs_samples, series, upload, workouts, zipped
 from tests.sources.conftest import events_of
 
@@ -270,7 +270,7 @@ def test_a_member_with_a_wrong_checksum_is_skipped(account):
 
 
 def test_an_oversized_fit_file_is_refused(account, monkeypatch):
-    monkeypatch.setattr("lifeloom.health.files.MAX_UPLOAD_BYTES", 100)
+    monkeypatch.setattr("lifeloom.features.health.reader.MAX_UPLOAD_BYTES", 100)
     with pytest.raises(TooLargeError, match="FIT"):
         upload(account, "run.fit", b"\x0e\0\0\0\0\0\0\0.FIT" + bytes(100))
 

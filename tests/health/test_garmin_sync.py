@@ -8,19 +8,20 @@ import pytest
 from garminconnect.client import sso
 from sqlmodel import col, select
 
-from lifeloom.core import clock, tasks
+from lifeloom.core import clock, outbox
 from lifeloom.core.errors import InvalidError
-from lifeloom.events.stream import delete_event
-from lifeloom.health import garmin_replies
-from lifeloom.health.metrics import MAIN
-from lifeloom.health.models import Sync
-from lifeloom.insights import reasoning
-from lifeloom.sources import catalogue, garmin_client, garmin_sign_in, garmin_sync
-from lifeloom.sources.connector import SignInError
-from lifeloom.sources.garmin_client import GarminConfig
-from lifeloom.sources.garmin_kinds import DETAILS, SUMMARIES
-from lifeloom.sources.garmin_plan import Plan
-from lifeloom.sources.models import Source
+from lifeloom.features.health.garmin import client as garmin_client
+from lifeloom.features.health.garmin import raw_replies, sign_in, sync
+from lifeloom.features.health.garmin.client import GarminConfig
+from lifeloom.features.health.garmin.kinds import DETAILS, SUMMARIES
+from lifeloom.features.health.garmin.plan import Plan
+from lifeloom.features.health.metrics import MAIN
+from lifeloom.features.health.models import Sync
+from lifeloom.features.insights import reasoning
+from lifeloom.services.events.stream import delete_event
+from lifeloom.services.sources import managing
+from lifeloom.services.sources.connector import SignInError
+from lifeloom.services.sources.models import Source
 from tests.health.conftest import series, workouts
 from tests.health.fake_garmin import CODE, EMAIL, PASSWORD, FakeGarmin
 from tests.health.garmin_data import figures
@@ -33,7 +34,7 @@ def ago(days):
 
 @pytest.fixture
 def garmin(account, time_travel, monkeypatch):
-    monkeypatch.setattr(garmin_sync, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(sync, "PAUSE_SECONDS", 0)
     monkeypatch.setattr(garmin_client, "RETRY_SECONDS", 0)
     monkeypatch.setattr(sso, "MOBILE_DELAY_MIN_S", 0)
     monkeypatch.setattr(sso, "MOBILE_DELAY_MAX_S", 0)
@@ -66,18 +67,18 @@ def test_sign_in_with_a_second_factor_in_china(account, garmin, tmp_path, monkey
         GarminConfig(email=EMAIL, tokens="", history_days=1),
     )
     with pytest.raises(SignInError, match="region"):
-        garmin_sign_in.begin(*who, config, PASSWORD)
+        sign_in.begin(*who, config, PASSWORD)
     config.region = "china"
-    ticket = garmin_sign_in.begin(*who, config, PASSWORD).ticket
+    ticket = sign_in.begin(*who, config, PASSWORD).ticket
     with pytest.raises(InvalidError, match="expired"):
-        garmin_sign_in.finish(account.app, account.user_id + 1, ticket, CODE)
+        sign_in.finish(account.app, account.user_id + 1, ticket, CODE)
     with pytest.raises(SignInError, match="code"):
-        garmin_sign_in.finish(*who, ticket, "000000")
-    source_id = garmin_sign_in.finish(*who, ticket, "246 810").source_id
+        sign_in.finish(*who, ticket, "000000")
+    source_id = sign_in.finish(*who, ticket, "246 810").source_id
     account.work("sync_source")
     assert series(account, "steps") == {str(ago(0)): figures(ago(0))["steps"]}
     garmin.asks_for_code = False
-    assert garmin_sign_in.begin(*who, config, PASSWORD).source_id == source_id
+    assert sign_in.begin(*who, config, PASSWORD).source_id == source_id
     with account.transaction() as tx:
         assert PASSWORD not in str(tx.need(Source, source_id).config)
     assert garmin.sign_ins == 2 and list(tmp_path.iterdir()) == []
@@ -119,14 +120,14 @@ def test_late_changes_arrive_and_deleted_days_stay_deleted(account, garmin):
     assert series(account, "steps")[str(ago(1))] == 77 and workouts(account) == []
     with account.transaction() as tx:
         tx.sql("UPDATE health_readings SET value = 1")  # what an older parser might have left
-        tasks.enqueue(tx, garmin_replies.REREAD.kind, [tasks.own_subject(tx)])
-    account.work(garmin_replies.REREAD.kind)
+        outbox.enqueue(tx, raw_replies.REREAD.kind, [outbox.own_subject(tx)])
+    account.work(raw_replies.REREAD.kind)
     assert series(account, "steps")[str(ago(1))] == 77 and len(series(account, "steps")) == 3
-    files = dict(garmin_replies.export(account.app, account.user_id))
+    files = dict(raw_replies.export(account.app, account.user_id))
     assert json.loads(b"".join(files[f"garmin-replies/steps/{ago(1)}.json"])) == late
     assert f"garmin-replies/steps/{ago(3)}.json" not in files
     with account.transaction() as tx:
-        catalogue.remove(tx, source.id, erase=True)
+        managing.remove(tx, source.id, erase=True)
     account.work()
     assert events_of(account) == []
 
@@ -181,7 +182,7 @@ def test_an_expired_token_is_renewed_and_a_revoked_one_never_loops(account, garm
 
 
 def test_a_killed_sync_resumes_where_it_was(account, garmin, monkeypatch):
-    source, take = connect(account, garmin), garmin_replies.take
+    source, take = connect(account, garmin), raw_replies.take
 
     def dying(tx, provider, kind, bodies):
         if kind == "floors":
@@ -189,7 +190,7 @@ def test_a_killed_sync_resumes_where_it_was(account, garmin, monkeypatch):
         return take(tx, provider, kind, bodies)
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(garmin_replies, "take", dying)
+        patch.setattr(raw_replies, "take", dying)
         source.sync()
     account.work("sync_source")
     assert [run.status for run in runs(account)] == ["partial", "success"]

@@ -6,15 +6,14 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from PIL import Image
 
-from lifeloom.chat.consumption import mentions
 from lifeloom.core import clock
 from lifeloom.core.errors import InvalidError
-from lifeloom.governance import audit
-from lifeloom.governance.gateway import Call, Gateway
-from lifeloom.governance.tool import Origin
-from lifeloom.health import logs
-from lifeloom.tools import health
-from lifeloom.tools.registry import TOOLS
+from lifeloom.features.health import logs, tools
+from lifeloom.features.health.mentions import mentions
+from lifeloom.services.gateway import audit
+from lifeloom.services.gateway.gateway import Call, Gateway
+from lifeloom.services.gateway.tool import Origin
+from lifeloom.services.gateway.toolbox import own_tools
 from tests.health.conftest import upload
 from tests.sources.conftest import events_of
 
@@ -27,7 +26,7 @@ def logged(account):
 
 
 def call(account, name, **arguments):
-    outcome = Gateway(account.app, account.user_id, TOOLS, Origin("chat")).call(
+    outcome = Gateway(account.app, account.user_id, own_tools(), Origin("chat")).call(
         Call(name, arguments)
     )
     assert outcome.status == "done", outcome.result.text
@@ -36,7 +35,7 @@ def call(account, name, **arguments):
 
 def undo(account, outcome):
     with account.transaction() as tx:
-        audit.undo(tx, TOOLS, outcome.audit_id)
+        audit.undo(tx, own_tools(), outcome.audit_id)
 
 
 def test_each_write_of_the_agent_can_be_undone(account):
@@ -132,5 +131,5 @@ def test_noticing(text, kinds):
     ],
 )
 def test_cues(question, tool):
-    cued = [each.name for each in health.TOOLS if each.cue and each.cue.search(question)]
+    cued = [each.name for each in tools.TOOLS if each.cue and each.cue.search(question)]
     assert cued == ([tool] if tool else [])

@@ -6,13 +6,14 @@ from datetime import UTC, datetime
 import pytest
 
 from lifeloom import runs
-from lifeloom.accounts.users import current_user
 from lifeloom.core import clock
+from lifeloom.core.accounts.users import current_user
 from lifeloom.core.paging import Paging
-from lifeloom.events.stream import Draft
-from lifeloom.insights import notes, todos
-from lifeloom.push import receivers
-from lifeloom.search.index import record
+from lifeloom.services.events.stream import Draft
+from lifeloom.services.feed import notes
+from lifeloom.services.notify import receivers
+from lifeloom.services.search.index import record
+from lifeloom.services.todos import todos
 from tests.harness.servers import Sink
 
 NOON = datetime(2027, 3, 10, 12, tzinfo=UTC)

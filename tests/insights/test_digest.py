@@ -6,7 +6,7 @@ from temporalio.api.workflowservice.v1 import ListScheduleMatchingTimesRequest
 from temporalio.client import Client
 from temporalio.service import RPCError
 
-from lifeloom.events.stream import delete_event
+from lifeloom.services.events.stream import delete_event
 from tests.harness.servers import wait_until
 from tests.insights.conftest import NOON
 

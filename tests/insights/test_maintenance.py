@@ -1,17 +1,17 @@
 from datetime import timedelta
 
-from lifeloom.accounts import preferences
+from lifeloom.core.accounts import preferences
 from lifeloom.core.paging import Paging
-from lifeloom.events.models import Event
-from lifeloom.events.stream import delete_event, list_events
-from lifeloom.insights import notes
-from lifeloom.intake import uploads
-from lifeloom.memory import views
-from lifeloom.memory.candidates import Candidate
-from lifeloom.memory.learning import learn
-from lifeloom.memory.recall import recall
-from lifeloom.review.queue import count_reviews
-from lifeloom.upkeep import retention
+from lifeloom.services.events.models import Event
+from lifeloom.services.events.stream import delete_event, list_events
+from lifeloom.services.feed import notes
+from lifeloom.services.intake import uploads
+from lifeloom.services.maintenance import retention
+from lifeloom.services.memory import views
+from lifeloom.services.memory.candidates import Candidate
+from lifeloom.services.memory.learning import learn
+from lifeloom.services.memory.recall import recall
+from lifeloom.services.review.queue import count_reviews
 from tests.agent.conftest import MAIL, calling
 from tests.insights.conftest import NOON
 

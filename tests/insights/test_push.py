@@ -6,15 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlmodel import col, select
 
-from lifeloom.accounts import preferences
-from lifeloom.channels.answers import holds_error
+from lifeloom.core.accounts import preferences
 from lifeloom.core.errors import LifeloomError
-from lifeloom.llm.client import Purpose, complete
-from lifeloom.llm.prompts import user_message
-from lifeloom.llm.wire import Request
-from lifeloom.push import receivers, sending
-from lifeloom.push.models import Push
-from lifeloom.push.rules import PushOptions, after_quiet_hours
+from lifeloom.services.llm.client import Purpose, complete
+from lifeloom.services.llm.prompts import user_message
+from lifeloom.services.llm.wire import Request
+from lifeloom.services.notify import receivers, sending
+from lifeloom.services.notify.models import Push
+from lifeloom.services.notify.rules import PushOptions, after_quiet_hours
+from lifeloom.services.remote.answers import holds_error
 from tests.agent.conftest import MAIL, calling
 from tests.harness.instance import LEAN, Instance
 from tests.harness.mailbox import Mailbox

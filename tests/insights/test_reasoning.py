@@ -3,11 +3,13 @@ from datetime import timedelta
 
 import httpx2
 
-from lifeloom.core import tasks
+from lifeloom.core import outbox
 from lifeloom.core.paging import Paging
-from lifeloom.events.stream import delete_event
-from lifeloom.insights import notes, reasoning, todos
-from lifeloom.memory import views
+from lifeloom.features.insights import reasoning
+from lifeloom.services.events.stream import delete_event
+from lifeloom.services.feed import notes
+from lifeloom.services.memory import views
+from lifeloom.services.todos import todos
 from lifeloom.status import status_of
 from tests.harness.fake_model import Fail
 from tests.insights.conftest import NOON, note_on, number_of
@@ -113,7 +115,7 @@ def test_a_failed_run_is_visible_and_its_events_are_read_again(life, model, time
     model.extract = lambda asked: {"notes": [note_on(asked, "Important")]}
     life.run("reasoning")
     with life.transaction() as tx:
-        assert (tasks.retry_failed(tx), len(life.feed())) == (0, 1)
+        assert (outbox.retry_failed(tx), len(life.feed())) == (0, 1)
 
 
 def test_only_the_latest_of_a_large_backfill_are_read(life, model, monkeypatch):

@@ -7,16 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lifeloom import runs
-from lifeloom.captures.findings import Dated
 from lifeloom.core import backlog, clock
+from lifeloom.core.outbox import jobs
 from lifeloom.core.paging import Paging
-from lifeloom.events.models import Event
-from lifeloom.events.stream import delete_event
-from lifeloom.insights import found_dates, todos
-from lifeloom.insights.repeats import next_after
-from lifeloom.jobs import JOBS
-from lifeloom.review import queue
-from lifeloom.review_kinds import REVIEW_KINDS
+from lifeloom.features.insights import found_dates
+from lifeloom.services.events.models import Event
+from lifeloom.services.events.stream import delete_event
+from lifeloom.services.pictures.findings import Dated
+from lifeloom.services.review import queue
+from lifeloom.services.todos import todos
+from lifeloom.services.todos.repeats import next_after
 from tests.agent.conftest import calling
 from tests.harness.fake_model import ANALYSIS
 from tests.harness.servers import wait_until
@@ -72,10 +72,10 @@ def test_thirty_days_with_restarts_and_a_clock_change(life, time_travel):
             clock.now() + timedelta(minutes=chance.choice([60, 150, 420])), end
         )
         with life.transaction() as tx:
-            batches, _ = backlog.plan(tx, JOBS["remind"], [], 1)
+            batches, _ = backlog.plan(tx, jobs()["remind"], [], 1)
         for _ in range(chance.choice([1, 1, 2])):
             for batch in batches:
-                backlog.work(life.account.app, JOBS["remind"], life.account.user_id, batch)
+                backlog.work(life.account.app, jobs()["remind"], life.account.user_id, batch)
             runs.run(life.account.app, life.account.user_id, "digest", None)
     life.work()
     written = [note.created_at.astimezone(WARSAW) for note in life.feed("digest")]
@@ -129,7 +129,7 @@ def find(life, text, occurred_at=NOON, **found):
 
 def reviews(life):
     with life.transaction() as tx:
-        return queue.list_reviews(tx, REVIEW_KINDS, Paging()).items
+        return queue.list_reviews(tx, Paging()).items
 
 
 @pytest.mark.parametrize("when", ["2023-05-02T15:00", "2027-03-11T15:00"])
@@ -158,8 +158,8 @@ def test_unsure_dates_wait_in_review(life):
     haircut, dentist = reviews(life)
     assert (life.todos(), dentist.content) == ([], "Dentist (2027-03-11 15:00)")
     with life.transaction() as tx:
-        queue.decide(tx, REVIEW_KINDS, dentist.id, "edit", "Dr Li (2027-03-12 16:30)")
-        queue.decide(tx, REVIEW_KINDS, haircut.id, "reject", None)
+        queue.decide(tx, dentist.id, "edit", "Dr Li (2027-03-12 16:30)")
+        queue.decide(tx, haircut.id, "reject", None)
     find(life, "Haircut tomorrow at 3", what="Haircut")
     assert [(t.title, t.due_at) for t in life.todos()] == [
         ("Dr Li", datetime(2027, 3, 12, 16, 30, tzinfo=UTC))

@@ -6,22 +6,20 @@ from pathlib import Path
 
 import pytest
 
-from lifeloom.captures.library import view_upload
-from lifeloom.core import tasks
+from lifeloom.core import outbox
 from lifeloom.core.paging import Paging
-from lifeloom.events.followups import PAYMENTS_KIND
-from lifeloom.events.stream import Draft
-from lifeloom.insights import notes
-from lifeloom.intake.uploads import accept
-from lifeloom.ledger import entries, reports
-from lifeloom.ledger.statements.reading import read_statements
-from lifeloom.ledger.statements.statement import Answer, Setting
-from lifeloom.review import queue
-from lifeloom.review_kinds import REVIEW_KINDS
-from lifeloom.search.index import record
+from lifeloom.features.ledger import entries, reports
+from lifeloom.features.ledger.statements.reading import read_statements
+from lifeloom.features.ledger.statements.statement import Answer, Setting
+from lifeloom.services.events.stream import Draft
+from lifeloom.services.feed import notes
+from lifeloom.services.intake.uploads import accept
+from lifeloom.services.intake.views import view_upload
+from lifeloom.services.review import queue
+from lifeloom.services.search.index import record
 
 SETTING = Setting(UTC, date(2027, 1, 2), "USD")
-JOBS = ("read", PAYMENTS_KIND, "restate_entries", "watch_money")
+JOBS = ("read", "find_payments", "restate_entries", "watch_money")
 ALIPAY = (
     "交易时间,交易分类,交易对方,对方账号,商品说明,收/支,金额,"
     "收/付款方式,交易状态,交易订单号,商家订单号\n"
@@ -84,7 +82,7 @@ class Books:
                 source="phone", external_id=uuid.uuid4().hex, occurred_at=moment, **fields
             )
             ids = record(tx, [draft]).ids
-            tasks.enqueue(tx, PAYMENTS_KIND, ids)
+            outbox.enqueue(tx, "find_payments", ids)
             return ids[0]
 
         return self.do(receive)
@@ -97,10 +95,10 @@ class Books:
         return {(each.key or each.currency): Decimal(each.spent) for each in sums}
 
     def reviews(self):
-        return self.ask(queue.list_reviews, REVIEW_KINDS, Paging()).items
+        return self.ask(queue.list_reviews, Paging()).items
 
     def decide(self, review, decision, content=None):
-        self.do(queue.decide, REVIEW_KINDS, review.id, decision, content)
+        self.do(queue.decide, review.id, decision, content)
 
     def notes(self):
         return [note.title for note in self.ask(notes.list_notes, Paging()).items]

@@ -5,23 +5,22 @@ from decimal import Decimal
 import pytest
 from sqlmodel import select
 
-from lifeloom.accounts import preferences
-from lifeloom.captures.models import Screenshot
-from lifeloom.captures.reader import draft_for
-from lifeloom.core import clock, tasks
+from lifeloom.core import clock, outbox
+from lifeloom.core.accounts import preferences
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Paging
-from lifeloom.events import stream
-from lifeloom.events.followups import PAYMENTS_KIND
-from lifeloom.events.models import Event, Upload
-from lifeloom.intake.uploads import attach
-from lifeloom.ledger import corrections, entries, writing
-from lifeloom.ledger.corrections import Changes, NewEntry
-from lifeloom.ledger.statements import imports
-from lifeloom.ledger.statements.statement import Answer
-from lifeloom.search.index import record
-from lifeloom.search.query import Query, search
-from lifeloom.upkeep import retention
+from lifeloom.features.ledger import corrections, entries, writing
+from lifeloom.features.ledger.corrections import Changes, NewEntry
+from lifeloom.features.ledger.statements import imports
+from lifeloom.features.ledger.statements.statement import Answer
+from lifeloom.services.events import stream
+from lifeloom.services.events.models import Event, Upload
+from lifeloom.services.intake.reader import draft_for
+from lifeloom.services.intake.uploads import attach
+from lifeloom.services.maintenance import retention
+from lifeloom.services.pictures.models import Screenshot
+from lifeloom.services.search.index import record
+from lifeloom.services.search.query import Query, search
 from tests.ledger.conftest import alipay
 
 TEXT = "【招商银行】您账户1356于03月02日12:00在支付宝-金拱门快捷支付25.00元"
@@ -44,7 +43,7 @@ def screenshot(tx, text, *payments):
     tx.insert(
         Screenshot(id=upload.id, user_id=tx.user_id, analysis={"payments": payments}, **sizes)
     )
-    tasks.enqueue(tx, PAYMENTS_KIND, record(tx, [draft_for(upload, "screenshot", text)]).ids)
+    outbox.enqueue(tx, "find_payments", record(tx, [draft_for(upload, "screenshot", text)]).ids)
 
 
 def test_one_purchase_seen_six_ways_is_one_entry(books):

@@ -14,10 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lifeloom.core.errors import InvalidError, LifeloomError, TooLargeError
-from lifeloom.ledger.money import has_decimal_comma, parse_amount
-from lifeloom.ledger.statements import dates, files
-from lifeloom.ledger.statements.recognising import is_statement
-from lifeloom.ledger.statements.statement import PasswordError, QuestionError
+from lifeloom.features.ledger.money import has_decimal_comma, parse_amount
+from lifeloom.features.ledger.statements import dates, files
+from lifeloom.features.ledger.statements.recognising import is_statement
+from lifeloom.features.ledger.statements.statement import PasswordError, QuestionError
 from tests.harness.instance import SHARED
 from tests.ledger.conftest import SETTING, alipay, booked, read
 from tests.ledger.layouts import LAYOUTS

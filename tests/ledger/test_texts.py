@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifeloom.ledger.texts.mail import read_mail
-from lifeloom.ledger.texts.rules import read_text
+from lifeloom.features.ledger.texts.mail import read_mail
+from lifeloom.features.ledger.texts.rules import read_text
 from tests.harness.instance import SHARED
 from tests.ledger.conftest import labelled_texts
 

@@ -7,13 +7,13 @@ from decimal import Decimal
 import pytest
 from beancount import loader
 
-from lifeloom.governance.tool import Origin
-from lifeloom.insights import todos
-from lifeloom.insights.models import Todo
-from lifeloom.ledger import bills, budgets, corrections, export, recurring, summary
-from lifeloom.ledger.corrections import NewEntry
-from lifeloom.ledger.entries import Filter
-from lifeloom.tools.ledger import TOOLS
+from lifeloom.features.ledger import bills, budgets, corrections, digest, export, recurring
+from lifeloom.features.ledger.corrections import NewEntry
+from lifeloom.features.ledger.entries import Filter
+from lifeloom.features.ledger.tools import TOOLS
+from lifeloom.services.gateway.tool import Origin
+from lifeloom.services.todos import todos
+from lifeloom.services.todos.models import Todo
 
 HEAD = "Date,Description,Amount,Currency\n"
 
@@ -54,7 +54,7 @@ def test_a_recurring_charge_and_its_price_rise(books):
     [found] = books.ask(recurring.list_recurring)
     assert (found.period, found.raised_from) == ("monthly", Decimal("9.99"))
     assert books.notes() == ["NETFLIX has raised its price"]
-    assert [line.text for line in books.ask(summary.digest_lines)] == [
+    assert [line.text for line in books.ask(digest.digest_lines)] == [
         "Spent $4.00 yesterday, and $4.00 in its month",
         "NETFLIX should charge $12.99 on 2026-03-22",
     ]

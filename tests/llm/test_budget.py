@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifeloom.accounts.users import current_user
-from lifeloom.llm import budget, condition
-from lifeloom.llm.client import Purpose, complete
-from lifeloom.llm.endpoint import Endpoint
-from lifeloom.llm.errors import CapReachedError
-from lifeloom.llm.prices import cost_of
-from lifeloom.llm.prompts import user_message
-from lifeloom.llm.wire import Request
+from lifeloom.core.accounts.users import current_user
+from lifeloom.services.llm import availability, budget
+from lifeloom.services.llm.client import Purpose, complete
+from lifeloom.services.llm.endpoint import Endpoint
+from lifeloom.services.llm.errors import CapReachedError
+from lifeloom.services.llm.prices import cost_of
+from lifeloom.services.llm.prompts import user_message
+from lifeloom.services.llm.wire import Request
 from tests.pictures import screenshot
 
 
@@ -39,7 +39,7 @@ def test_the_cap_holds_under_parallel_calls_and_lifts_at_local_midnight(
         answered = sum(bool(reply) for reply in pool.map(ask, [account] * 32))
     with account.transaction() as tx:
         assert 4000 < budget.tokens_today(tx, Endpoint())[0] <= 5000
-        assert condition.model_hold(tx).until == datetime(2027, 3, 1, 16, tzinfo=UTC)
+        assert availability.model_hold(tx).until == datetime(2027, 3, 1, 16, tzinfo=UTC)
     assert answered == len(model.requests)
     time_travel.advance(hours=6)
     assert ask(account)

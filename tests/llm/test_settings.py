@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from lifeloom.llm.errors import GarbledError
-from lifeloom.llm.prompts import fence
-from lifeloom.llm.structured import parse
+from lifeloom.services.llm.errors import GarbledError
+from lifeloom.services.llm.prompts import fence
+from lifeloom.services.llm.structured import parse
 from tests.harness.fake_model import API_KEY, Fail
 from tests.harness.servers import Sink, free_port
 

@@ -6,17 +6,16 @@ from typing import Any
 import pytest
 
 from lifeloom.core.paging import Paging
-from lifeloom.events.models import Event
-from lifeloom.events.stream import Draft
-from lifeloom.governance.gateway import Call, Gateway
-from lifeloom.governance.tool import Origin
-from lifeloom.memory import views
-from lifeloom.memory.candidates import Candidate
-from lifeloom.memory.learning import learn
-from lifeloom.review import queue
-from lifeloom.review_kinds import REVIEW_KINDS
-from lifeloom.search.index import record
-from lifeloom.tools.registry import TOOLS
+from lifeloom.services.events.models import Event
+from lifeloom.services.events.stream import Draft
+from lifeloom.services.gateway.gateway import Call, Gateway
+from lifeloom.services.gateway.tool import Origin
+from lifeloom.services.gateway.toolbox import own_tools
+from lifeloom.services.memory import views
+from lifeloom.services.memory.candidates import Candidate
+from lifeloom.services.memory.learning import learn
+from lifeloom.services.review import queue
+from lifeloom.services.search.index import record
 
 
 @dataclass
@@ -62,10 +61,10 @@ class Mind:
         return self.do(views.list_entities, Paging()).items
 
     def reviews(self):
-        return self.do(queue.list_reviews, REVIEW_KINDS, Paging()).items
+        return self.do(queue.list_reviews, Paging()).items
 
     def recall(self, question):
-        gateway = Gateway(self.app, self.user.user_id, TOOLS, Origin("chat"))
+        gateway = Gateway(self.app, self.user.user_id, own_tools(), Origin("chat"))
         outcome = gateway.call(Call("recall", {"question": question}, by_model=False))
         assert outcome.status == "done", outcome.result.text
         return outcome.result.text

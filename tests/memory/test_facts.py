@@ -6,10 +6,9 @@ import pytest
 from sqlalchemy.exc import IntegrityError
 
 from lifeloom.core.app import SYSTEM
-from lifeloom.memory import feedback, indexing, views, wording
-from lifeloom.review import queue
-from lifeloom.review_kinds import REVIEW_KINDS
-from lifeloom.search import vectors
+from lifeloom.services.memory import feedback, indexing, views, wording
+from lifeloom.services.review import queue
+from lifeloom.services.search import vectors
 from tests.conftest import Account
 from tests.memory.conftest import Mind
 
@@ -154,7 +153,7 @@ def test_outside_text_asks_before_it_replaces_what_the_user_said(mind, decision,
     [review] = mind.reviews()
     assert (review.content, review.replaces) == (GLOBEX, [ACME])
 
-    mind.do(queue.decide, REVIEW_KINDS, review.id, decision, "I work at Hooli")
+    mind.do(queue.decide, review.id, decision, "I work at Hooli")
     assert {m.content: m.confirmed for m in mind.memories().values()} == {current: True}
     assert mind.reviews() == []
 

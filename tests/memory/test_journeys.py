@@ -6,15 +6,15 @@ from datetime import timedelta
 import pytest
 from playwright.sync_api import expect
 
-from lifeloom.chat import conversations, statements
-from lifeloom.governance.gateway import Call, Gateway
-from lifeloom.governance.tool import Origin
-from lifeloom.tools.registry import TOOLS
+from lifeloom.services.chat import conversations, statements
+from lifeloom.services.gateway.gateway import Call, Gateway
+from lifeloom.services.gateway.tool import Origin
+from lifeloom.services.gateway.toolbox import own_tools
 from tests.agent.conftest import calling
-from tests.captures.test_analysis import submit
 from tests.harness.fake_model import ANALYSIS
 from tests.memory.conftest import Mind
 from tests.memory.test_facts import ACME, GLOBEX
+from tests.uploads.test_analysis import submit
 
 BEES = {"content": "The user keeps bees", "quote": "I keep bees", "category": "interest"}
 
@@ -50,7 +50,7 @@ def test_messages_share_one_call_and_recall_breeds_no_memories(mind, model, time
     for _ in range(20):
         mind.do(conversations.add_question, None, "Tell my friend about the bees")
         assert BEES["content"] in mind.recall("Tell my friend about the bees")
-    digest = Gateway(mind.app, mind.user.user_id, TOOLS, Origin("background"))
+    digest = Gateway(mind.app, mind.user.user_id, own_tools(), Origin("background"))
     for _ in range(5):
         assert BEES["content"] in digest.call(Call("list_memories", {})).result.text
     time_travel.advance(seconds=10)

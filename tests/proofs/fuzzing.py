@@ -13,15 +13,15 @@ from itertools import islice
 from pydantic import ValidationError
 from sqlmodel import select
 
-from lifeloom.agenda import occurrences
-from lifeloom.core import backlog, clock, tasks
+from lifeloom.core import backlog, clock, outbox
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.logs import describe
-from lifeloom.events.stream import delete_upload
-from lifeloom.intake import uploads
-from lifeloom.jobs import JOBS
-from lifeloom.phone.formats import PhoneMessage
-from lifeloom.phone.receiving import receive
+from lifeloom.core.outbox import jobs
+from lifeloom.features.calendar import occurrences
+from lifeloom.features.phone.formats import PhoneMessage
+from lifeloom.features.phone.receiving import receive
+from lifeloom.services.events.stream import delete_upload
+from lifeloom.services.intake import uploads
 from tests.harness.instance import SHARED
 from tests.proofs import samples
 from tests.proofs.mutations import mutated
@@ -36,12 +36,12 @@ def _work(account):
     for _ in range(3):
         for _, kind in backlog.open_queues(account.app, account.user_id, only_due=True):
             with account.transaction() as tx:
-                due = tx.exec(select(tasks.Task).where(tasks.Task.kind == kind)).all()
-                if kind == "embed" or kind not in JOBS or JOBS[kind].hold(tx):
-                    tasks.finish(tx, due)
+                due = tx.exec(select(outbox.Task).where(outbox.Task.kind == kind)).all()
+                if kind == "embed" or kind not in jobs() or jobs()[kind].hold(tx):
+                    outbox.finish(tx, due)
                     continue
             for task in due:
-                JOBS[kind].run(account.app, [task])
+                jobs()[kind].run(account.app, [task])
 
 
 def upload(account, name, data):
@@ -68,13 +68,13 @@ def phone(account, name, data):
 
 
 def payment(account, name, data):
-    from lifeloom.ledger.texts.rules import read_text
+    from lifeloom.features.ledger.texts.rules import read_text
 
     read_text(data.decode(errors="replace"), clock.now(), "CNY")
 
 
 def note(account, name, data):
-    from lifeloom.vault.markdown import read_note
+    from lifeloom.features.vault.markdown import read_note
 
     read_note(name, data)
 

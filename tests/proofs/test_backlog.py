@@ -13,12 +13,12 @@ from temporalio.testing import ActivityEnvironment
 
 from activities import upkeep
 from api.hub import MISSED, Hub
-from lifeloom.accounts.users import add_user
-from lifeloom.core import backlog, tasks
+from lifeloom.core import backlog, outbox
+from lifeloom.core.accounts.users import add_user
 from lifeloom.core.announcements import WORKER
 from lifeloom.core.app import SYSTEM
 from lifeloom.core.errors import NotFoundError
-from lifeloom.core.tasks import Job, Task
+from lifeloom.core.outbox import Job, Task
 
 
 @pytest.fixture
@@ -30,10 +30,10 @@ def job_that(account, before_finishing, subjects, **options):
     def run(app, due):
         before_finishing([task.subject for task in due])
         with account.transaction() as tx:
-            tasks.finish(tx, due)
+            outbox.finish(tx, due)
 
     with account.transaction() as tx:
-        tasks.enqueue(tx, "trial", subjects)
+        outbox.enqueue(tx, "trial", subjects)
     return Job("trial", run, batch=len(subjects), **options), [task.id for task in left(account)]
 
 

@@ -5,11 +5,10 @@ import zipfile
 
 import pytest
 
-from lifeloom.captures import zips
 from lifeloom.core.errors import LifeloomError, TooLargeError
-from lifeloom.intake import uploads
-from lifeloom.mail.html import TAGS_A_PIECE, text_of
-from lifeloom.mail.parsing import parse
+from lifeloom.features.mail.html import TAGS_A_PIECE, text_of
+from lifeloom.features.mail.parsing import parse
+from lifeloom.services.intake import uploads, zips
 from tests.harness.fake_model import Fail
 from tests.proofs import bombs, fuzzing, samples
 

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from lifeloom.core.paging import Paging
-from lifeloom.events.stream import Draft
-from lifeloom.search.embedding import KIND, adopt_model
-from lifeloom.search.index import record
-from lifeloom.search.query import Query, search
-from lifeloom.search.status import search_status
+from lifeloom.services.events.stream import Draft
+from lifeloom.services.search.embedding import KIND, adopt_model
+from lifeloom.services.search.index import record
+from lifeloom.services.search.query import Query, search
+from lifeloom.services.search.status import search_status
 from tests.harness.servers import FakeService
 
 MARCH = datetime(2026, 3, 1, 9, tzinfo=UTC)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifeloom.search.dates import periods, undated
+from lifeloom.services.search.dates import periods, undated
 
 TODAY = date(2026, 3, 18)  # a Wednesday
 DAYS = st.dates(date(1990, 1, 1), date(2090, 1, 1))

@@ -8,8 +8,8 @@ from lifeloom.core.app import SYSTEM
 from lifeloom.core.database import connect_as_given
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Paging
-from lifeloom.events.stream import delete_events
-from lifeloom.search.query import Query, search
+from lifeloom.services.events.stream import delete_events
+from lifeloom.services.search.query import Query, search
 from tests.search.conftest import MARCH
 
 

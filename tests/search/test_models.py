@@ -10,10 +10,10 @@ import pytest
 from huggingface_hub import snapshot_download
 
 from lifeloom.core.settings import Settings
-from lifeloom.search import rerank, vectors
-from lifeloom.search.models import store
-from lifeloom.search.models.encoder import Encoder
-from lifeloom.search.models.local import LocalModel
+from lifeloom.services.search import rerank, vectors
+from lifeloom.services.search.encoders import store
+from lifeloom.services.search.encoders.encoder import Encoder
+from lifeloom.services.search.encoders.local import LocalModel
 from tests.harness.servers import wait_until
 from tests.search.conftest import MARCH
 

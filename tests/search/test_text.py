@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifeloom.search import authors
-from lifeloom.search.passages import MAX_BYTES, cut
-from lifeloom.search.snippets import highlights, snippet
-from lifeloom.search.terms import bag_of_terms, terms, tokens
+from lifeloom.services.search import authors
+from lifeloom.services.search.passages import MAX_BYTES, cut
+from lifeloom.services.search.snippets import highlights, snippet
+from lifeloom.services.search.terms import bag_of_terms, terms, tokens
 
 CHINESE = st.text("下周去桂林订酒店取件码", min_size=2, max_size=12)
 MIXED = st.text(st.sampled_from("ab G19 ,.-桂林，\n'ﬁé①") | st.characters(), max_size=60)

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from lifeloom.core import backlog
-from lifeloom.jobs import JOBS
-from lifeloom.search import embedding, nearest, vectors
-from lifeloom.search.rotation import rotate
+from lifeloom.core.outbox import jobs
+from lifeloom.services.search import embedding, nearest, vectors
+from lifeloom.services.search.rotation import rotate
 
 
 def pending(shelf):
     with shelf.account.transaction() as tx:
-        return backlog.count(tx, JOBS).pending
+        return backlog.count(tx, jobs()).pending
 
 
 @pytest.mark.parametrize("width", [100, 384, 1024])

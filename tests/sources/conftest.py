@@ -10,9 +10,9 @@ import pytest
 from sqlmodel import col, select
 
 from lifeloom.core import clock
-from lifeloom.events.models import Event
-from lifeloom.sources import catalogue, syncing
-from lifeloom.sources.models import Source
+from lifeloom.services.events.models import Event
+from lifeloom.services.sources import managing, syncing
+from lifeloom.services.sources.models import Source
 from tests.harness.dovecot import DOVECOT, Dovecot
 
 
@@ -52,9 +52,9 @@ class Connected:
     """A source of an `account`, whose syncs are run by hand."""
 
     def __init__(self, account, kind, given):
-        config = catalogue.check(account.app, account.user_id, kind, given)
+        config = managing.check(account.app, account.user_id, kind, given)
         with account.transaction() as tx:
-            self.account, self.id = account, catalogue.add(tx, kind, config).id
+            self.account, self.id = account, managing.add(tx, kind, config).id
 
     def sync(self):
         with self.account.transaction() as tx:
@@ -65,7 +65,7 @@ class Connected:
     @property
     def view(self):
         with self.account.transaction() as tx:
-            return catalogue.views(tx, [tx.need(Source, self.id)])[0]
+            return managing.views(tx, [tx.need(Source, self.id)])[0]
 
 
 @contextmanager

@@ -11,9 +11,9 @@ from PIL import Image
 
 from api.android.markup import simplified
 from lifeloom.core import clock
-from lifeloom.insights import notes
-from lifeloom.phone import retries
-from lifeloom.phone.marks import Mark
+from lifeloom.features.phone import retries
+from lifeloom.features.phone.sync_marks import Mark
+from lifeloom.services.feed import notes
 from tests.harness.fake_model import Say
 
 DEVICE = "Google_Pixel 8_ab12"

@@ -6,13 +6,14 @@ from sqlmodel import select, update
 from lifeloom.core import clock
 from lifeloom.core.errors import ConflictError, ForbiddenError, InvalidError, LifeloomError
 from lifeloom.core.network import Reach
-from lifeloom.core.tasks import Task
-from lifeloom.events import stream
-from lifeloom.insights.models import Note
-from lifeloom.intake import uploads
-from lifeloom.sources import catalogue, imap, imap_sync, outlook, syncing
-from lifeloom.sources.connector import SignInError
-from lifeloom.sources.models import Source
+from lifeloom.core.outbox import Task
+from lifeloom.features.mail import imap, imap_sync, outlook
+from lifeloom.services.events import stream
+from lifeloom.services.feed.models import Note
+from lifeloom.services.intake import uploads
+from lifeloom.services.sources import managing, syncing
+from lifeloom.services.sources.connector import SignInError
+from lifeloom.services.sources.models import Source
 from tests.sources.conftest import Connected, events_of, letter, relay
 from tests.sources.fake_microsoft import FakeMicrosoft
 
@@ -126,7 +127,7 @@ def test_an_unreadable_mail_is_kept_for_a_retry_and_blocks_nothing(account, dove
     dovecot.deliver(box, deep, letter("Fine"))
     source = Connected(account, "imap", box)
     assert (source.sync().unread, titles(account)) == (1, ["Fine"])
-    monkeypatch.setattr("lifeloom.mail.parsing.MAX_DEPTH", 50)
+    monkeypatch.setattr("lifeloom.features.mail.parsing.MAX_DEPTH", 50)
     assert (source.sync().unread, titles(account)) == (0, ["Deep", "Fine"])
 
 
@@ -135,7 +136,7 @@ def test_settings_that_cannot_work_are_refused_with_the_cause(account, dovecot, 
 
     def refused(kind, cause, **changes):
         with pytest.raises(kind, match=cause):
-            catalogue.check(account.app, account.user_id, "imap", box | changes)
+            managing.check(account.app, account.user_id, "imap", box | changes)
 
     refused(SignInError, "app password", password="wrong 密码")
     refused(InvalidError, "no folder called Bills", folders="inbox, Bills")
@@ -212,8 +213,8 @@ def test_a_sync_that_was_given_up_shows_as_failing_and_can_be_started_again(acco
 
 def test_a_password_does_not_follow_an_address_to_another_provider():
     saved = Source(kind="imap", config={"address": "me@qq.com", "password": "x", "host": ""})
-    assert "password" in catalogue.merged(saved, {"address": "me@qq.com", "folders": "INBOX"})
-    assert "password" not in catalogue.merged(saved, {"address": "me@gmail.com"})
+    assert "password" in managing.merged(saved, {"address": "me@qq.com", "folders": "INBOX"})
+    assert "password" not in managing.merged(saved, {"address": "me@gmail.com"})
 
 
 def test_an_uploaded_mail_does_not_go_with_the_account_that_once_had_it(account, dovecot):
@@ -226,7 +227,7 @@ def test_an_uploaded_mail_does_not_go_with_the_account_that_once_had_it(account,
         uploads.accept(tx, "lease.eml", mail)
     account.work("read")
     with account.transaction() as tx:
-        catalogue.remove(tx, source.id, erase=True)
+        managing.remove(tx, source.id, erase=True)
     assert titles(account) == ["Lease"]
 
 
@@ -237,7 +238,7 @@ def test_removing_a_source_keeps_its_mail_unless_asked(account, dovecot):
         source = Connected(account, "imap", box)
         source.sync()
         with account.transaction() as tx:
-            catalogue.remove(tx, source.id, erase)
+            managing.remove(tx, source.id, erase)
         assert titles(account) == left
 
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from playwright.sync_api import expect
 from temporalio.client import Client
 
-from lifeloom.captures.limits import MAX_UPLOAD_BYTES
+from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES
 from tests.harness.servers import wait_until
 from tests.sources.conftest import letter
 from tests.sources.test_mail_files import mbox

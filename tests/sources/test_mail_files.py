@@ -7,14 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlmodel import select
 
-from lifeloom.captures import library
 from lifeloom.core import clock
 from lifeloom.core.errors import InvalidError
-from lifeloom.events import stream
-from lifeloom.events.models import Upload
-from lifeloom.intake import uploads
-from lifeloom.mail.files import _mails_in
-from lifeloom.mail.parsing import parse
+from lifeloom.features.mail.parsing import parse
+from lifeloom.features.mail.readers import _mails_in
+from lifeloom.services.events import stream
+from lifeloom.services.events.models import Upload
+from lifeloom.services.intake import uploads, views
 from tests.harness.instance import SHARED
 from tests.pictures import screenshot
 from tests.sources.conftest import events_of, letter
@@ -28,7 +27,7 @@ def upload(account, name, data):
         upload_id = uploads.accept(tx, name, data).id
     account.work("read")
     with account.transaction() as tx:
-        return library.view_upload(tx, upload_id)
+        return views.view_upload(tx, upload_id)
 
 
 def mbox(*mails):
@@ -126,7 +125,7 @@ def test_a_mailbox_skips_spam_reports_what_is_unreadable_and_keeps_the_rest(acco
 
 
 def test_a_fault_of_ours_in_one_mail_does_not_stop_its_mailbox(account, monkeypatch):
-    monkeypatch.setattr("lifeloom.mail.parsing.text_of", lambda html: 1 / 0)
+    monkeypatch.setattr("lifeloom.features.mail.parsing.text_of", lambda html: 1 / 0)
     view = upload(account, "all.mbox", mbox(letter("Odd", html="<p>a"), letter("Kept")))
     assert [event.title for event in events_of(account)] == ["Kept"]
     assert "Number 1" in view.error
@@ -139,7 +138,7 @@ def test_a_long_line_that_starts_like_a_separator_is_part_of_its_mail():
 
 
 def test_bulk_and_old_mail_cost_no_model_call(account, model):
-    from lifeloom.insights.reasoning import reason
+    from lifeloom.features.insights.reasoning import reason
 
     account.use(model)
     old, picture = clock.now() - timedelta(days=20), screenshot(["a"], (200, 200))

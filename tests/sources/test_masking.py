@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifeloom.events.masking import has_code, mask_cards, mask_codes
+from lifeloom.services.events.masking import has_code, mask_cards, mask_codes
 from tests.harness.instance import SHARED
 
 CODES = [

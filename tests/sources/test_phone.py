@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import httpx2
 import pytest
 
-from lifeloom.phone.formats import PhoneMessage
+from lifeloom.features.phone.formats import PhoneMessage
 from tests.harness.instance import Person
 
 CODE = "【某行】验证码482193，请勿泄露。"

@@ -1,12 +1,12 @@
 import pytest
 
 from lifeloom.core.paging import Paging
-from lifeloom.governance.gateway import Call, Gateway
-from lifeloom.governance.tool import Origin
-from lifeloom.memory import feedback, profiles, views
-from lifeloom.memory.candidates import Candidate, Filing
-from lifeloom.stories import telling
-from lifeloom.tools.registry import TOOLS
+from lifeloom.features.stories import telling
+from lifeloom.services.gateway.gateway import Call, Gateway
+from lifeloom.services.gateway.tool import Origin
+from lifeloom.services.gateway.toolbox import own_tools
+from lifeloom.services.memory import feedback, profiles, views
+from lifeloom.services.memory.candidates import Candidate, Filing
 
 CALM = "The Moon Boat\n\nMia sailed to the moon. She paid the ferry 30 coins.\n\nThen she slept."
 
@@ -49,7 +49,7 @@ class Home:
         return self.model.chats[-1].text
 
     def call(self, name, **arguments):
-        gateway = Gateway(self.account.app, self.account.user_id, TOOLS, Origin("chat"))
+        gateway = Gateway(self.account.app, self.account.user_id, own_tools(), Origin("chat"))
         return gateway.call(Call(name, arguments, by_model=False)).result.text
 
 

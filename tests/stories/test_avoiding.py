@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lifeloom.llm.wire import Reply
-from lifeloom.stories import drafting
-from lifeloom.stories.avoiding import Avoided
-from lifeloom.stories.prompt import Brief
+from lifeloom.features.stories import drafting
+from lifeloom.features.stories.avoiding import Avoided
+from lifeloom.features.stories.prompt import Brief
+from lifeloom.services.llm.wire import Reply
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,12 @@ import pytest
 from graphs import agent
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.paging import Paging
-from lifeloom.insights import notes, reasoning
-from lifeloom.memory import feedback, profiles
-from lifeloom.stories import achievements, telling, timeline
-from lifeloom.tools.registry import TOOLS
-from lifeloom.upkeep.maintenance import maintain
+from lifeloom.features.insights import reasoning
+from lifeloom.features.stories import achievements, telling, timeline
+from lifeloom.services.feed import notes
+from lifeloom.services.gateway.toolbox import own_tools
+from lifeloom.services.maintenance.steps import maintain
+from lifeloom.services.memory import feedback, profiles
 from tests.agent.conftest import calling
 from tests.harness.fake_model import Say
 from tests.ledger.conftest import Books
@@ -85,7 +86,7 @@ def test_the_agent_tells_it_word_for_word_and_none_of_it_becomes_real(home, mode
     model.chat = lambda asked: (calling(("tell_story", wish)) if asked.tools else stories)(asked)
     text = "I keep bees. Tell Mia a story. She owns a ferry and must pay 30 coins on Friday. "
     text += "She is scared of spiders."
-    reply = agent.answer(agent.begin(app, user_id, TOOLS, agent.Question(text)))
+    reply = agent.answer(agent.begin(app, user_id, own_tools(), agent.Question(text)))
     assert reply.content == "**The Cave**\n\nMia found a ferry.\n\nShe paid 30 coins."
     assert (reply.state, len(reply.action_ids), len(model.chats)) == ("complete", 1, 3)
     assert [each.content for each in home.memories(profile_id=home.child, kind="fear")] == [

@@ -3,11 +3,11 @@
 from datetime import timedelta
 
 from lifeloom.core import clock
-from lifeloom.core.catalogue import user_tables
 from lifeloom.core.columns import new_id
-from lifeloom.push.chat_models import Bot
-from tests.agenda.conftest import ics, vevent
+from lifeloom.core.tables import user_tables
+from lifeloom.features.chat_apps.bot_models import Bot
 from tests.agent.conftest import MAIL, calling
+from tests.calendar.conftest import ics, vevent
 from tests.pictures import screenshot
 
 COMMON = "orchard"  # in everyone's texts, so that a search for it could find anyone's

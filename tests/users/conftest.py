@@ -3,7 +3,7 @@ import threading
 import httpx2
 import pytest
 
-from lifeloom.accounts.users import owner_id
+from lifeloom.core.accounts.users import owner_id
 from tests.conftest import Account
 from tests.harness import servers
 

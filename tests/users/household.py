@@ -16,8 +16,8 @@ from api import hooks
 from api.android import routers as android
 from api.console.routers import ROUTERS as PAGES
 from api.server import create_api
-from lifeloom.accounts.credentials import issue
-from lifeloom.accounts.models import Scope
+from lifeloom.core.accounts.credentials import issue
+from lifeloom.core.accounts.models import Scope
 from lifeloom.core.app import App
 from lifeloom.core.database import connect_as_given
 from lifeloom.core.schema import prepare_database

@@ -4,7 +4,7 @@ import pytest
 
 from api import fair_use
 from lifeloom.core.errors import RateLimitedError
-from lifeloom.core.limits import PerMinute
+from lifeloom.core.rate_limits import PerMinute
 from tests.harness.servers import wait_until
 
 

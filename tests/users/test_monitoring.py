@@ -6,8 +6,8 @@ import sys
 from prometheus_client.parser import text_string_to_metric_families
 
 from lifeloom.core import metrics
-from lifeloom.core.exposition import exposition
 from lifeloom.core.logs import JsonFormatter
+from lifeloom.core.prometheus import exposition
 
 NOISY = """
 import logging, threading, warnings

@@ -5,15 +5,16 @@ from ipaddress import ip_network
 import httpx2
 import pytest
 
-from lifeloom.channels import apprise, webhooks
-from lifeloom.channels.apprise_child import is_for_guests
 from lifeloom.core import network
 from lifeloom.core.errors import ForbiddenError
 from lifeloom.core.network import Reach
-from lifeloom.llm import answer_limit, wire
-from lifeloom.llm.endpoint import Endpoint
-from lifeloom.llm.errors import UnavailableError
-from lifeloom.sources.registry import CONNECTORS
+from lifeloom.services.llm import answer_limit, wire
+from lifeloom.services.llm.endpoint import Endpoint
+from lifeloom.services.llm.errors import UnavailableError
+from lifeloom.services.notify import apprise
+from lifeloom.services.notify.apprise_child import is_for_guests
+from lifeloom.services.remote import webhooks
+from lifeloom.services.sources.connector import connectors
 from tests.harness.instance import FAKES
 from tests.harness.servers import Sink
 
@@ -81,7 +82,7 @@ def test_sources_and_what_runs_on_the_server(person, private, tmp_path):
     host, port = private.place.split(":")
     login = {"username": "me", "address": "me@example.com", "password": "secret"}
     config = login | {"url": private.origin, "host": host, "port": port, "folder": str(tmp_path)}
-    kinds = {kind: each for kind, each in CONNECTORS.items() if kind not in NO_ADDRESS}
+    kinds = {kind: each for kind, each in connectors().items() if kind not in NO_ADDRESS}
     answers = {}
     for kind, connector in kinds.items():
         own = {name: config[name] for name in connector.config.model_fields if name in config}

@@ -4,13 +4,13 @@ import pytest
 
 from api.access import Caller
 from api.v1 import model as routes
-from lifeloom.accounts import users
-from lifeloom.llm import condition, sharing
-from lifeloom.llm.client import Purpose, complete
-from lifeloom.llm.endpoint import endpoint_of
-from lifeloom.llm.errors import CapReachedError, NoModelError, RefusedError
-from lifeloom.llm.wire import Request
-from lifeloom.portability.export import entries
+from lifeloom.core.accounts import users
+from lifeloom.features.backups.export import entries
+from lifeloom.services.llm import availability, sharing
+from lifeloom.services.llm.client import Purpose, complete
+from lifeloom.services.llm.endpoint import endpoint_of
+from lifeloom.services.llm.errors import CapReachedError, NoModelError, RefusedError
+from lifeloom.services.llm.wire import Request
 from tests.harness.fake_model import API_KEY, Fail
 from tests.harness.servers import Sink
 
@@ -82,4 +82,4 @@ def test_a_refusal_hides_the_providers_words_and_ends_when_the_owner_acts(owner,
     assert "Acme" not in str(refusal.value)
     owner.use(model, vision_model="other")
     with account.transaction() as tx:
-        assert condition.model_hold(tx) is None and endpoint_of(tx).reach.is_unlimited
+        assert availability.model_hold(tx) is None and endpoint_of(tx).reach.is_unlimited

@@ -4,7 +4,7 @@ import httpx2
 import pytest
 from argon2 import PasswordHasher
 
-from lifeloom.accounts import passwords, users
+from lifeloom.core.accounts import passwords, users
 from lifeloom.core.errors import LifeloomError
 
 PASSWORD = "a long 密码 here"

@@ -10,13 +10,13 @@ import pytest
 
 from api import fair_use
 from api.gate import PUBLIC_PATHS, SIGNED_PREFIX
-from lifeloom.accounts.users import owner_id
-from lifeloom.bridges.toolbox import tools_of
+from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.database import connect_as_given
-from lifeloom.governance.gateway import Call, Gateway
-from lifeloom.governance.tool import Origin
-from lifeloom.portability import erasure
-from lifeloom.sources import garmin_client, garmin_sign_in
+from lifeloom.features.backups import erasure
+from lifeloom.features.health.garmin import client, sign_in
+from lifeloom.services.gateway.gateway import Call, Gateway
+from lifeloom.services.gateway.tool import Origin
+from lifeloom.services.gateway.toolbox import tools_of
 from tests.harness.fake_model import FakeModel
 from tests.users import belongings
 from tests.users.examples import candidates, example, variants
@@ -29,7 +29,7 @@ SHARED = {("POST", "/api/v1/chat-apps/{bot_id}/codes")}
 
 def _no_garmin(*arguments):
     """Its library pauses for long between attempts to sign in."""
-    raise garmin_client.unreachable()
+    raise client.unreachable()
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def world(instance, tmp_path_factory):
     ):
         patch.setattr(socket, "getaddrinfo", only_the_fakes)
         patch.setattr(fair_use, "TESTS_A_MINUTE", 1000)
-        patch.setattr(garmin_sign_in, "new_client", _no_garmin)
+        patch.setattr(sign_in, "new_client", _no_garmin)
         first = Member(home, owner_id(home.app))
         second = Member(home, first.ok("POST", "/users", json={"name": "second"})["id"])
         belongings.use_features(first, model, SECRET)

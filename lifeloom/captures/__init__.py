@@ -1,1 +1,0 @@
-"""Uploads: taking them in, reading them and analysing them."""

@@ -1,1 +1,0 @@
-"""One module for each outside system that Lifeloom talks to."""

@@ -1,0 +1,25 @@
+"""What this feature offers."""
+
+from lifeloom.core.language import marked
+from lifeloom.features.calendar import (
+    caldav,
+    digest,
+    ics_feed,
+    occurrences,
+    reader,
+    reminders,
+    tools,
+    wecom_schedules,
+)
+from lifeloom.services.feature import Feature
+from lifeloom.services.feed.digest import Section
+from lifeloom.services.hooks import MeetingTimes
+
+FEATURE = Feature(
+    readers=[reader.READER],
+    connectors=[caldav.CONNECTOR, ics_feed.CONNECTOR, wecom_schedules.CONNECTOR],
+    tools=tools.TOOLS,
+    jobs=[reminders.REMIND],
+    digest=[Section(marked("Appointments"), digest.lines, place=10)],
+    hooks=[MeetingTimes(occurrences.meeting_times)],
+)

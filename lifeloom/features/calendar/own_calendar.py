@@ -1,0 +1,132 @@
+"""Lifeloom's own calendar, and writing an appointment as iCalendar."""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Annotated, Any
+from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from sqlmodel import select
+
+from lifeloom.core import clock
+from lifeloom.core.accounts.users import zone_of
+from lifeloom.core.app import Tx
+from lifeloom.core.columns import new_id
+from lifeloom.core.errors import ConflictError, InvalidError, NotFoundError
+from lifeloom.features.calendar import store, wording
+from lifeloom.features.calendar.entries import read_entries
+from lifeloom.features.calendar.models import Appointment
+from lifeloom.features.calendar.parts import LONGEST, read_moment
+from lifeloom.services.todos.models import Repeat
+
+USUAL_LENGTH = timedelta(hours=1)
+WEEKDAYS_RULE = "FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR"
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
+
+
+def _when(given: object) -> date:
+    moment = given if isinstance(given, date) else read_moment(str(given))
+    if not 1000 <= moment.year <= 8900:
+        raise ValueError("the year must be between 1000 and 8900")
+    return moment
+
+
+# Pydantic's own union would take a time at midnight for a date.
+When = Annotated[datetime | date, BeforeValidator(_when), WithJsonSchema({"type": "string"})]
+Text = Annotated[str, AfterValidator(lambda text: _CONTROL.sub("", text))]
+
+
+class NewAppointment(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+    title: Text = Field(min_length=1, max_length=500)
+    start: When = Field(description="ISO 8601 in the user's local time; a date for all day")
+    end: When | None = Field(default=None, description="default: an hour later; all day: last day")
+    location: Text = Field(default="", max_length=500)
+    description: Text = Field(default="", max_length=10_000)
+    repeat: Repeat | None = None
+
+    def times(self, zone: ZoneInfo) -> tuple[datetime, datetime, bool]:
+        """The start, the end, and whether it is all day."""
+        all_day = not isinstance(self.start, datetime)
+        start = _local(self.start, zone)
+        if self.end and all_day == isinstance(self.end, datetime):
+            raise InvalidError("Give the start and the end both as dates, or both with times.")
+        end = _local(self.end, zone) if self.end else start + USUAL_LENGTH * (not all_day)
+        if end < start:
+            raise InvalidError("The end is before the start. Swap them.")
+        if end - start > LONGEST:
+            raise InvalidError("An appointment cannot last over 100 years. Correct its end.")
+        return start, end + timedelta(all_day), all_day
+
+    def span(self, zone: ZoneInfo) -> str:
+        return wording.span(*self.times(zone))
+
+
+def _local(moment: date, zone: ZoneInfo) -> datetime:
+    exact = moment if isinstance(moment, datetime) else datetime.combine(moment, time())
+    return clock.aware(exact, zone).astimezone(zone).replace(microsecond=0)
+
+
+def as_ics(new: NewAppointment, uid: str, zone: ZoneInfo, *, defines_zone: bool = False) -> str:
+    import icalendar
+
+    start, end, all_day = new.times(zone)
+    event, calendar = icalendar.Event(), icalendar.Calendar()
+    fields: dict[str, Any] = {"uid": uid, "dtstamp": clock.now(), "summary": new.title}
+    for name, moment in ("dtstart", start), ("dtend", end):
+        # A series keeps its hour when the clocks change.
+        fields[name] = (
+            moment.date() if all_day else moment if new.repeat else moment.astimezone(UTC)
+        )
+    if new.repeat:
+        rule = WEEKDAYS_RULE if new.repeat == "weekdays" else f"FREQ={new.repeat.upper()}"
+        fields["rrule"] = icalendar.vRecur.from_ical(rule)
+    for name, value in (
+        fields | {"location": new.location, "description": new.description}
+    ).items():
+        if value:
+            event.add(name, value)
+    calendar.add("version", "2.0")
+    calendar.add("prodid", "-//Lifeloom//Agenda//EN")
+    calendar.add_component(event)
+    if defines_zone:
+        calendar.add_missing_timezones()
+    return bytes(calendar.to_ical()).decode()
+
+
+def add(tx: Tx, new: NewAppointment, uid: str | None = None) -> UUID:
+    """Returns its event's id. With the `uid` of an earlier one, it replaces that."""
+    uid, zone = uid or str(new_id()), zone_of(tx)
+    form = new.model_dump(mode="json") | {"uid": uid}
+    if isinstance(new.start, datetime):  # with offsets, in case the user's zone changes
+        start, end, _ = new.times(zone)
+        form |= {"start": start.isoformat(), "end": end.isoformat()}
+    [entry] = read_entries(as_ics(new, uid, zone)).entries
+    return store.keep(tx, {uid: entry}, form=form)[uid]
+
+
+def form_of(tx: Tx, event_id: UUID) -> dict[str, Any]:
+    """What `restore` needs, and `NewAppointment` accepts."""
+    found = tx.exec(select(Appointment).where(Appointment.event_id == event_id)).first()
+    if found is None:
+        raise NotFoundError("That item does not exist. It may have been deleted.")
+    if found.form is None:
+        raise ConflictError("That appointment belongs to another calendar. Change it there.")
+    return found.form
+
+
+def restore(tx: Tx, form: dict[str, Any]) -> UUID:
+    return add(tx, NewAppointment.model_validate(form), form["uid"])
+
+
+def change(tx: Tx, event_id: UUID, new: NewAppointment) -> UUID:
+    tx.serialise("events")
+    return add(tx, new, form_of(tx, event_id)["uid"])
+
+
+def delete(tx: Tx, event_id: UUID) -> dict[str, Any]:
+    form = form_of(tx, event_id)
+    store.drop(tx, [event_id])
+    return form

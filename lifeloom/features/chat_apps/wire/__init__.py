@@ -1,0 +1,1 @@
+"""Slack's and WeCom's protocols."""

@@ -1,0 +1,109 @@
+"""Words days and workouts as events, so that search finds them and answers can cite them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from uuid import UUID
+
+from babel.dates import format_date
+from sqlmodel import col, select
+
+from lifeloom.core import outbox
+from lifeloom.core.accounts.users import language_for, start_of
+from lifeloom.core.app import App, Tx
+from lifeloom.core.language import Language, translate
+from lifeloom.core.outbox import Job, Task
+from lifeloom.features.health import queries
+from lifeloom.features.health.metrics import METRICS, duration, shown
+from lifeloom.features.health.models import TOPIC, Exercise, Reading, Workout
+from lifeloom.features.health.sports import sport_title
+from lifeloom.features.health.workouts import is_best
+from lifeloom.services.events.models import Event
+from lifeloom.services.events.stream import Draft, delete_events
+from lifeloom.services.search.index import record
+
+SOURCE = "health"
+DAY_KIND, WORKOUT_KIND, LOG_KIND = "health_day", "workout", "health_log"
+
+
+def record_quietly(tx: Tx, drafts: Sequence[Draft]) -> list[UUID]:
+    """Health is analysed in code and has its own section of the digest."""
+    tx.announce(TOPIC)
+    return record(tx, [replace(draft, quiet=True) for draft in drafts]).ids
+
+
+def figures(language: Language, values: Mapping[str, float]) -> list[str]:
+    return [
+        f"{translate(language, metric.title)} {shown(language, metric, values[name])}"
+        for name, metric in METRICS.items()
+        if name in values
+    ]
+
+
+def workout_figures(language: Language, workout: Exercise) -> list[str]:
+    meters, pulse = workout.distance_meters, workout.average_heart_rate
+    parts = [
+        duration(language, workout.duration_seconds),
+        meters and (f"{meters / 1000:.2f} km" if meters >= 1000 else f"{meters:.0f} m"),
+        workout.ascent_meters and f"↑ {workout.ascent_meters:,.0f} m",
+        pulse and shown(language, METRICS["heart_rate"], pulse),
+        workout.calories and f"{workout.calories:,.0f} kcal",
+    ]
+    return [str(part) for part in parts if part]
+
+
+def workout_line(language: Language, workout: Exercise) -> str:
+    return (
+        f"{sport_title(language, workout.sport)}: {', '.join(workout_figures(language, workout))}"
+    )
+
+
+def day_draft(tx: Tx, day: date, values: Mapping[str, float]) -> Draft:
+    language = language_for(tx)
+    return Draft(
+        source=SOURCE,
+        external_id=f"day {day}",
+        kind=DAY_KIND,
+        title=translate(language, "Health on $day", day=format_date(day, "full", locale=language)),
+        text="\n".join(figures(language, values)),
+        occurred_at=start_of(tx, day),
+    )
+
+
+def workout_draft(tx: Tx, external_id: str, workout: Exercise) -> Draft:
+    language = language_for(tx)
+    return Draft(
+        source=SOURCE,
+        external_id=external_id,
+        kind=WORKOUT_KIND,
+        title=workout.name or sport_title(language, workout.sport),
+        text=f"{workout_line(language, workout)}\n{workout.sport.replace('_', ' ')}",
+        occurred_at=workout.started_at,
+    )
+
+
+def describe_again(tx: Tx, event_ids: Collection[UUID]) -> None:
+    """Bring events up to date with their rows. One without rows is deleted."""
+    tx.serialise("events")
+    dated = select(col(Reading.day), Reading.event_id).where(col(Reading.event_id).in_(event_ids))
+    days = dict(tx.exec(dated.distinct()).all())
+    drafts = [
+        day_draft(tx, day, {name: each.value for name, each in found.items()})
+        for day, found in queries.days(tx, days).items()
+    ]
+    workouts = tx.exec(select(Workout).where(col(Workout.event_id).in_(event_ids), is_best())).all()
+    named = select(Event.id, Event.external_id)
+    names = dict(tx.exec(named.where(col(Event.id).in_([w.event_id for w in workouts]))).all())
+    drafts += [workout_draft(tx, names[each.event_id], each) for each in workouts]
+    record_quietly(tx, drafts)
+    if empty := set(event_ids) - {*days.values(), *names}:
+        delete_events(tx, list(empty))
+
+
+def _describe(app: App, due: list[Task]) -> None:
+    with app.transaction(due[0].user_id) as tx:
+        tx.serialise("events")  # before the tasks' rows, in the order in which a sync takes both
+        describe_again(tx, outbox.finish(tx, due))
+
+
+DESCRIBE = Job("describe_health", _describe, together=200, batch=200)

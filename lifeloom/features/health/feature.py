@@ -1,0 +1,16 @@
+"""What this feature offers."""
+
+from lifeloom.core.language import marked
+from lifeloom.features.health import describing, digest, meal_photos, reader, reviews, tools
+from lifeloom.features.health.garmin import connector, raw_replies
+from lifeloom.services.feature import Feature
+from lifeloom.services.feed.digest import Section
+
+FEATURE = Feature(
+    readers=[reader.READER],
+    connectors=[connector.CONNECTOR],
+    tools=tools.TOOLS,
+    jobs=[describing.DESCRIBE, meal_photos.DESCRIBE_MEAL, reviews.NOTICE, raw_replies.REREAD],
+    digest=[Section(marked("Health"), digest.lines, place=50)],
+    reviews=[reviews.REVIEW_KIND],
+)

@@ -1,0 +1,1 @@
+"""Garmin Connect and Garmin's JSON."""

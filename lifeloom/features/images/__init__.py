@@ -1,0 +1,1 @@
+"""Screenshots and photos: reading them, and having the model describe them."""

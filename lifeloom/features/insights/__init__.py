@@ -1,0 +1,1 @@
+"""Hourly reasoning, and dates found in what arrives."""

@@ -1,0 +1,8 @@
+"""What this feature offers."""
+
+from lifeloom.features.insights import found_dates, reasoning
+from lifeloom.services.feature import Feature
+
+FEATURE = Feature(
+    jobs=[found_dates.FIND_DATES, reasoning.SETTLED], reviews=[found_dates.REVIEW_KIND]
+)

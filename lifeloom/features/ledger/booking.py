@@ -1,0 +1,110 @@
+"""Stores sightings, and keeps the entries in step with them.
+
+Whatever changes evidence calls `regroup`, which matches all evidence of those amounts afresh.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+from uuid import UUID
+
+from lifeloom.core import outbox
+from lifeloom.core.accounts.users import zone_of
+from lifeloom.core.app import App, Tx
+from lifeloom.core.columns import new_id
+from lifeloom.core.outbox import Job, Task
+from lifeloom.features.ledger.likeness import Seen
+from lifeloom.features.ledger.matching import match
+from lifeloom.features.ledger.models import TOPIC
+from lifeloom.features.ledger.refunds import link_refunds, voided_with
+from lifeloom.features.ledger.sighting import Sighting
+from lifeloom.features.ledger.writing import write
+from lifeloom.services.review import queue
+
+WATCH_KIND, CATEGORISE_KIND = "watch_money", "categorise"
+TWIN_REVIEW = "same_payment"
+_EVIDENCE = "id, event_id, identity, sighting, entry_id, verdict, bond, apart"
+
+type Found = tuple[UUID | None, Sighting]  # with its event
+
+
+def lock(tx: Tx) -> None:
+    """Deleting an event changes the books too, so both take one lock."""
+    tx.serialise("events")
+
+
+def book(tx: Tx, found: Iterable[Found], reread: Collection[UUID] = ()) -> list[Seen]:
+    """Add sightings. Those that the `reread` events gave before, and give no longer, go."""
+    lock(tx)
+    new = {}
+    for event_id, sighting in found:
+        identity = tx.label("sighting", sighting.identity)
+        new[event_id, identity] = Seen(new_id(), event_id, identity, sighting)
+    known = "SELECT id, event_id, identity FROM ledger_evidence WHERE event_id = ANY(%s)"
+    stale = [
+        evidence_id
+        for evidence_id, *key in (tx.sql(known, list(reread)).all() if reread else ())
+        if new.pop(tuple(key), None) is None
+    ]
+    if stale:
+        tx.sql("DELETE FROM ledger_evidence WHERE id = ANY(%s)", stale)
+    if added := list(new.values()):
+        regroup(tx, (), added)
+    return added
+
+
+def outlive(tx: Tx, event_ids: Sequence[UUID]) -> None:
+    """Keep the evidence of events that are about to be deleted only for their age."""
+    outbox.cancel(tx, event_ids)  # first, as deleting does: a job may be booking them
+    lock(tx)
+    tx.sql("UPDATE ledger_evidence SET event_id = NULL WHERE event_id = ANY(%s)", list(event_ids))
+
+
+def evidence_of(tx: Tx, entry_ids: Iterable[UUID]) -> list[Seen]:
+    query = f"SELECT {_EVIDENCE} FROM ledger_evidence WHERE entry_id = ANY(%b) ORDER BY id"
+    unseal = tx.app.keyring.open
+    return [
+        Seen(row[0], row[1], row[2], Sighting.unpacked(json.loads(unseal(row[3]))), *row[4:])
+        for row in tx.sql(query, list(entry_ids))
+    ]
+
+
+def regroup(tx: Tx, entry_ids: Collection[UUID], new: Sequence[Seen] = ()) -> None:
+    """Derive these entries again, and place the `new` evidence, which gets its `entry_id`."""
+    tx.flush()
+    entry_ids = {*entry_ids, *voided_with(tx, entry_ids)}
+    flows = {each.sighting.flow for each in (*new, *evidence_of(tx, entry_ids))}
+    nearby = "SELECT DISTINCT entry_id FROM ledger_evidence WHERE flow = ANY(%b::bigint[])"
+    old = evidence_of(tx, tx.sql(nearby, list(flows)).scalars())
+    payments, doubts = match([*old, *new], zone_of(tx))
+    written = write(tx, payments, entry_ids, Counter(each.entry_id for each in old))
+    twins = {one[0].entry_id: other[0].entry_id for one, other in doubts}
+    _ask(tx, {each.entry_id for each in old}, twins)
+    if written:
+        moments = [each.sighting.occurred_at for payment in written for each in payment]
+        link_refunds(tx, min(moments), max(moments))
+        for kind in (WATCH_KIND, CATEGORISE_KIND):
+            outbox.enqueue(tx, kind, [outbox.own_subject(tx)])
+    tx.expire_all()
+    tx.announce(TOPIC)
+
+
+def _ask(tx: Tx, looked_at: set[UUID | None], twins: dict[Any, Any]) -> None:
+    """Bring the questions about possible duplicates up to date."""
+    asked = dict(tx.sql("SELECT id, twin_id FROM ledger_entries WHERE twin_id IS NOT NULL").all())
+    for entry_id in (asked.keys() & looked_at) | twins.keys():
+        if (twin_id := twins.get(entry_id)) != asked.get(entry_id):
+            tx.sql("UPDATE ledger_entries SET twin_id = %s WHERE id = %s", twin_id, entry_id)
+            queue.withdraw(tx, entry_id, TWIN_REVIEW)  # an answer must not reach another question
+            if twin_id:
+                queue.ask(tx, TWIN_REVIEW, entry_id)
+
+
+def _restate(app: App, due: list[Task]) -> None:
+    with app.transaction(due[0].user_id) as tx:
+        lock(tx)  # first: whoever holds it may be renewing these tasks
+        regroup(tx, outbox.finish(tx, due))
+
+
+RESTATE = Job("restate_entries", _restate, together=2000, batch=2000)  # queued by triggers

@@ -1,0 +1,55 @@
+"""The ledger's lines in the daily digest."""
+
+from datetime import timedelta
+
+from lifeloom.core.accounts import users
+from lifeloom.core.accounts.users import language_for
+from lifeloom.core.app import Tx
+from lifeloom.core.language import translate
+from lifeloom.features.ledger import budgets, recurring, reports
+from lifeloom.features.ledger.entries import Filter
+from lifeloom.features.ledger.money import written
+from lifeloom.features.ledger.statements.imports import count_waiting
+from lifeloom.services.feed.digest import LOOKS_AHEAD, Line, short
+
+
+def digest_lines(tx: Tx) -> list[Line]:
+    """None on a day with no news."""
+    language, today, lines = language_for(tx), users.today(tx), []
+    yesterday = today - timedelta(days=1)
+    month = reports.sums(tx, Filter(start=yesterday.replace(day=1), end=yesterday))
+    for day in reports.sums(tx, Filter(start=yesterday, end=yesterday)):
+        so_far = next(each.spent for each in month if each.currency == day.currency)
+        spent, total, income = (
+            written(n, day.currency, language) for n in (day.spent, so_far, day.income)
+        )
+        if day.spent > 0:
+            text = translate(
+                language,
+                "Spent $spent yesterday, and $total in its month",
+                spent=spent,
+                total=total,
+            )
+            lines.append(Line(text, "/ledger"))
+        if day.income:
+            lines.append(
+                Line(translate(language, "Received $income yesterday", income=income), "/ledger")
+            )
+    for budget in budgets.list_budgets(tx) if lines else ():
+        if budget.is_near:
+            text = f"{budgets.name_of(tx, budget)}: {budgets.progress(tx, budget)}"
+            lines.append(Line(text, "/ledger/budgets"))
+    for charge in recurring.list_recurring(tx):
+        if today <= charge.next_on <= today + LOOKS_AHEAD:
+            text = translate(
+                language,
+                "$merchant should charge $amount on $day",
+                merchant=short(charge.merchant),
+                amount=written(charge.amount, charge.currency, language),
+                day=charge.next_on,
+            )
+            lines.append(Line(text, "/ledger/recurring"))
+    if waiting := count_waiting(tx):
+        text = translate(language, "$n statement(s) need an answer from you", n=waiting)
+        lines.append(Line(text, "/ledger/imports"))
+    return lines

@@ -1,0 +1,80 @@
+"""The books as CSV and as Beancount."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+from sqlalchemy import select
+from sqlmodel import col
+
+from lifeloom.core.accounts.users import zone_of
+from lifeloom.core.app import Tx
+from lifeloom.features.ledger.entries import Filter, category_of, conditions
+from lifeloom.features.ledger.models import Entry
+from lifeloom.features.ledger.money import exact
+
+_FIELDS = "occurred_at has_time kind direction amount currency merchant category account note"
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_CREDIT = re.compile(r"信用|贷记|花呗|白条|月付|credit", re.I)
+
+
+def _rows(tx: Tx, wanted: Filter) -> Sequence[Any]:
+    query = select(*(getattr(Entry, name) for name in _FIELDS.split())).where(
+        *conditions(tx, wanted)
+    )
+    return tx.connection().execute(query.order_by(col(Entry.occurred_at), col(Entry.id))).all()
+
+
+def _inert(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def as_csv(tx: Tx, wanted: Filter) -> str:
+    """The byte order mark makes Excel read it as UTF-8."""
+    zone, file = zone_of(tx), io.StringIO()
+    writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+    writer.writerow(
+        ["Date", "Time", "Type", "Amount", "Currency", "Merchant", "Category", "Account", "Note"]
+    )
+    for row in _rows(tx, wanted):
+        local = row.occurred_at.astimezone(zone)
+        amount = exact(row.amount if row.direction == "in" else -row.amount)
+        texts = (row.merchant, category_of(row) or "", row.account, row.note)
+        clock = f"{local:%H:%M:%S}" if row.has_time else ""
+        writer.writerow([local.date(), clock, row.kind, amount, row.currency, *map(_inert, texts)])
+    return f"\ufeff{file.getvalue()}"
+
+
+def _quoted(text: str) -> str:
+    return '"{}"'.format(" ".join(text.split()).replace("\\", "\\\\").replace('"', '\\"'))
+
+
+def _own_account(name: str) -> str:
+    """Beancount wants each part of a name to start with a capital or a digit."""
+    part = "-".join(re.findall(r"[A-Za-z0-9\u4e00-\u9fff]+", name)) or "Unknown"
+    part = part[0].upper() + part[1:] if part[0].isascii() else f"X-{part}"
+    return f"{'Liabilities' if _CREDIT.search(name) else 'Assets'}:{part}"
+
+
+def as_beancount(tx: Tx, wanted: Filter) -> str:
+    """Each side of a transfer is its own entry, so both go through Equity:Transfers."""
+    zone, opened, transactions = zone_of(tx), dict[str, date](), []
+    for row in _rows(tx, wanted):
+        day, category = row.occurred_at.astimezone(zone).date(), category_of(row)
+        root = "Income" if row.kind == "income" else "Expenses"
+        own, other = (
+            _own_account(row.account),
+            f"{root}:{category.title()}" if category else "Equity:Transfers",
+        )
+        change = exact(row.amount if row.direction == "in" else -row.amount)
+        opened.setdefault(own, day), opened.setdefault(other, day)
+        transactions.append(
+            f"{day} * {_quoted(row.merchant)} {_quoted(row.note)}\n"
+            f"  {own}  {change} {row.currency}\n  {other}  {-change} {row.currency}\n"
+        )
+    openings = "".join(f"{day} open {name}\n" for name, day in sorted(opened.items()))
+    return "\n".join([openings, *transactions])

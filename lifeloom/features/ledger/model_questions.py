@@ -1,0 +1,152 @@
+"""What the model is asked: whether unclear texts are payments, and what merchants sell."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy.dialects.postgresql import distinct_on
+from sqlmodel import col, select
+
+from lifeloom.core import outbox
+from lifeloom.core.app import App, Tx
+from lifeloom.core.outbox import Job, Task
+from lifeloom.features.ledger import booking
+from lifeloom.features.ledger.categories import Category
+from lifeloom.features.ledger.corrections import confirm, teach
+from lifeloom.features.ledger.merchants import tidy
+from lifeloom.features.ledger.models import TOPIC, Entry, Evidence
+from lifeloom.features.ledger.money import home_currency, parse_amount
+from lifeloom.features.ledger.refunds import follow_purchases
+from lifeloom.features.ledger.sighting import Sighting, direction_of
+from lifeloom.features.ledger.texts.amounts import mentions
+from lifeloom.features.ledger.texts.finding import SETTLE_KIND
+from lifeloom.features.ledger.texts.rules import plain
+from lifeloom.services.events.models import Event
+from lifeloom.services.llm.availability import model_hold
+from lifeloom.services.llm.client import Purpose
+from lifeloom.services.llm.prompts import fence
+from lifeloom.services.llm.structured import DROP_INVALID, LOWER_CASE, Text, ask_for
+
+FEATURE = "ledger"
+MERCHANTS_A_CALL = 80
+SURE = 0.8
+_JUDGE = (
+    "Each numbered text came to the user's phone. Say whether it reports a completed payment by or "
+    "to the user. Offers, balances, bills that are due, future debits and failed payments are "
+    '"none". Copy the amount exactly.'
+)
+_CATEGORISE = 'Give the category of each numbered merchant or payer. If you cannot tell, "other".'
+
+
+class Judged(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    number: int
+    kind: Annotated[
+        Literal["expense", "income", "refund", "transfer", "repayment", "none"], LOWER_CASE
+    ]
+    amount: Text = ""
+    merchant: Text = ""
+    confidence: float = Field(default=0.5, ge=0, le=1)
+
+
+class Judgements(BaseModel):
+    texts: Annotated[list[Judged], DROP_INVALID] = []
+
+
+class Placed(BaseModel):
+    number: int
+    category: Annotated[Category, LOWER_CASE]
+
+
+class Placements(BaseModel):
+    merchants: Annotated[list[Placed], DROP_INVALID] = []
+
+
+def _numbered(texts: list[str]) -> str:
+    return fence("\n".join(f"{number}. {text}" for number, text in enumerate(texts, 1)))
+
+
+def _undecided(tx: Tx, due: list[Task]) -> list[tuple[Evidence, Event]]:
+    query = select(Evidence, Event).where(
+        Evidence.event_id == Event.id,
+        Evidence.entry_id == Entry.id,
+        Entry.state == "unsure",
+        col(Event.id).in_([task.subject for task in due]),
+    )
+    return list(tx.exec(query.order_by(col(Event.id))))
+
+
+def _settle(app: App, due: list[Task]) -> None:
+    user_id, answers = due[0].user_id, {}
+    with app.transaction(user_id) as tx:
+        texts = {event.id: plain(f"{event.title} {event.text}") for _, event in _undecided(tx, due)}
+    if texts:
+        purpose = Purpose(app, user_id, FEATURE, list(texts))
+        judged = ask_for(purpose, Judgements, _JUDGE, _numbered(list(texts.values()))).texts
+        by_number = {each.number: each for each in judged if each.confidence >= SURE}
+        answers = {event_id: by_number.get(n) for n, event_id in enumerate(texts, 1)}
+    with app.transaction(user_id) as tx:
+        ours = outbox.finish(tx, due)
+        booking.lock(tx)
+        for evidence, event in _undecided(tx, due):
+            if event.id in ours and (answer := answers.get(event.id)):
+                _apply(tx, evidence, texts[event.id], answer)
+
+
+def _apply(tx: Tx, evidence: Evidence, text: str, answer: Judged) -> None:
+    """An amount that the text does not show as paid leaves the question to the user."""
+    amount = parse_amount(answer.amount)
+    shown = [m for m in mentions(text, home_currency(tx)) if m.amount == amount and m.is_payment]
+    if answer.kind == "none":
+        tx.delete(evidence)
+    elif shown:
+        old = Sighting.unpacked(evidence.sighting)
+        new = replace(
+            old,
+            amount=shown[0].amount,
+            currency=shown[0].currency or old.currency,
+            kind=answer.kind,
+            direction=direction_of(answer.kind, old.direction),
+            merchant=tidy(answer.merchant)
+            if answer.merchant and answer.merchant in text
+            else old.merchant,
+        )
+        confirm(tx, evidence.entry_id, new)
+
+
+def _categorise(app: App, due: list[Task]) -> None:
+    """One call. It queues the next while merchants remain."""
+    user_id = due[0].user_id
+    with app.transaction(user_id) as tx:
+        unplaced = select(Entry.merchant_label, Entry.merchant).where(
+            col(Entry.category).is_(None),
+            col(Entry.merchant_label).is_not(None),
+            col(Entry.kind).in_(["expense", "income"]),
+            Entry.state == "booked",
+        )
+        names = dict(
+            tx.exec(
+                unplaced.ext(distinct_on(col(Entry.merchant_label))).limit(MERCHANTS_A_CALL)
+            ).all()
+        )
+    placed = {}
+    if names:
+        prompt = _numbered([name[:80] for name in names.values()])
+        answer = ask_for(Purpose(app, user_id, FEATURE), Placements, _CATEGORISE, prompt)
+        placed = {each.number: each.category for each in answer.merchants}
+    with app.transaction(user_id) as tx:
+        booking.lock(tx)
+        outbox.finish(tx, due)  # the answers hold even if new entries have renewed the task
+        for number, label in enumerate(filter(None, names), 1):
+            teach(tx, label, placed.get(number, "other"), by_user=False)
+        if len(names) == MERCHANTS_A_CALL:
+            outbox.enqueue(tx, booking.CATEGORISE_KIND, [outbox.own_subject(tx)])
+        if names:
+            follow_purchases(tx)
+            outbox.enqueue(tx, booking.WATCH_KIND, [outbox.own_subject(tx)])
+            tx.announce(TOPIC)
+
+
+SETTLE = Job(SETTLE_KIND, _settle, together=20, batch=20, hold=model_hold)
+CATEGORISE = Job(booking.CATEGORISE_KIND, _categorise, hold=model_hold)

@@ -1,0 +1,119 @@
+"""Charges that come round, and rises in their price."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from itertools import pairwise
+from typing import Literal, NamedTuple
+from uuid import UUID
+
+from dateutil.relativedelta import relativedelta
+
+from lifeloom.core import clock, once
+from lifeloom.core.accounts.users import language_for, today, zone_of
+from lifeloom.core.app import Tx
+from lifeloom.core.language import translate
+from lifeloom.features.ledger.budgets import PUSH_RULE
+from lifeloom.features.ledger.entries import view_entry
+from lifeloom.features.ledger.models import Entry
+from lifeloom.features.ledger.money import exact, written
+from lifeloom.services.feed import notes
+
+Period = Literal["weekly", "monthly", "quarterly", "yearly"]
+# The step, its length in days, the days that it may be off by, and the charges that prove it.
+_PERIODS: dict[Period, tuple[relativedelta, int, int, int]] = {
+    "weekly": (relativedelta(weeks=1), 7, 1, 4),
+    "monthly": (relativedelta(months=1), 30, 4, 3),
+    "quarterly": (relativedelta(months=3), 91, 6, 3),
+    "yearly": (relativedelta(years=1), 365, 5, 2),
+}
+LOOKS_BACK = timedelta(days=800)
+MAX_CHARGES = 130  # a merchant paid more often than weekly is a shop
+LATEST = 6
+FRESH = timedelta(days=35)
+_CHARGES = """
+    SELECT merchant_label, currency, array_agg(id ORDER BY occurred_at),
+           array_agg(timezone(%s, occurred_at)::date ORDER BY occurred_at),
+           array_agg(amount ORDER BY occurred_at)
+    FROM ledger_entries WHERE state = 'booked' AND kind = 'expense' AND twin_id IS NULL
+    AND merchant_label IS NOT NULL AND occurred_at > %s
+    GROUP BY 1, 2 HAVING count(*) BETWEEN 2 AND %s AND count(DISTINCT amount) < count(*)
+"""
+
+
+class _Charge(NamedTuple):
+    entry_id: UUID
+    day: date
+    amount: Decimal
+
+
+@dataclass(frozen=True)
+class Recurring:
+    merchant: str
+    amount: Decimal
+    currency: str
+    period: Period
+    last_on: date
+    next_on: date
+    raised_from: Decimal | None  # the price before, if the last charge was higher
+    entry_id: UUID  # of the last charge
+
+
+def list_recurring(tx: Tx) -> list[Recurring]:
+    """Those still running, the next due first."""
+    found, now = [], today(tx)
+    rows = tx.sql(_CHARGES, zone_of(tx).key, clock.now() - LOOKS_BACK, MAX_CHARGES).all()
+    for _, currency, *columns in rows:
+        for charges, period in _series(list(map(_Charge, *columns))):
+            (step, days, _, _), (before, last) = _PERIODS[period], charges[-2:]
+            if now <= last.day + step + timedelta(days=min(days, 40)):
+                raised_from = exact(before.amount) if last.amount > before.amount else None
+                merchant = tx.need(Entry, last.entry_id).merchant
+                found.append(
+                    Recurring(
+                        *(merchant, exact(last.amount), currency, period, last.day),
+                        *(last.day + step, raised_from, last.entry_id),
+                    )
+                )
+    return sorted(found, key=lambda each: (each.next_on, each.merchant))
+
+
+def _series(charges: list[_Charge]) -> list[tuple[list[_Charge], Period]]:
+    """All of a merchant's charges, or else those of each price: it may sell several plans."""
+    if period := _period(charges[-LATEST:]):
+        return [(charges, period)]
+    by_price = defaultdict[Decimal, list[_Charge]](list)
+    for charge in charges:
+        by_price[charge.amount].append(charge)
+    plans = (each for each in by_price.values() if len(each) >= 4)
+    return [(plan, period) for plan in plans if (period := _period(plan[-LATEST:]))]
+
+
+def _period(charges: Sequence[_Charge]) -> Period | None:
+    changes = sum(a.amount != b.amount for a, b in pairwise(charges))
+    if changes > (len(charges) - 1) // 2:
+        return None
+    gaps = [(b.day - a.day).days for a, b in pairwise(charges)]
+    for period, (_, days, slack, least) in _PERIODS.items():
+        if len(charges) >= least and all(abs(gap - days) <= slack for gap in gaps):
+            return period
+    return None
+
+
+def alert(tx: Tx) -> None:
+    language = language_for(tx)
+    for each in list_recurring(tx):
+        if not each.raised_from or each.last_on < today(tx) - FRESH:
+            continue
+        label = tx.need(Entry, each.entry_id).merchant_label
+        if once.first_time(tx, f"price {label} {each.last_on:%Y-%m} {each.amount}"):
+            old, new = (
+                written(n, each.currency, language) for n in (each.raised_from, each.amount)
+            )
+            title = translate(language, "$merchant has raised its price", merchant=each.merchant)
+            summary = translate(language, "It charged $new, up from $old.", new=new, old=old)
+            sources = view_entry(tx, each.entry_id).event_ids
+            note = notes.add_note(tx, notes.Draft("insight", title, summary, "", sources))
+            notes.announce(tx, note, PUSH_RULE)

@@ -1,0 +1,82 @@
+"""Reads OFX and QFX, in both the SGML and the XML form."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from lifeloom.features.ledger import wording
+from lifeloom.features.ledger.merchants import tidy
+from lifeloom.features.ledger.money import currency_in
+from lifeloom.features.ledger.sighting import Direction, Sighting
+from lifeloom.features.ledger.statements import dates
+from lifeloom.features.ledger.statements.layout import number_in
+from lifeloom.features.ledger.statements.statement import Setting, Statement, check_rows, damaged
+
+_TAG = re.compile(r"<(/?[A-Za-z0-9.]{1,32})>\s*(?:<!\[CDATA\[([^\]]{0,2000})\]\]>|([^<]*))")
+_ACCOUNT_TAGS = ("STMTRS", "CCSTMTRS", "INVSTMTRS")
+
+type Fields = dict[str, str]
+
+
+def is_ofx(head: bytes) -> bool:
+    return re.search(rb"(?i)OFXHEADER|<OFX>", head.replace(b"\0", b"")) is not None
+
+
+def read_ofx(text: str, setting: Setting) -> Statement:
+    if not re.search(r"(?i)</OFX>", text[-2000:]):
+        raise damaged()
+    rows = list(_transactions(text))
+    check_rows(len(rows))
+    sightings = [found for account, row in rows if (found := _sighting(account, row, setting))]
+    return Statement(
+        sightings[0].account if sightings else "", sightings, len(rows) - len(sightings)
+    )
+
+
+def _transactions(text: str) -> Iterator[tuple[Fields, Fields]]:
+    """Each with its account. Only aggregates must be closed, so the tags are read as a stream."""
+    account, bank, row = dict[str, str](), "", None
+    for found in _TAG.finditer(text):
+        tag, value = found[1].upper(), html.unescape(found[2] or found[3] or "").strip()
+        if tag in ("STMTTRN", "/STMTTRN", "/BANKTRANLIST"):
+            if row:
+                yield account, row
+            row = dict[str, str]() if tag == "STMTTRN" else None
+        elif tag in _ACCOUNT_TAGS:
+            account = {"kind": tag, "ORG": bank}
+        elif tag == "ORG":
+            bank = value
+        else:
+            (account if row is None else row).setdefault(tag, value)
+
+
+def _sighting(account: Fields, row: Fields, setting: Setting) -> Sighting | None:
+    # Banks fill the time with noon or midnight, so only the day is believed.
+    stamp = row.get("DTUSER") or row.get("DTPOSTED", "")
+    day, value = dates.parse_day(stamp[:8], "ymd", setting.today), number_in(row.get("TRNAMT", ""))
+    if day is None or value is None:
+        raise damaged()
+    if not value:
+        return None
+    direction: Direction = "in" if value > 0 else "out"
+    name, memo = row.get("NAME") or row.get("MEMO", ""), row.get("MEMO", "")
+    is_card, number = account.get("kind") == "CCSTMTRS", account.get("ACCTID", "")
+    tail = re.sub(r"\D", "", number)[-4:]
+    # CURRENCY means that the amount is in that currency; ORIGCURRENCY, that it was converted.
+    code = row.get("CURSYM", "") if "CURRENCY" in row else account.get("CURDEF", "")
+    return Sighting(
+        abs(value),
+        dates.at(day, None, setting.zone)[0],
+        currency_in(code) or setting.currency,
+        wording.kind_of(
+            f"{name} {memo} {row.get('TRNTYPE', '')}", direction, on_credit_card=is_card
+        ),
+        direction,
+        "day" if row.get("DTUSER") else "posted",
+        tidy(name),
+        "" if memo == name else memo[:500],
+        f"{account.get('ORG', '')} ••{tail}".strip()[:100],
+        tail if is_card else "",
+        origin=f"ofx {number}",
+        identity=f"ofx {number} {name}",
+    )

@@ -1,0 +1,57 @@
+"""From a file's bytes to its statements, with no database."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from lifeloom.core.decoding import decode
+from lifeloom.core.errors import InvalidError
+from lifeloom.features.ledger.sighting import Sighting
+from lifeloom.features.ledger.statements import files
+from lifeloom.features.ledger.statements.camt import is_camt, read_camt
+from lifeloom.features.ledger.statements.layout import find_table
+from lifeloom.features.ledger.statements.ofx import is_ofx, read_ofx
+from lifeloom.features.ledger.statements.statement import Answer, Setting, Statement, check_rows
+from lifeloom.features.ledger.statements.table import read_table
+
+type Answers = Callable[[str], Answer]  # for a layout
+
+
+def read_statements(
+    name: str, data: bytes, setting: Setting, answers: Answers, password: str | None = None
+) -> list[Statement]:
+    members = files.unzip(data, password) if files.is_archive(name, data) else [(name, data)]
+    statements = [each for _, content in members for each in _read_file(content, setting, answers)]
+    if not statements:
+        raise InvalidError(
+            "No table with dates and amounts was found. Upload a statement as your bank or "
+            "payment app exports it."
+        )
+    check_rows(sum(len(each.sightings) for each in statements))
+    distinct: dict[
+        frozenset[str], Statement
+    ] = {}  # a workbook may have the same rows on two sheets
+    for statement in statements:
+        _identify(statement.sightings)
+        distinct.setdefault(frozenset(each.identity for each in statement.sightings), statement)
+    return list(distinct.values())
+
+
+def _read_file(data: bytes, setting: Setting, answers: Answers) -> list[Statement]:
+    if is_ofx(data[:1000]):
+        return [read_ofx(decode(data), setting)]
+    if is_camt(data[:2000]):
+        return [read_camt(data, setting)]
+    tables = list(filter(None, map(find_table, files.grids_of(data))))
+    # Beside a sheet that is plainly a statement, the others are summaries.
+    tables = [each for each in tables if each.is_recognised] or tables[:1]
+    return [read_table(table, answers(table.signature), setting) for table in tables]
+
+
+def _identify(sightings: list[Sighting]) -> None:
+    """Rows that are exactly alike are numbered, so two coffees stay two in every export."""
+    seen = Counter[str]()
+    for each in sightings:
+        # To the minute and by the file's own clock: a spreadsheet drops seconds.
+        row = f"{each.identity} {each.occurred_at.isoformat()[:16]} {each.flow} {each.currency}"
+        seen[row] += 1
+        each.identity = f"{row} {seen[row]}"

@@ -1,0 +1,95 @@
+"""Tells statements from other files, by their names and first bytes."""
+
+import io
+import re
+from contextlib import suppress
+from decimal import Decimal
+from itertools import pairwise, permutations
+
+from lifeloom.core.decoding import decode
+from lifeloom.core.errors import LifeloomError
+from lifeloom.features.ledger.money import CURRENCY
+from lifeloom.features.ledger.statements import columns, files
+from lifeloom.features.ledger.statements.camt import is_camt
+from lifeloom.features.ledger.statements.dates import is_date
+from lifeloom.features.ledger.statements.files import HEAD
+from lifeloom.features.ledger.statements.layout import Table, find_table, is_payment_row, number_in
+from lifeloom.features.ledger.statements.ofx import is_ofx
+from lifeloom.services.intake import zips
+
+_TEXT_TABLES = (".csv", ".tsv")
+_ALWAYS = (".xls", ".xlsx", ".ods", ".ofx", ".qfx")
+_OF_ANYTHING = {"value", "net", "sum", "total", "in", "out"}  # steps and hours have these too
+_CENTS = re.compile(r"\d[.,]\d\d\b")
+
+
+def is_text_table(name: str, data: bytes) -> bool:
+    return files.suffix_of(name) in _TEXT_TABLES
+
+
+def is_statement(name: str, data: bytes) -> bool:
+    suffix, is_table = files.suffix_of(name), is_text_table(name, data)
+    if files.is_archive(name, data):
+        return suffix in (".zip", "") and _holds_statement(data)
+    if suffix in _ALWAYS or (is_table and files.is_packed(data)):
+        return True
+    if not is_table and suffix not in (".xml", ".txt", ".053", ""):
+        return False
+    head = data[:HEAD]
+    if is_ofx(head[:200]) or (head.lstrip(b"\xef\xbb\xbf \r\n")[:1] == b"<" and is_camt(head)):
+        return True
+    try:
+        text = decode(head if len(data) <= HEAD else head.rpartition(b"\n")[0])
+        table = find_table(files.delimited(text))
+    except LifeloomError:
+        return is_table  # reading it whole will tell, or say what is wrong
+    if is_table:
+        return files.is_web_page(text) or (table is not None and _is_about_money(table))
+    # A note may have a table in it, so more is asked of text.
+    if table and table.is_recognised and table.rows:
+        return len(columns.roles_of(table.headings)) > 2 and is_payment_row(table.sample[0])
+    return False
+
+
+def _is_about_money(table: Table) -> bool:
+    """Whether it looks like a statement, though it may not be readable as one."""
+    roles = columns.roles_of(table.headings)
+    figures = (c for r in ("amount", "money_out", "money_in", "balance") for c in roles.get(r, ()))
+    if "currency" in roles or {columns.bare(table.headings[c]) for c in figures} - _OF_ANYTHING:
+        return True
+    rows = [row[:30] for row in table.sample[:30]]
+    amounts = [cell for row in rows for cell in row if not is_date(cell) and number_in(cell)]
+    if any(re.search(CURRENCY, cell) for cell in (*table.headings, *amounts)):
+        return True
+    with_cents = [cell for cell in amounts if _CENTS.search(cell)]
+    has_names = any(c and not is_date(c) and number_in(c) is None for row in rows for c in row)
+    is_signed = any(cell.startswith(("-", "(")) for cell in with_cents)
+    if has_names and with_cents and (is_signed or table.is_recognised or not table.headings):
+        return True
+    return has_names and _has_running_balance(rows)
+
+
+def _has_running_balance(rows: list[list[str]]) -> bool:
+    """A column that moves, in most rows, by what another holds."""
+    numbers = [
+        [number_in(cell) or Decimal() for cell in column] for column in zip(*rows, strict=False)
+    ]
+    for balances, amounts in permutations(numbers, 2):
+        steps = [abs(new - old) for old, new in pairwise(balances)]
+        for shifted in (amounts[1:], amounts[:-1]):  # oldest first, or newest first
+            explained = sum(1 < step == abs(n) for step, n in zip(steps, shifted, strict=True))
+            if explained >= max(1, len(steps) / 2):
+                return True
+    return False
+
+
+def _holds_statement(data: bytes) -> bool:
+    with suppress(LifeloomError), zips.opened(io.BytesIO(data)) as archive:
+        for member in files.members_of(archive)[:20]:
+            if member.flag_bits & 1 or files.suffix_of(member.filename) in _ALWAYS:
+                return True  # only statements come with a password
+            name = member.filename if len(archive.infolist()) == 1 else "member.txt"
+            head = archive.open(member).read(HEAD + 1)
+            if not files.is_packed(head) and is_statement(name, head):
+                return True
+    return False

@@ -1,0 +1,108 @@
+"""Reads receipts and card alerts in mail. Most mail with a price in it is neither."""
+
+import re
+from datetime import datetime
+from email.utils import parseaddr
+
+from lifeloom.features.ledger import wording
+from lifeloom.features.ledger.merchants import tidy
+from lifeloom.features.ledger.sighting import Sighting
+from lifeloom.features.ledger.texts import cues, particulars
+from lifeloom.features.ledger.texts.amounts import mentions
+from lifeloom.features.ledger.texts.rules import plain, read_text
+
+MAX_CHARACTERS = 6000
+_RECEIPT = re.compile(
+    r"\breceipt\b|payment (?:confirm|success|received|complete)|you(?:.ve| have)? (?:paid|sent a "
+    r"pay)|thanks?(?: you)? for your (?:payment|purchase|order)|order confirm|purchase confirm"
+    r"|your refund|refund (?:confirm|issued|processed)|(?:支付|付款|扣款|缴费|退款|购买)成功|收据"
+    r"|付款凭证|用户支付通知|^your [\w.]+ order (?:of |#)|^your .{0,30}\b(?:trip|ride) with ",
+    re.I,
+)
+_ALERT = re.compile(
+    r"transaction|purchase|\bcharge|debit|credited|deposit|\balert\b|交易提醒|消费提醒|动账", re.I
+)
+_NOT_MINE = re.compile(
+    r"^\s*(?:re|fwd?|回复|转发)\s*[:：]|% off|\b(?:sale|deals?|offers?|newsletter|digest|summary"
+    r"|weekly|shipped|delivered|statement|due|upcoming|reminder|quote|fail\w*|declined|cancell?ed"
+    r"|win|annual (?:tax|giving|donation)|year.end)\b|优惠|促销|账单|发货|失败|\(AD\)",
+    re.I,
+)
+_NOT_SPENT = re.compile(
+    r"(?:will|won.t|not) be (?:charged|billed)|(?:cash|pay) on (?:delivery|arrival)|pay at the"
+    r"|awaiting payment|payment (?:is )?(?:due|pending)|not a (?:payment )?receipt|货到付款"
+    r"|待付款|待支付|(?:amount|total) (?:paid|charged)\W{0,4}0(?:[.,]00)?(?![.,]?\d)"
+    r"|\bnet pay\b|\bpay ?(?:slip|stub)\b|remittance advice",
+    re.I,
+)
+# The surest label first.
+_TOTALS = [
+    re.compile(rf"(?:{labels})(?:\s*\([^)]{{0,20}}\))?[\s:|*.]*$", re.I)
+    for labels in (
+        r"(?:amount|total) (?:paid|charged|refunded)|refund (?:total|amount)|you paid|payment of"
+        r"|total refund|票款共计|payment amount|实付款?(?:金额)?|(?:支付|付款|扣款|退款)金额",
+        r"grand total|order total|订单总额",
+        r"(?<!sub)(?<!sub )(?<!sub-)(?<!item )(?<!items )\btotal|合计|总计",
+    )
+]
+_SELLER = re.compile(r"(?:receipt from|payment to) (.{2,50}?)(?: [#\[(]|$)", re.I)
+
+
+def read_mail(
+    subject: str, sender: str, body: str, received: datetime, home: str
+) -> Sighting | None:
+    if _NOT_MINE.search(subject) or not (_RECEIPT.search(subject) or _ALERT.search(subject)):
+        return None
+    body = body[:MAX_CHARACTERS]
+    found = _receipt(subject, sender, plain(body), received, home)
+    return found or _alert(subject, body, received, home)
+
+
+def _receipt(
+    subject: str, sender: str, body: str, received: datetime, home: str
+) -> Sighting | None:
+    if not _RECEIPT.search(subject) or _NOT_SPENT.search(body) or cues.NOT_PAID.search(body):
+        return None
+    amounts = mentions(body, home)
+    for label in _TOTALS:
+        totals = {
+            (each.amount, each.currency)
+            for each in amounts
+            if label.search(body, max(0, each.start - 50), each.start)
+        }
+        if totals:
+            break
+    if len(totals) != 1:
+        return None
+    [(amount, currency)] = totals
+    name, address = parseaddr(sender)
+    seller = found[1] if (found := _SELLER.search(subject)) else name or address.split("@")[-1]
+    is_refund = wording.REFUND.search(subject.lower())
+    is_repayment = re.search(r"(?:credit card|信用卡).{0,20}(?:payment|还款)", subject, re.I)
+    if (
+        not is_refund
+        and re.search(r"payment received", subject, re.I)
+        and "your payment" not in body.lower()
+    ):
+        return None  # it may be the user who was paid
+    card = particulars.card_of(body)
+    return Sighting(
+        amount,
+        received,
+        currency or home,
+        "refund" if is_refund else "repayment" if is_repayment else "expense",
+        "in" if is_refund else "out",
+        "near",
+        tidy(seller),
+        subject[:200],
+        particulars.account_of("", card),
+        card,
+    )
+
+
+def _alert(subject: str, body: str, received: datetime, home: str) -> Sighting | None:
+    """A bank's alert is a text in an envelope. It must name the card, and one payment."""
+    paragraphs = [subject, *re.split(r"\n\s*\n", body)[:12]]
+    readings = (read_text(each, received, home) for each in paragraphs)
+    found = [each for each in readings if each and each.standing == "sure" and each.card.isdigit()]
+    return found[0] if len({each.amount for each in found}) == 1 else None

@@ -1,0 +1,141 @@
+"""Writes matched payments as rows of entries and evidence."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import nullcontext
+from datetime import UTC
+from itertools import batched
+from typing import Any
+from uuid import UUID
+
+from pydantic_core import to_json
+
+from lifeloom.core import clock
+from lifeloom.core.app import Tx
+from lifeloom.core.columns import new_id
+from lifeloom.features.ledger.deriving import DERIVED, Deriver, state_of
+from lifeloom.features.ledger.likeness import Seen
+from lifeloom.services.review import queue
+
+UNSURE_REVIEW = "payment"
+BATCH = 1000
+
+type Payment = list[Seen]
+
+
+class _Insert:
+    """Rows go as an array for each column, since COPY is not allowed under row-level security."""
+
+    def __init__(self, table: str, columns: str) -> None:
+        self.types = dict(column.split() for column in columns.split(", "))
+        names, types = ", ".join(self.types), self.types
+        values = (f"decode({n}, 'hex')" if kind == "bytea" else n for n, kind in types.items())
+        arrays = ("%s::text[]" if kind == "bytea" else f"%s::{kind}[]" for kind in types.values())
+        self.sql = (
+            f"INSERT INTO {table} (user_id, created_at, {names}) SELECT %s, %s, "
+            f"{', '.join(values)} FROM unnest({', '.join(arrays)}) AS new ({names})"
+        )
+
+    def parameters(self, tx: Tx, rows: Sequence[tuple[Any, ...]]) -> list[object]:
+        """No value needs escaping, so a JSON list in braces is an array, and quick to write."""
+        columns = list(zip(*rows, strict=True)) or [()] * len(self.types)
+        return [tx.user_id, clock.now(), *(f"{{{to_json(c)[1:-1].decode()}}}" for c in columns)]
+
+
+_ENTRIES = _Insert("ledger_entries", f"id uuid, state text, {DERIVED}")
+_RENEW = "ON CONFLICT (id) DO UPDATE SET refund_of = NULL" + "".join(
+    f", {name} = excluded.{name}" for name in _ENTRIES.types if name != "id"
+)
+_EVIDENCE = _Insert(
+    "ledger_evidence",
+    "id uuid, entry_id uuid, event_id uuid, channel text, identity bigint, flow bigint, "
+    "occurred_at timestamptz, sighting bytea",
+)
+
+
+def write(
+    tx: Tx, payments: list[Payment], touched: set[UUID], sizes: Counter[UUID | None]
+) -> list[Payment]:
+    """Store the payments that differ from their entries, and return those."""
+    changed = [
+        payment
+        for payment in payments
+        if (entry_id := payment[0].entry_id) is None
+        or entry_id in touched
+        or sizes[entry_id] != len(payment)
+        or any(each.entry_id != entry_id for each in payment)
+    ]
+    writer = _Writer(tx, changed)
+    # In a pipeline, the database stores one batch while the next is sealed.
+    with tx.driver().pipeline() if len(changed) > BATCH else nullcontext():
+        for batch in batched(changed, BATCH):
+            writer.insert(batch)
+    writer.finish()
+    return changed
+
+
+class _Writer:
+    def __init__(self, tx: Tx, payments: list[Payment]) -> None:
+        self._tx, self._deriver = tx, Deriver(tx)
+        stored = [each for payment in payments for each in payment if each.entry_id]
+        # An entry keeps its id, and its edits, with its oldest evidence.
+        self._oldest = {e.entry_id: e for e in sorted(stored, key=lambda e: e.id, reverse=True)}
+        self._left = set(self._oldest)  # entries that no payment has kept
+        edited = "SELECT id, edits FROM ledger_entries WHERE id = ANY(%b) AND edits IS NOT NULL"
+        self._edits = {
+            entry_id: json.loads(tx.app.keyring.open(edits))
+            for entry_id, edits in tx.sql(edited, list(self._left))
+        }
+        self._moved: list[tuple[UUID, UUID]] = []
+        self._unsure: list[UUID] = []
+
+    def insert(self, payments: Sequence[Payment]) -> None:
+        entries, added = [], []
+        for payment in payments:
+            entry_id, edits = self._inherited(payment) if self._oldest else (new_id(), {})
+            state = state_of(payment)
+            entries.append((entry_id, state, *self._deriver.columns(payment, edits)))
+            if state == "unsure":
+                self._unsure.append(entry_id)
+            for each in payment:
+                if each.entry_id is None:
+                    added.append(self._evidence_row(each, entry_id))
+                elif each.entry_id != entry_id:
+                    self._moved.append((entry_id, each.id))
+                each.entry_id, each.has_company = entry_id, len(payment) > 1
+        # One statement: sending a second would wait until the database had run the first.
+        self._tx.sql(
+            f"WITH entries AS ({_ENTRIES.sql} {_RENEW if self._oldest else ''}) {_EVIDENCE.sql}",
+            *_ENTRIES.parameters(self._tx, entries),
+            *_EVIDENCE.parameters(self._tx, added),
+        )
+
+    def finish(self) -> None:
+        if self._moved:
+            move = "UPDATE ledger_evidence SET entry_id = %s WHERE id = %s"
+            self._tx.connection().exec_driver_sql(move, self._moved)
+        for entry_id in self._unsure:
+            queue.ask(self._tx, UNSURE_REVIEW, entry_id)
+        if self._left:
+            self._tx.sql("DELETE FROM ledger_entries WHERE id = ANY(%b)", list(self._left))
+
+    def _inherited(self, payment: Payment) -> tuple[UUID, dict[str, Any]]:
+        """The id and the edits of the payment's entry."""
+        own = sorted(e.entry_id for e in payment if e.entry_id and self._oldest[e.entry_id] is e)
+        self._left.difference_update(own[:1])
+        edits = {k: v for each in reversed(own) for k, v in self._edits.get(each, {}).items()}
+        return own[0] if own else new_id(), edits
+
+    def _evidence_row(self, seen: Seen, entry_id: UUID) -> tuple[Any, ...]:
+        sighting = seen.sighting
+        return (
+            seen.id,
+            entry_id,
+            seen.event_id,
+            sighting.channel,
+            seen.identity,
+            sighting.flow,
+            sighting.occurred_at.astimezone(UTC),
+            self._tx.app.keyring.seal(sighting.packed()).hex(),
+        )

@@ -1,0 +1,1 @@
+"""The agent's tools for searching and reading what is stored."""

@@ -1,0 +1,133 @@
+"""Stores mail as events, once however it arrives, and hands on its attachments."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import batched
+from uuid import UUID
+
+from sqlalchemy.dialects.postgresql import insert
+from sqlmodel import col, delete, select
+
+from lifeloom.core import clock
+from lifeloom.core.accounts.users import first_plausible
+from lifeloom.core.app import Tx
+from lifeloom.core.columns import new_id
+from lifeloom.core.errors import LifeloomError
+from lifeloom.features.mail.models import SeenMail
+from lifeloom.features.mail.parsing import Attachment, Mail
+from lifeloom.services.events import stream
+from lifeloom.services.events.masking import mask_cards, mask_codes
+from lifeloom.services.search.index import record
+
+KIND = SOURCE = "mail"
+RECENT = timedelta(days=14)  # in a mailbox, older mail costs no model call
+MAX_CHARACTERS = 1_000_000
+MAX_ATTACHMENTS = 100
+LOGO_BYTES = 50_000  # a smaller picture inside the text is decoration
+
+# Given a file, its time and whether it is quiet, returns its upload.
+type Attach = Callable[[Tx, str, bytes, datetime, bool], UUID]
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A mail that is ready to store. Making one is the slow part, and needs no transaction."""
+
+    mail: Mail
+    received_at: datetime  # dates it if its own header does not
+    key: str
+    title: str
+    text: str
+
+    @classmethod
+    def of(cls, mail: Mail, received_at: datetime) -> "Arrival":
+        lines = {
+            "To": ", ".join(map(str, mail.recipients[:50])),
+            "Attachments": ", ".join(each.name for each in mail.attachments[:MAX_ATTACHMENTS]),
+        }
+        footer = "\n".join(f"{name}: {value}" for name, value in lines.items() if value)
+        whole = mask_cards(mask_codes(f"{mail.subject[:1000]}\n{mail.body[:MAX_CHARACTERS]}"))
+        title, _, body = whole.partition("\n")
+        # Senders reuse a Message-ID, and servers add headers and change line ends.
+        parts = (mail.message_id, mail.sender.address, mail.sent_at, mail.subject, footer)
+        key = hashlib.sha256(ascii((*parts, "".join(mail.body.split()))).encode()).hexdigest()[:32]
+        return cls(mail, received_at, key, title, f"{body}\n\n{footer}".strip())
+
+
+def store(
+    tx: Tx,
+    arrivals: Sequence[Arrival],
+    attach: Attach,
+    *,
+    source_id: UUID | None = None,
+    upload_id: UUID | None = None,
+    is_mailbox: bool = True,
+) -> int:
+    """Returns how many were new. Only an upload brings back a mail that the user deleted."""
+    tx.serialise("events")
+    new = {tx.digest("mail", each.key): each for each in arrivals}
+    query = select(SeenMail.digest, SeenMail.event_id).where(col(SeenMail.digest).in_(new))
+    for digest, event_id in tx.exec(query).all():
+        if event_id or not upload_id:
+            del new[digest]
+        if event_id and upload_id and not is_mailbox:
+            stream.link_uploads(tx, "repeat", [(upload_id, event_id)])
+    if not new:
+        return 0
+    drafts = [_draft(tx, each, upload_id, is_mailbox) for each in new.values()]
+    event_ids = record(tx, drafts).ids
+    shared = {"user_id": tx.user_id, "created_at": clock.now(), "source_id": source_id}
+    statement = insert(SeenMail)
+    renewed = {name: statement.excluded[name] for name in ("event_id", "source_id")}
+    tx.connection().execute(
+        statement.on_conflict_do_update(index_elements=["user_id", "digest"], set_=renewed),
+        [
+            {"id": new_id(), "digest": digest, "event_id": event_id, **shared}
+            for digest, event_id in zip(new, event_ids, strict=True)
+        ],
+    )
+    for arrival, draft, event_id in zip(new.values(), drafts, event_ids, strict=True):
+        for file in _worth_reading(arrival.mail):
+            with contextlib.suppress(LifeloomError):  # not a kind that is read; its name is kept
+                attached = attach(tx, file.name, file.data, draft.occurred_at, draft.quiet)
+                stream.link_uploads(tx, "attachment", [(attached, event_id)])
+    return len(new)
+
+
+def erase(tx: Tx, source_id: UUID) -> None:
+    """Delete an account's mail, and forget it, so that connecting it again brings it back."""
+    gone = delete(SeenMail).where(col(SeenMail.source_id) == source_id)
+    event_ids = tx.connection().execute(gone.returning(col(SeenMail.event_id))).scalars().all()
+    for batch in batched(filter(None, event_ids), 2000):
+        stream.delete_events(tx, batch)
+
+
+def _draft(tx: Tx, arrival: Arrival, upload_id: UUID | None, is_mailbox: bool) -> stream.Draft:
+    mail, now = arrival.mail, clock.now()
+    moment = first_plausible(tx, mail.sent_at, arrival.received_at) or now
+    return stream.Draft(
+        source=SOURCE,
+        external_id=arrival.key,
+        kind=KIND,
+        title=arrival.title,
+        text=arrival.text,
+        author=str(mail.sender) or None,
+        thread=mail.thread or None,
+        occurred_at=moment,
+        upload_id=upload_id,
+        quiet=mail.is_bulk or (is_mailbox and moment < now - RECENT),
+    )
+
+
+def _worth_reading(mail: Mail) -> list[Attachment]:
+    def is_decoration(file: Attachment) -> bool:
+        is_picture = file.is_inline and file.media_type.startswith("image/")
+        return is_picture and (mail.is_bulk or len(file.data) < LOGO_BYTES)
+
+    files = [file for file in mail.attachments if file.data and not is_decoration(file)]
+    if mail.invitation and not any(file.data == mail.invitation for file in files):
+        files.insert(0, Attachment("invite.ics", "text/calendar", mail.invitation))
+    return files[:MAX_ATTACHMENTS]

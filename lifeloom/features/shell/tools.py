@@ -1,0 +1,92 @@
+"""The tool that runs a shell command: off by default, for the owner only."""
+
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import time
+from pathlib import Path
+from typing import IO, Any, cast
+
+from pydantic import Field
+
+from lifeloom.core.accounts.users import is_owner, language_for
+from lifeloom.core.app import Tx
+from lifeloom.core.language import translate
+from lifeloom.services.gateway.tool import Arguments, Origin, Result, Tool
+
+MAX_SECONDS = 120
+MAX_OUTPUT_BYTES = 16_000
+_INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "USER")  # no keys or tokens
+
+
+class Command(Arguments):
+    command: str = Field(
+        min_length=1, max_length=4000, pattern=r"^[^\x00]*$", description="for /bin/sh"
+    )
+    seconds: int = Field(default=30, ge=1, le=MAX_SECONDS, description="the time limit")
+
+
+def _preview(tx: Tx, command: Command) -> str:
+    return translate(
+        language_for(tx),
+        "Run on the server, in $folder, for at most $seconds seconds\n\n$command",
+        folder=Path.home(),
+        seconds=command.seconds,
+        command=command.command,
+    )
+
+
+def _run(tx: Tx, command: Command, origin: Origin) -> Result:
+    deadline = time.monotonic() + command.seconds
+    with subprocess.Popen(
+        ["/bin/sh", "-c", command.command],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        cwd=Path.home(),
+        env={name: os.environ[name] for name in _INHERITED if name in os.environ},
+        start_new_session=True,
+    ) as process:
+        output = _read_until(cast(IO[bytes], process.stdout), deadline)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(max(deadline - time.monotonic(), 0))
+        code = process.poll()
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+    language = language_for(tx)
+    lines = [
+        translate(language, "Stopped at the time limit.")
+        if code is None
+        else translate(language, "Exit code $code.", code=code),
+        output[:MAX_OUTPUT_BYTES].decode(errors="replace"),
+    ]
+    if len(output) > MAX_OUTPUT_BYTES:
+        lines.append(translate(language, "The rest of the output was dropped."))
+    return Result("\n".join(lines).strip())
+
+
+def _read_until(pipe: IO[bytes], deadline: float) -> bytes:
+    """Drain the pipe, keeping only just over the limit."""
+    output = b""
+    with selectors.DefaultSelector() as selector:
+        selector.register(pipe, selectors.EVENT_READ)
+        while (left := deadline - time.monotonic()) > 0 and selector.select(left):
+            if not (piece := os.read(pipe.fileno(), 65536)):
+                break
+            output += piece[: MAX_OUTPUT_BYTES + 1 - len(output)]
+    return output
+
+
+TOOLS: list[Tool[Any]] = [
+    Tool(
+        "run_command",
+        "Run a shell command on the user's server. The user approves it first.",
+        Command,
+        _run,
+        tool_set="all",
+        is_available=lambda tx: tx.app.settings.run_command and is_owner(tx),
+        preview=_preview,
+    )
+]

@@ -1,0 +1,1 @@
+"""Web search and named webhooks for the agent."""

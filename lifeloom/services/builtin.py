@@ -1,0 +1,33 @@
+"""What the services offer by themselves, declared as a feature would."""
+
+from lifeloom.services.feature import Feature
+from lifeloom.services.feed import digest, notices
+from lifeloom.services.intake import uploads
+from lifeloom.services.memory import from_chat, indexing, recheck, reviews
+from lifeloom.services.memory import tools as memory_tools
+from lifeloom.services.notify import sending
+from lifeloom.services.search import embedding
+from lifeloom.services.sources import syncing
+from lifeloom.services.todos import digest as todo_digest
+from lifeloom.services.todos import reminders
+from lifeloom.services.todos import tools as todo_tools
+
+FEATURE = Feature(
+    tools=[*memory_tools.TOOLS, *todo_tools.TOOLS],
+    jobs=[
+        uploads.READ,
+        uploads.READ_LARGE,
+        embedding.EMBED,
+        from_chat.LEARN,
+        indexing.EMBED_MEMORIES,
+        recheck.RECHECK,
+        reminders.REMIND,
+        digest.REDACT,
+        notices.TELL_APPROVAL,
+        notices.TELL_CAP,
+        sending.DELIVER,
+        syncing.SYNC,
+    ],
+    digest=[*todo_digest.SECTIONS, *digest.SECTIONS],
+    reviews=reviews.KINDS,
+)

@@ -1,0 +1,134 @@
+"""Stores conversations."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from sqlmodel import col, func, select
+
+from lifeloom.core import clock, outbox
+from lifeloom.core.app import Tx
+from lifeloom.core.errors import NotFoundError
+from lifeloom.core.paging import Page, Paging, page_of
+from lifeloom.services.chat.models import ChatMessage, Conversation
+from lifeloom.services.chat.statements import queue_for_learning
+from lifeloom.services.events import stream
+from lifeloom.services.events.models import Upload
+from lifeloom.services.gateway import approvals, audit
+from lifeloom.services.gateway.models import Approval, AuditEntry
+
+SOURCE = "chat"
+TOPIC = "chat"
+TITLE_CHARACTERS = 60
+MAX_QUESTION_CHARACTERS = 32_768
+RELAY_KIND = "relay"  # the task that takes a later reply to the chat app of its question
+
+
+def add_question(
+    tx: Tx,
+    conversation_id: UUID | None,
+    text: str,
+    upload_ids: Sequence[UUID] = (),
+    key: str | None = None,
+) -> ChatMessage:
+    """Store the user's message. With no conversation, it starts one and gives it its title."""
+    names = [tx.need(Upload, upload_id).filename for upload_id in upload_ids]
+    is_first = conversation_id is None
+    if conversation_id is None:
+        words = " ".join(text.split()) or ", ".join(names)
+        title = words if len(words) <= TITLE_CHARACTERS else f"{words[:TITLE_CHARACTERS]}…"
+        conversation = Conversation(user_id=tx.user_id, title=title, updated_at=clock.now())
+        tx.insert(conversation)
+        conversation_id = conversation.id
+    message = ChatMessage(
+        user_id=tx.user_id,
+        conversation_id=conversation_id,
+        role="user",
+        content=text,
+        upload_ids=list(upload_ids),
+        key=tx.digest("turn", key) if key else None,
+    )
+    if is_first:
+        tx.insert(message)
+    else:
+        add_message(tx, message)
+    queue_for_learning(tx, message)
+    return message
+
+
+def question_under(tx: Tx, key: str) -> ChatMessage | None:
+    """Until this transaction ends, no other can look for the key."""
+    tx.serialise(f"question {key}")
+    return tx.exec(select(ChatMessage).where(ChatMessage.key == tx.digest("turn", key))).first()
+
+
+def reply_to(tx: Tx, question: ChatMessage) -> ChatMessage | None:
+    return tx.exec(select(ChatMessage).where(ChatMessage.answers == question.id)).first()
+
+
+def effects_of(tx: Tx, question: ChatMessage) -> tuple[list[UUID], list[UUID]]:
+    """The requests and the writes of a turn that broke off before its reply was stored."""
+    requests = select(Approval.id).where(
+        Approval.conversation_id == question.conversation_id, Approval.message_id == question.id
+    )
+    told = select(func.unnest(ChatMessage.action_ids)).where(
+        ChatMessage.conversation_id == question.conversation_id
+    )
+    writes = select(AuditEntry.id).where(
+        AuditEntry.conversation_id == question.conversation_id,
+        AuditEntry.created_at >= question.created_at,
+        col(AuditEntry.undo).is_not(None),
+        col(AuditEntry.id).not_in(told),
+    )
+    return sorted(tx.exec(requests)), sorted(tx.exec(writes))
+
+
+def add_message(tx: Tx, message: ChatMessage) -> None:
+    touch = "UPDATE conversations SET updated_at = %s WHERE id = %s"
+    if not tx.sql(touch, message.created_at, message.conversation_id).rowcount:
+        raise NotFoundError("That conversation does not exist. Leave its id out to start one.")
+    tx.insert(message)
+
+
+def as_draft(message: ChatMessage) -> stream.Draft:
+    """A user's message becomes an event only when something is derived from it."""
+    return stream.Draft(
+        source=SOURCE,
+        external_id=str(message.id),
+        kind="chat",
+        text=message.content,
+        thread=str(message.conversation_id),
+        occurred_at=message.created_at,
+        own_words=True,
+    )
+
+
+def list_conversations(tx: Tx, paging: Paging) -> Page[Conversation]:
+    return page_of(tx, select(Conversation), paging, by="updated_at")
+
+
+def list_messages(tx: Tx, conversation_id: UUID, paging: Paging) -> Page[ChatMessage]:
+    """The newest page comes first; within a page, the oldest message does."""
+    tx.need(Conversation, conversation_id)
+    query = select(ChatMessage).where(ChatMessage.conversation_id == conversation_id)
+    page = page_of(tx, query, paging)
+    return Page(page.items[::-1], page.next_cursor)
+
+
+def request_stop(tx: Tx, conversation_id: UUID) -> None:
+    tx.need(Conversation, conversation_id)
+    tx.announce(stop_topic(conversation_id))
+
+
+def stop_topic(conversation_id: UUID) -> str:
+    return f"stop:{conversation_id}"
+
+
+def delete_conversation(tx: Tx, conversation_id: UUID) -> None:
+    """Also withdraws its open requests, and deletes what was learnt from it alone."""
+    request_stop(tx, conversation_id)
+    approvals.withdraw_all(tx, conversation_id)
+    audit.forget_reads(tx, conversation_id)
+    messages = select(ChatMessage.id).where(ChatMessage.conversation_id == conversation_id)
+    outbox.cancel(tx, tx.exec(messages).all())
+    stream.delete_thread(tx, SOURCE, str(conversation_id))
+    tx.delete(tx.need(Conversation, conversation_id))

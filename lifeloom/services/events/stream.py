@@ -1,0 +1,175 @@
+"""Stores, lists and deletes events. Write through `search.index`, which also indexes."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import batched
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy.dialects.postgresql import insert
+from sqlmodel import col, delete, select, update
+
+from lifeloom.core import clock, outbox
+from lifeloom.core.app import Tx
+from lifeloom.core.columns import new_id
+from lifeloom.core.paging import Page, Paging, page_of
+from lifeloom.services.events.models import Event, Upload, UploadLink
+
+MAX_TEXT_CHARACTERS = 10_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    """An event to store. The same source and external id always mean the same event."""
+
+    source: str
+    external_id: str
+    kind: str
+    text: str
+    occurred_at: datetime
+    title: str = ""
+    summary: str = ""
+    author: str | None = None
+    thread: str | None = None
+    own_words: bool = False
+    upload_id: UUID | None = None
+    quiet: bool = False  # see `Event`
+
+
+@dataclass(frozen=True)
+class Stored:
+    ids: list[UUID]  # one for each draft, in order
+    added: dict[UUID, Draft]
+    changed: dict[UUID, Draft]
+
+
+def source_label(tx: Tx, source: str) -> int:
+    return tx.label("source", source)
+
+
+def thread_label(tx: Tx, draft: Draft) -> int | None:
+    return _label_of_thread(tx, draft.source, draft.thread) if draft.thread else None
+
+
+def _label_of_thread(tx: Tx, source: str, thread: str) -> int:
+    return tx.label("thread", f"{source}\0{thread}")
+
+
+def store(tx: Tx, drafts: Sequence[Draft]) -> Stored:
+    """Add new events and update changed ones. Of drafts with one identity, the last counts."""
+    tx.serialise("events")
+    identities = [_identity(tx, draft) for draft in drafts]
+    query = select(Event.identity, Event.id, Event.fingerprint)
+    known = {row[0]: row[1:] for row in tx.exec(query.where(col(Event.identity).in_(identities)))}
+    ids, added, changed, new_rows = {}, {}, {}, []
+    for identity, draft in dict(zip(identities, drafts, strict=True)).items():
+        event_id, fingerprint = known.get(identity) or (new_id(), None)
+        ids[identity] = event_id
+        values = _columns(tx, draft)
+        if fingerprint is None:
+            added[event_id] = draft
+            new_rows.append(
+                {"id": event_id, "identity": identity, "created_at": clock.now(), **values}
+            )
+        elif fingerprint != values["fingerprint"]:
+            changed[event_id] = draft
+            tx.exec(update(Event).where(col(Event.id) == event_id).values(values))
+    if new_rows:
+        tx.connection().execute(insert(Event), new_rows)
+    return Stored([ids[identity] for identity in identities], added, changed)
+
+
+def list_events(
+    tx: Tx, paging: Paging, kind: str | None = None, source: str | None = None
+) -> Page[Event]:
+    query = select(Event)
+    if kind:
+        query = query.where(Event.kind == kind)
+    if source:
+        query = query.where(Event.source_label == source_label(tx, source))
+    return page_of(tx, query, paging, by="occurred_at")
+
+
+def delete_event(tx: Tx, event_id: UUID) -> None:
+    """Delete an event. When it is all that an upload yielded, the file goes too."""
+    event = tx.need(Event, event_id)
+    if event.upload_id and event_ids_of(tx, [event.upload_id])[event.upload_id] == [event_id]:
+        delete_upload(tx, event.upload_id)
+    else:
+        delete_events(tx, [event_id])
+
+
+def delete_events(tx: Tx, event_ids: Sequence[UUID]) -> None:
+    """Foreign keys and triggers remove whatever was derived from them."""
+    outbox.cancel(tx, event_ids)
+    tx.serialise("events")
+    attached = attachments_of(tx, event_ids)
+    tx.exec(delete(Event).where(col(Event.id).in_(event_ids)))
+    for upload in attached:
+        others = select(UploadLink.id).where(UploadLink.upload_id == upload.id)
+        if upload.is_attachment and not tx.exec(others).first():
+            delete_upload(tx, upload.id)
+
+
+def link_uploads(tx: Tx, role: str, pairs: Iterable[tuple[UUID, UUID]]) -> None:
+    """Each pair is an upload and an event."""
+    rows = [
+        UploadLink(user_id=tx.user_id, upload_id=upload, event_id=event, role=role).model_dump()
+        for upload, event in pairs
+    ]
+    if rows:
+        tx.connection().execute(insert(UploadLink).on_conflict_do_nothing(), rows)
+
+
+def attachments_of(tx: Tx, event_ids: Sequence[UUID]) -> Sequence[Upload]:
+    linked = select(UploadLink.upload_id).where(
+        col(UploadLink.event_id).in_(event_ids), UploadLink.role == "attachment"
+    )
+    return tx.exec(select(Upload).where(col(Upload.id).in_(linked)).order_by(col(Upload.id))).all()
+
+
+def delete_thread(tx: Tx, source: str, thread: str) -> None:
+    query = select(Event.id).where(
+        Event.source_label == source_label(tx, source),
+        Event.thread_label == _label_of_thread(tx, source, thread),
+    )
+    delete_events(tx, tx.exec(query).all())
+
+
+def delete_upload(tx: Tx, upload_id: UUID) -> None:
+    # Cancelling first waits for a job that is storing its result, so its events are seen below.
+    outbox.cancel(tx, [upload_id])
+    upload = tx.need(Upload, upload_id, lock=True)
+    outbox.cancel(tx, [upload_id])  # and the task that such a job added
+    for event_ids in batched(event_ids_of(tx, [upload_id])[upload_id], 5000):
+        delete_events(tx, event_ids)
+    tx.delete(upload)
+    tx.after_commit.append(lambda: tx.app.files.delete(tx.user_id, upload_id))
+
+
+def event_ids_of(tx: Tx, upload_ids: Sequence[UUID]) -> dict[UUID, list[UUID]]:
+    found: dict[Any, list[UUID]] = {upload_id: [] for upload_id in upload_ids}
+    query = select(Event.upload_id, Event.id).where(col(Event.upload_id).in_(upload_ids))
+    for upload_id, event_id in tx.exec(query.order_by(col(Event.id))):
+        found[upload_id].append(event_id)
+    return found
+
+
+def _identity(tx: Tx, draft: Draft) -> bytes:
+    """Posted text cannot replace an upload's event or the user's own words, whatever its source."""
+    parts = (draft.source, draft.external_id, draft.own_words, draft.upload_id is not None)
+    return tx.digest("event", json.dumps(parts))
+
+
+def _columns(tx: Tx, draft: Draft) -> dict[str, Any]:
+    content = {**vars(draft), "occurred_at": draft.occurred_at.timestamp()}
+    del content["quiet"]
+    return {
+        **vars(draft),
+        "user_id": tx.user_id,
+        "fingerprint": tx.digest("event content", repr(list(content.values()))),
+        "source_label": source_label(tx, draft.source),
+        "thread_label": thread_label(tx, draft),
+    }

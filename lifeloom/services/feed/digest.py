@@ -1,0 +1,171 @@
+"""The daily digest. It needs no model."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from babel.dates import format_date
+from sqlmodel import col, func, select
+
+from lifeloom.core import clock, once, outbox
+from lifeloom.core.accounts import preferences
+from lifeloom.core.accounts.users import current_user, day_of, language_for, zone_of
+from lifeloom.core.app import App, Tx
+from lifeloom.core.language import marked, translate
+from lifeloom.core.offers import offered
+from lifeloom.core.outbox import Job, Task
+from lifeloom.core.paging import Paging
+from lifeloom.services.events.models import Event
+from lifeloom.services.feed import notes
+from lifeloom.services.feed.models import Note
+from lifeloom.services.gateway import approvals
+from lifeloom.services.notify.models import Push
+from lifeloom.services.notify.rules import PushOptions
+from lifeloom.services.review.queue import count_reviews
+
+KIND = "digest"
+MAX_LINES = 10
+LOOKS_AHEAD = timedelta(days=3)
+_MARKUP = re.compile(r"([\\`*_\[\]<>|~&])")
+_SOURCE = re.compile(r"(?<!\\)\[(\d+)\]$")
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    source: UUID | str  # an event, or the path of a page
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str  # marked
+    lines: Callable[[Tx], list[Line]]
+    place: int  # the lower, the earlier
+
+
+def is_due(tx: Tx) -> bool:
+    """Whether today's hour has come without a digest. A new user's first is the next one."""
+    now = clock.now()
+    local = now.astimezone(zone_of(tx))
+    hour = datetime.combine(local, preferences.load(tx, PushOptions).digest_at, local.tzinfo)
+    return current_user(tx).created_at <= hour <= now and not once.has_happened(tx, _name(tx))
+
+
+def write_digest(app: App, user_id: int) -> None:
+    """One for each local day. Asking again brings it up to date, and pushes nothing."""
+    with app.transaction(user_id) as tx:
+        tx.serialise("events")
+        (draft, plain), topic = _compose(tx), tx.label("note topic", _name(tx))
+        if once.first_time(tx, _name(tx)):
+            notes.announce(tx, notes.add_note(tx, draft, topic=topic), KIND, body=plain)
+        elif note := tx.exec(select(Note).where(Note.topic == topic)).first():
+            notes.rewrite(tx, note, draft)
+
+
+def _name(tx: Tx) -> str:
+    return f"digest {day_of(tx, clock.now())[0].date()}"
+
+
+def _compose(tx: Tx) -> tuple[notes.Draft, str]:
+    """The note, and the same as plain text."""
+    language, event_ids = language_for(tx), list[UUID]()
+
+    def linked(line: Line) -> str:
+        text = _MARKUP.sub(r"\\\1", line.text)
+        if isinstance(line.source, str):
+            return f"- [{text}]({line.source})"
+        if line.source not in event_ids:
+            event_ids.append(line.source)
+        return f"- {text} [{event_ids.index(line.source) + 1}]"
+
+    sections = {
+        translate(language, section.heading): lines
+        for section in sorted(offered(Section), key=lambda each: each.place)
+        if (lines := section.lines(tx))
+    }
+    content = "\n\n".join(
+        "\n".join([f"### {name}", *map(linked, lines)]) for name, lines in sections.items()
+    )
+    plain = "\n\n".join(
+        "\n".join([name, *(f"- {line.text}" for line in lines)]) for name, lines in sections.items()
+    )
+    day = format_date(day_of(tx, clock.now())[0], "full", locale=language)
+    summary = " · ".join(sections) or translate(language, "Nothing is due, and nothing came in.")
+    return notes.Draft(
+        "digest", translate(language, "Your digest for $day", day=day), summary, content, event_ids
+    ), plain
+
+
+def short(text: str) -> str:
+    words = " ".join(text[:500].split())
+    return words if len(words) <= 120 else f"{words[:120]}…"
+
+
+def with_rest(tx: Tx, lines: list[Line], total: int, page: str) -> list[Line]:
+    rest = translate(language_for(tx), "and $n more", n=total - MAX_LINES)
+    return lines[:MAX_LINES] + ([Line(rest, page)] if total > MAX_LINES else [])
+
+
+def _came_in(tx: Tx) -> list[Line]:
+    """Since the last digest, or in the last day before the first."""
+    today = day_of(tx, clock.now())[0]
+    last = select(func.max(Note.created_at)).where(
+        Note.category == "digest", Note.created_at < today
+    )
+    since = tx.exec(last).one() or clock.now() - timedelta(days=1)
+    new = (
+        Event.created_at > since,
+        ~col(Event.own_words),
+        ~col(Event.quiet),
+        Event.kind != "appointment",
+    )
+    latest = tx.exec(
+        select(Event).where(*new).order_by(col(Event.occurred_at).desc()).limit(MAX_LINES)
+    )
+    lines = [
+        Line(
+            short(": ".join(filter(None, [e.title or e.author, e.summary or e.text]))) or e.kind,
+            e.id,
+        )
+        for e in latest
+    ]
+    return with_rest(tx, lines, tx.exec(select(func.count()).where(*new)).one(), "/")
+
+
+def _to_decide(tx: Tx) -> list[Line]:
+    waiting = approvals.list_approvals(tx, Paging(limit=200), "pending").items
+    lines = with_rest(
+        tx, [Line(short(each.preview), "/inbox") for each in waiting], len(waiting), "/inbox"
+    )
+    if reviews := count_reviews(tx):
+        lines.append(
+            Line(translate(language_for(tx), "$n item(s) to review", n=reviews), "/inbox/reviews")
+        )
+    return lines
+
+
+SECTIONS = [
+    Section(marked("Waiting for you"), _to_decide, place=30),
+    Section(marked("What came in"), _came_in, place=90),
+]
+
+
+def _redact(app: App, due: list[Task]) -> None:
+    """Takes the lines about deleted events out of digests, and forgets the text that was pushed."""
+    with app.transaction(due[0].user_id) as tx:
+        ids = list(outbox.finish(tx, due))
+        sources = notes.sources_of(tx, ids)
+        for note in tx.exec(select(Note).where(col(Note.id).in_(ids))).all():
+            left = {str(source.number) for source in sources[note.id]}
+            lines = note.content.split("\n")
+            note.content = "\n".join(
+                line for line in lines if not (cited := _SOURCE.search(line)) or cited[1] in left
+            )
+        for push in tx.exec(select(Push).where(col(Push.note_id).in_(ids))).all():
+            push.message = None
+        tx.announce(notes.TOPIC)
+
+
+REDACT = Job("redact", _redact, together=50, batch=50)

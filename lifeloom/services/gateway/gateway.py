@@ -1,0 +1,132 @@
+"""The only way to call a tool: allow-list, validation, then run or ask, and always audit."""
+
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+from uuid import UUID
+
+from lifeloom.core.accounts import preferences
+from lifeloom.core.app import App, Known, Tx
+from lifeloom.core.errors import ForbiddenError, InvalidError, LifeloomError
+from lifeloom.core.logs import describe
+from lifeloom.services.gateway import approvals
+from lifeloom.services.gateway.models import AuditEntry
+from lifeloom.services.gateway.options import AgentOptions
+from lifeloom.services.gateway.tool import Level, Origin, Result, Tool, ToolSet
+from lifeloom.services.gateway.toolbox import Tools
+
+PARALLEL_READS = 4
+_SIZES = get_args(ToolSet)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: object
+    by_model: bool = True  # our own code may also call tools that the model is not offered
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: Literal["done", "failed", "refused", "pending", "suggested"]
+    result: Result
+    level: Level | None = None
+    audit_id: UUID | None = None
+    approval_id: UUID | None = None
+
+
+@dataclass(frozen=True)
+class Gateway:
+    app: App
+    user_id: int
+    tools: Tools
+    origin: Origin
+    known: Known | None = None
+
+    def offered(self, tx: Tx) -> list[Tool[Any]]:
+        listed = [tool for tool in self.tools.values() if self._lists(tx, tool, by_model=True)]
+        # A feature's tools share one condition, which may cost a query.
+        met = {condition for condition in {tool.is_available for tool in listed} if condition(tx)}
+        return [tool for tool in listed if tool.is_available in met]
+
+    def call_all(self, calls: Sequence[Call]) -> list[Outcome]:
+        """Neighbouring reads run in parallel; anything else runs alone, in the order given."""
+        outcomes: list[Outcome] = []
+        reads: list[Call] = []
+        for call in calls:
+            if call.name in self.tools and self.tools[call.name].level is Level.READ:
+                reads.append(call)
+            else:
+                outcomes += [*self._in_parallel(reads), self.call(call)]
+                reads = []
+        return outcomes + self._in_parallel(reads)
+
+    def call(self, call: Call) -> Outcome:
+        tool = self.tools.get(call.name)
+        # Nothing read leaves before a later, durable commit has taken its entry to the disk.
+        # An MCP call has no later commit.
+        is_read = tool is not None and tool.level is Level.READ and self.origin.door != "mcp"
+        try:
+            with self.app.transaction(
+                self.user_id, self.known if is_read else None, is_durable=not is_read
+            ) as tx:
+                return self._audited(tx, call, self._dispatch(tx, tool, call))
+        except LifeloomError as error:
+            is_refusal, reason = isinstance(error, ForbiddenError | InvalidError), str(error)
+        except Exception as error:  # noqa: BLE001 - one broken tool must not end the conversation
+            log.warning("a tool failed: %s", describe(error))
+            is_refusal, reason = False, f"An unexpected {type(error).__name__} stopped the tool."
+        result = Result(f"Error: {reason}", summary=reason)
+        outcome = Outcome(
+            "refused" if is_refusal else "failed", result, tool.level if tool else None
+        )
+        with self.app.transaction(self.user_id) as tx:
+            return self._audited(tx, call, outcome)
+
+    def _in_parallel(self, calls: list[Call]) -> list[Outcome]:
+        if len(calls) < 2:
+            return [self.call(call) for call in calls]
+        with ThreadPoolExecutor(PARALLEL_READS - 1) as pool:
+            others = pool.map(self.call, calls[1:])
+            return [self.call(calls[0]), *others]
+
+    def _lists(self, tx: Tx, tool: Tool[Any], *, by_model: bool) -> bool:
+        if by_model:
+            # The sets spare a small chat model; another assistant has a model of its own.
+            is_ours = self.origin.door != "mcp"
+            chosen = preferences.load(tx, AgentOptions).tool_set if is_ours else "all"
+            if tool.tool_set is None or _SIZES.index(tool.tool_set) > _SIZES.index(chosen):
+                return False
+        return self.origin.door in tool.doors and tool.level <= self.origin.highest
+
+    def _dispatch(self, tx: Tx, tool: Tool[Any] | None, call: Call) -> Outcome:
+        if not (tool and self._lists(tx, tool, by_model=call.by_model) and tool.is_available(tx)):
+            raise ForbiddenError("That tool is not available here. Use only the tools offered.")
+        arguments = tool.parse(call.arguments)
+        if tool.level in (Level.READ, Level.WRITE):
+            return Outcome("done", tool.run(tx, arguments, self.origin), tool.level)
+        approval = approvals.request(tx, tool, arguments, self.origin)
+        result = Result("Not done yet: it waits for the user's approval.", summary=approval.preview)
+        status: Literal["pending", "suggested"] = (
+            "pending" if approval.status == "pending" else "suggested"
+        )
+        return Outcome(status, result, tool.level, approval_id=approval.id)
+
+    def _audited(self, tx: Tx, call: Call, outcome: Outcome) -> Outcome:
+        entry = AuditEntry(
+            user_id=self.user_id,
+            tool=call.name[:100],
+            level=outcome.level,
+            door=self.origin.door,
+            arguments=call.arguments if call.arguments is not None else {},
+            outcome=outcome.status,
+            detail=outcome.result.summary,
+            conversation_id=self.origin.conversation_id,
+            undo=outcome.result.undo,
+        )
+        tx.insert(entry)
+        return Outcome(outcome.status, outcome.result, outcome.level, entry.id, outcome.approval_id)

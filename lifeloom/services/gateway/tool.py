@@ -1,0 +1,106 @@
+"""What a tool declares."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from lifeloom.core.app import Tx
+from lifeloom.core.errors import invalid
+from lifeloom.services.llm.structured import compact_schema
+
+Door = Literal["chat", "background", "mcp"]
+ToolSet = Literal["light", "standard", "full", "all"]  # each includes those before it
+EVERY_DOOR = frozenset[Door]({"chat", "background", "mcp"})
+ASKED_DOORS = frozenset[Door]({"chat", "mcp"})  # where a person is asking
+PART_CHARACTERS = 12_000  # of a long text, which a tool gives in parts
+CITATION = re.compile(r"⟦([0-9a-f-]{36})⟧")
+
+
+class Level(IntEnum):
+    READ = 1  # runs, and is audited
+    WRITE = 2  # changes Lifeloom's own data: runs, is audited, and can be undone
+    OUTSIDE = 3  # touches the outside world: waits for approval
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
+
+
+class OneQuery(Arguments):
+    query: str = Field(min_length=1, max_length=1000)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a call comes from."""
+
+    door: Door
+    conversation_id: UUID | None = None
+    message_id: UUID | None = None  # the user's message that started the turn
+    credential: UUID | None = None  # an MCP client's
+    highest: Level = Level.OUTSIDE  # the level that its scope allows
+    speak: Callable[[str], None] | None = None  # streams text to the user, word for word
+
+
+@dataclass(frozen=True)
+class Source:
+    """An event that a result draws on."""
+
+    event_id: UUID
+    gist: str = ""  # one line, shown as a match when no model can answer
+
+    @property
+    def mark(self) -> str:
+        """Put this in a result's text. The model sees a number, such as [2], that it can cite."""
+        return f"⟦{self.event_id}⟧"
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str  # for the model; the tool fences any outside text in it
+    sources: Sequence[Source] = ()
+    images: Sequence[bytes] = ()
+    summary: str = ""  # what a write or an outside action did, for the user, in their language
+    undo: dict[str, Any] | None = None  # JSON for the tool's `undo`; None if nothing changed
+    is_reply: bool = False  # what it spoke is the whole reply: the model adds nothing
+
+
+@dataclass(frozen=True)
+class Tool[A: Arguments]:
+    name: str
+    description: str
+    arguments: type[A]
+    run: Callable[[Tx, A, Origin], Result]
+    level: Level = Level.OUTSIDE
+    tool_set: ToolSet | None = "full"  # the smallest set that has it; None: only our code calls it
+    doors: frozenset[Door] = frozenset({"chat"})  # the callers whose allow-list it is on
+    is_available: Callable[[Tx], bool] = lambda tx: True
+    preview: Callable[[Tx, A], str] | None = None  # exactly what an outside action will do
+    undo: Callable[[Tx, dict[str, Any]], None] | None = None
+    # A message that matches plainly asks for this read. It runs even if the model calls nothing.
+    cue: re.Pattern[str] | None = None
+    parameters: dict[str, Any] | None = None  # a JSON schema, if not that of `arguments`
+
+    def __post_init__(self) -> None:
+        if self.level is Level.WRITE and self.undo is None:
+            raise TypeError(f"{self.name} writes, so it needs an undo")
+        if self.cue and self.level is not Level.READ:
+            raise TypeError(f"{self.name} has a cue, so it may only read")
+
+    def parse(self, arguments: object) -> A:
+        try:
+            return self.arguments.model_validate(arguments)
+        except ValidationError as error:
+            raise invalid(error.errors()) from None
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        parameters = self.parameters or compact_schema(self.arguments)
+        function = {"name": self.name, "description": self.description, "parameters": parameters}
+        return {"type": "function", "function": function}

@@ -1,0 +1,39 @@
+"""Moments at which a feature takes part in another's work."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from uuid import UUID
+
+from lifeloom.core.app import Tx
+
+
+@dataclass(frozen=True)
+class AfterRestore:
+    """Sets aside what may have been done since the backup was made."""
+
+    run: Callable[[Tx], None]
+
+
+@dataclass(frozen=True)
+class BeforeClosing:
+    """Ends what an account has running, in the transaction that closes it."""
+
+    run: Callable[[Tx], None]
+
+
+@dataclass(frozen=True)
+class BeforeExpiry:
+    """Keeps what must outlive events that are deleted only for their age."""
+
+    run: Callable[[Tx, Sequence[UUID]], None]
+
+
+@dataclass(frozen=True)
+class MeetingTimes:
+    """When the user's meetings began, from one day up to another."""
+
+    between: Callable[[Tx, date, date], list[datetime]]
+
+
+type Hook = AfterRestore | BeforeClosing | BeforeExpiry | MeetingTimes

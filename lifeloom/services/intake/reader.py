@@ -1,0 +1,77 @@
+"""What a reader of one kind of file provides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import IO
+
+from lifeloom.core.app import App, Tx
+from lifeloom.core.offers import all_offers
+from lifeloom.services.events.models import Upload
+from lifeloom.services.events.stream import Draft
+
+SOURCE = "upload"
+READ_KIND, READ_LARGE_KIND = READ_KINDS = ("read", "read_large")
+
+type Store = Callable[[Tx], object]
+
+
+@dataclass(frozen=True)
+class FileInfo:
+    media_type: str
+    created_at: datetime | None = None  # naive means the user's zone
+
+
+@dataclass(frozen=True)
+class Reader:
+    accepts: Callable[[str, bytes], bool]  # given the file's name and content
+    # Runs before the upload is acknowledged, so it is quick. It raises for a bad file.
+    inspect: Callable[[str, bytes], FileInfo]
+    # Does the slow part outside any transaction, and returns the step that stores the result.
+    read: Callable[[App, Upload, bytes], Store]
+    is_last_resort: bool = False  # it gets only what no other reader accepts
+
+    def on_files(self) -> "StreamReader":
+        """Reading all of a `BytesIO` copies nothing."""
+        return StreamReader(
+            lambda name, file: self.accepts(name, file.read()),
+            lambda name, file: self.inspect(name, file.read()),
+            lambda app, upload, file: self.read(app, upload, file.read()),
+        )
+
+
+@dataclass(frozen=True)
+class StreamReader:
+    """For files of any size. Each step gets a seekable file at its start.
+
+    `read` may commit batches as it goes, provided that running it again repeats nothing.
+    """
+
+    accepts: Callable[[str, IO[bytes]], bool]
+    inspect: Callable[[str, IO[bytes]], FileInfo]
+    read: Callable[[App, Upload, IO[bytes]], Store]
+
+
+type AnyReader = Reader | StreamReader
+
+
+def draft_for(upload: Upload, kind: str, text: str) -> Draft:
+    """The event of a file that yields one."""
+    return Draft(
+        source=SOURCE,
+        external_id=str(upload.id),
+        kind=kind,
+        title=upload.filename,
+        text=text,
+        occurred_at=upload.occurred_at,
+        upload_id=upload.id,
+        quiet=upload.quiet,
+    )
+
+
+@cache
+def readers() -> list[AnyReader]:
+    """In the order in which they are asked."""
+    found = [each for each in all_offers() if isinstance(each, Reader | StreamReader)]
+    return sorted(found, key=lambda each: isinstance(each, Reader) and each.is_last_resort)

@@ -1,0 +1,138 @@
+"""Asks the model for JSON and validates what comes back."""
+
+import contextlib
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ValidationError, WrapValidator
+
+from lifeloom.services.llm import availability
+from lifeloom.services.llm.client import Purpose, complete
+from lifeloom.services.llm.endpoint import endpoint_of
+from lifeloom.services.llm.errors import GarbledError, RejectedError
+from lifeloom.services.llm.prompts import FENCE_RULE, Message, user_message, without_thinking
+from lifeloom.services.llm.wire import Reply, Request
+
+ATTEMPTS = 3
+_MAX_OBJECTS_TRIED = 20
+_PLAINER_MODE = {"json_schema": "json_object", "json_object": "text"}
+
+
+def _keep_valid(items: Any, validate: Callable[[Any], list[Any]]) -> list[Any]:
+    kept = []
+    for item in items if isinstance(items, list) else []:
+        with contextlib.suppress(ValidationError):
+            kept += validate([item])
+    return kept
+
+
+# For lists of optional findings: one malformed item does not cost the whole answer.
+DROP_INVALID = WrapValidator(_keep_valid)
+LOWER_CASE = BeforeValidator(lambda text: text.strip().lower() if isinstance(text, str) else text)
+Text = Annotated[str, BeforeValidator(lambda text: "" if text is None else text)]
+
+
+def ask_for[M: BaseModel](
+    purpose: Purpose, shape: type[M], instructions: str, text: str, jpegs: Sequence[bytes] = ()
+) -> M:
+    """Raises `GarbledError` after `ATTEMPTS` unusable answers."""
+    schema = json.dumps(_schema(shape), ensure_ascii=False, separators=(",", ":"))
+    demand = f"Answer with one JSON object that fits this schema:\n{schema}"
+    system = f"{instructions}\n\n{FENCE_RULE}\n\n{demand}"
+    correction = fault = ""
+    for _ in range(ATTEMPTS):
+        messages = [{"role": "system", "content": system}, user_message(text + correction, jpegs)]
+        try:
+            reply = _complete_as_json(purpose, shape, messages)
+            if reply.is_cut_off:
+                purpose = replace(purpose, max_tokens=min(2 * purpose.max_tokens, 8192))
+            return parse(reply.text, shape)
+        except GarbledError as error:
+            fault = str(error)
+            correction = (
+                f"\n\nYour last answer was unusable. {fault} Answer with the JSON object only."
+            )
+    raise GarbledError(
+        "The model gave no usable answer in $attempts tries. $fault Retry, or change the model.",
+        attempts=ATTEMPTS,
+        fault=fault,
+    )
+
+
+def parse[M: BaseModel](answer: str, shape: type[M]) -> M:
+    """The first outermost JSON object that fits, whatever prose or fence surrounds it."""
+    text = without_thinking(answer)
+    fault = "It held no JSON object." if text.strip() else "It was empty."
+    position = 0
+    for _ in range(_MAX_OBJECTS_TRIED):
+        if not (opening := re.compile(r'\{\s*["}]').search(text, position)):
+            break
+        try:
+            value, position = json.JSONDecoder(strict=False).raw_decode(text, opening.start())
+            return shape.model_validate(value)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            fault = f"In its JSON, {'.'.join(map(str, problem['loc']))}: {problem['msg']}."
+        except (ValueError, RecursionError):
+            fault = "Its JSON was malformed or cut off."
+            break  # an object inside a broken one is not the answer
+    raise GarbledError("$fault", fault=fault)
+
+
+def _complete_as_json(purpose: Purpose, shape: type[BaseModel], messages: list[Message]) -> Reply:
+    """Use the strictest JSON mode that the endpoint takes, and remember which that is."""
+    with purpose.app.transaction(purpose.user_id, purpose.known) as tx:
+        endpoint = endpoint_of(tx)
+        mode = learnt = availability.state_of(tx, endpoint).json_mode
+    if endpoint.host == "api.deepseek.com" and mode == "json_schema":
+        mode = "json_object"
+    while True:
+        try:
+            reply = complete(purpose, Request(messages, response_format=_format(mode, shape)))
+            break
+        except RejectedError:
+            if mode not in _PLAINER_MODE:
+                raise
+            mode = _PLAINER_MODE[mode]
+    if mode != learnt:
+        with purpose.app.transaction(purpose.user_id) as tx:
+            availability.state_of(tx, endpoint, to_change=True).json_mode = mode
+    return reply
+
+
+def _format(mode: str, shape: type[BaseModel]) -> dict[str, Any] | None:
+    if mode == "json_schema":
+        return {"type": mode, mode: {"name": shape.__name__, "schema": _schema(shape)}}
+    return {"type": mode} if mode == "json_object" else None
+
+
+@cache
+def _schema(shape: type[BaseModel]) -> dict[str, Any]:
+    return compact_schema(shape, all_required=True)
+
+
+def compact_schema(shape: type[BaseModel], *, all_required: bool = False) -> dict[str, Any]:
+    """A JSON schema without references, titles or defaults, which cost tokens or trip models."""
+    schema = shape.model_json_schema()
+    definitions = schema.pop("$defs", {})
+
+    def tidy(node: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in node:
+            node = definitions[node["$ref"].rpartition("/")[2]] | node
+        noise = ("$ref", "title", "default", "maxLength", "minLength", "pattern", "format")
+        node = {key: value for key, value in node.items() if key not in noise}
+        if "properties" in node:
+            node["properties"] = {name: tidy(each) for name, each in node["properties"].items()}
+            if all_required:
+                node["required"] = list(node["properties"])
+        if "items" in node:
+            node["items"] = tidy(node["items"])
+        if "anyOf" in node:
+            node["anyOf"] = [tidy(each) for each in node["anyOf"]]
+        return node
+
+    return tidy(schema)

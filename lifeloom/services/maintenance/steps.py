@@ -1,0 +1,71 @@
+"""The daily clear-up. Each step works in short transactions, so nothing waits long for it."""
+
+import time
+from collections.abc import Callable
+from datetime import timedelta
+
+from lifeloom.core import clock
+from lifeloom.core.app import App, Tx
+from lifeloom.services.events.orphans import delete_orphaned_files
+from lifeloom.services.maintenance import retention
+from lifeloom.services.memory.impressions import merge_crowded_subjects
+
+KIND = "maintenance"
+BATCH = 500
+STALE_REVIEW = timedelta(days=30)
+PUSH_HISTORY = timedelta(days=90)
+PAUSE_SECONDS = 0.02  # between batches, for the user's own writes
+
+
+def maintain(app: App, user_id: int) -> None:
+    steps: list[Callable[[Tx], bool]] = [
+        _expire_memories,
+        _expire_questions,
+        _prune,
+        retention.apply_some,
+    ]
+    for step in steps:
+        is_unfinished = True
+        while is_unfinished:
+            with app.transaction(user_id) as tx:
+                is_unfinished = step(tx)
+            time.sleep(PAUSE_SECONDS)
+    delete_orphaned_files(app, user_id)
+    merge_crowded_subjects(app, user_id)
+
+
+def _expire_memories(tx: Tx) -> bool:
+    tx.serialise("events")
+    expired = "SELECT id FROM memories WHERE expires_at <= %s LIMIT %s"
+    return bool(
+        tx.sql(f"DELETE FROM memories WHERE id IN ({expired})", clock.now(), BATCH).rowcount
+    )
+
+
+def _expire_questions(tx: Tx) -> bool:
+    """What was not confirmed in time stays as unconfirmed as it was."""
+    now = clock.now()
+    tx.sql("DELETE FROM reviews WHERE created_at < %s", now - STALE_REVIEW)
+    tx.sql(
+        "DELETE FROM todos t WHERE state = 'proposed' "
+        "AND (due_at < %s OR NOT EXISTS (SELECT FROM reviews WHERE subject = t.id))",
+        now - timedelta(days=1),
+    )
+    tx.sql(
+        "UPDATE approvals SET status = 'expired' WHERE status = 'suggested' AND created_at < %s",
+        now - STALE_REVIEW,
+    )
+    return False
+
+
+def _prune(tx: Tx) -> bool:
+    now = clock.now()
+    for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):
+        tx.sql(
+            f"DELETE FROM {table} c WHERE NOT EXISTS (SELECT FROM approvals a WHERE "
+            "a.message_id = c.message_id AND (NOT a.reported OR a.decided_at > %s))",
+            now - timedelta(hours=1),
+        )
+    tx.sql("DELETE FROM pushes WHERE send_at < %s", now - PUSH_HISTORY)
+    tx.sql("DELETE FROM tokens WHERE expires_at < %s", now)
+    return False

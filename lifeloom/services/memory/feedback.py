@@ -1,0 +1,209 @@
+"""What the user does to memories: add, reinforce, correct, restore, delete and undo a deletion."""
+
+from dataclasses import replace
+from datetime import datetime
+from uuid import UUID
+
+from pydantic import BaseModel
+from sqlmodel import col, delete, func, select, update
+
+from lifeloom.core import clock
+from lifeloom.core.accounts.users import day_of
+from lifeloom.core.app import Tx
+from lifeloom.core.columns import new_id
+from lifeloom.core.errors import ConflictError, InvalidError
+from lifeloom.services.events import stream
+from lifeloom.services.events.models import Event
+from lifeloom.services.memory import (
+    entities,
+    indexing,
+    keys,
+    learning,
+    profiles,
+    tombstones,
+    wording,
+)
+from lifeloom.services.memory.candidates import UNFILED, Candidate, Filing, Named
+from lifeloom.services.memory.models import Emotion, Evidence, Memory, Profile, fresh, lock
+from lifeloom.services.review import queue
+from lifeloom.services.search.index import record
+
+SOURCE = "memory"  # of the notes that stand behind what the user adds or corrects by hand
+IMPORTANCE_STEP = 0.1
+
+
+class Deleted(BaseModel):
+    """What undoing a deletion needs."""
+
+    memory: dict[str, object]
+    evidence: list[dict[str, object]]
+    notes: list[UUID]  # the events that were deleted with it
+    entities: list[Named]
+
+
+def add(tx: Tx, fact: Candidate, filing: Filing = UNFILED) -> UUID:
+    return state(tx, fact, filing)[0]
+
+
+def state(tx: Tx, fact: Candidate, filing: Filing) -> tuple[UUID, UUID]:
+    """Store what the user says. Returns the memory, and the note that stands behind it."""
+    profile = tx.need(Profile, filing.profile_id) if filing.profile_id else None
+    if filing.kind in ("character", "fear"):
+        profile = profile or profiles.own(tx)
+    elif profile and profile.is_self:
+        profile = None
+    filing = replace(filing, profile_id=profile.id if profile else None)
+    if filing.kind == "fear" or (profile and fact.standing == "avoid"):
+        filing = replace(filing, kind="fear", emotion=filing.emotion or "negative")
+        fact = fact.model_copy(update={"standing": "avoid"})
+    elif filing.kind == "milestone":
+        today = day_of(tx, clock.now())[0].date()
+        fact = fact.model_copy(update={"date": fact.date or today, "short_term": False})
+    note = _note(tx, _checked(fact.content), clock.now(), filing.profile_id)
+    [learnt] = learning.learn(tx, note, [fact], on_request=True, filing=filing)
+    return learnt.memory_id, note.id
+
+
+def mark(tx: Tx, memory_id: UUID, keywords: list[str] | None, emotion: Emotion | None) -> None:
+    """Set whichever is given."""
+    memory = _locked(tx, memory_id)
+    memory.emotion = emotion or memory.emotion
+    if keywords is not None:
+        memory.keywords = keywords
+        indexing.index(tx, memory, *indexing.vectors_if_ready(tx, [memory.content]))
+
+
+def reinforce(tx: Tx, memory_id: UUID) -> None:
+    """Confirms it, and gives it back its full weight."""
+    memory = _locked(tx, memory_id)
+    memory.used_at = clock.now()
+    memory.importance = min(round(memory.importance + IMPORTANCE_STEP, 2), 1)
+    if memory.expires_at:
+        memory.expires_at = max(memory.expires_at, clock.now() + learning.SHORT_TERM)
+    own = col(Evidence.memory_id) == memory_id
+    tx.exec(update(Evidence).where(own).values(confirmed=True, confidence=1))
+    queue.withdraw(tx, memory_id, learning.UNSURE)
+
+
+def correct(tx: Tx, memory_id: UUID, content: str) -> None:
+    """The new text rests on the user's word alone, and keeps its place in time."""
+    [vector] = indexing.vectors_if_ready(tx, [_checked(content)])
+    memory = _locked(tx, memory_id)
+    if content != memory.content:
+        earlier = _evidence(tx, memory_id)
+        tombstones.bury(tx, _labels(tx, memory, earlier))
+        entities.unlink_dropped(tx, memory_id, memory.content, content)
+        memory.claim = memory.value_label = memory.keywords = None
+        learning.reword(tx, memory, content, vector)
+        tombstones.lift(tx, [memory.wording])
+        note = _note(tx, content, clock.now(), memory.profile_id)
+        learning.add_evidence(tx, memory_id, note, content, 1, memory.stated_at)
+        tx.exec(delete(Evidence).where(col(Evidence.id).in_([each.id for each in earlier])))
+        _delete_notes(tx, earlier)
+    reinforce(tx, memory_id)
+
+
+def restore(tx: Tx, memory_id: UUID) -> None:
+    """Undo a supersession: it holds beside today's values, until a newer one arrives."""
+    memory = _locked(tx, memory_id)
+    if not memory.superseded_by:
+        raise ConflictError("Nothing has replaced that memory, so there is nothing to undo.")
+    newest = select(func.max(Memory.stated_at)).where(Memory.slot == memory.slot)
+    memory.kept_until = tx.exec(newest).one()
+    reinforce(tx, memory_id)
+
+
+def forget(tx: Tx, memory_id: UUID) -> Deleted:
+    memory, evidence = _locked(tx, memory_id), _evidence(tx, memory_id)
+    row, named = (
+        memory.model_dump(mode="json", exclude={"merged_into"}),
+        entities.named_in(tx, memory_id),
+    )
+    rows = [each.model_dump(mode="json") for each in evidence]
+    tombstones.bury(tx, _labels(tx, memory, evidence))
+    tx.exec(delete(Memory).where(col(Memory.id) == memory_id))
+    return Deleted(memory=row, evidence=rows, notes=_delete_notes(tx, evidence), entities=named)
+
+
+def bring_back(tx: Tx, deleted: Deleted) -> None:
+    memory = Memory.model_validate(deleted.memory)
+    [vector] = indexing.vectors_if_ready(tx, [memory.content])
+    lock(tx)
+    if memory.profile_id:
+        tx.need(Profile, memory.profile_id)
+    if tx.exec(select(Memory.id).where(Memory.wording == memory.wording)).first():
+        return  # the user has added it again
+    evidence = [Evidence.model_validate(row) for row in deleted.evidence]
+    tombstones.lift(tx, _labels(tx, memory, evidence))
+    for each in evidence:
+        if each.event_id in deleted.notes:
+            each.event_id = _note(tx, each.quote, each.stated_at, memory.profile_id).id
+    sources = {each.event_id: tx.get(Event, each.event_id) for each in evidence}
+    valid = [
+        each
+        for each in evidence
+        if (event := sources[each.event_id]) and wording.find_quote(event.text, each.quote)
+    ]
+    if not valid:
+        raise ConflictError("The source of that memory is gone. Add the memory again instead.")
+    learning.add_memory(tx, memory, vector)
+    tx.add_all(valid)
+    for named in deleted.entities:
+        entities.link(tx, memory.id, named)
+
+
+def withdraw_evidence(tx: Tx, memory_id: UUID, event_id: UUID) -> None:
+    """A memory with no other evidence goes too. It may be learnt again from another event."""
+    lock(tx)
+    for each in _evidence(tx, memory_id):
+        if each.event_id == event_id:
+            tombstones.bury(tx, [each.origin])
+            tx.delete(each)
+    tx.announce(learning.TOPIC)
+
+
+def _checked(content: str) -> str:
+    if not wording.find_quote(content, content):
+        raise InvalidError("A memory needs some words. Write it as a sentence.")
+    return content
+
+
+def _locked(tx: Tx, memory_id: UUID) -> Memory:
+    lock(tx)
+    tx.announce(learning.TOPIC)
+    return fresh(tx, tx.need(Memory, memory_id).id)
+
+
+def _evidence(tx: Tx, memory_id: UUID) -> list[Evidence]:
+    return list(tx.exec(select(Evidence).where(Evidence.memory_id == memory_id)))
+
+
+def _labels(tx: Tx, memory: Memory, evidence: list[Evidence]) -> tombstones.Labels:
+    quotes = [keys.quote_label(tx, each.origin, each.quote) for each in evidence]
+    return [memory.wording, memory.claim, *quotes]
+
+
+def _note(tx: Tx, text: str, moment: datetime, profile_id: UUID | None) -> Event:
+    if profile_id:
+        return profiles.add_event(tx, profile_id, SOURCE, profiles.NOTE_KIND, text, moment)
+    draft = stream.Draft(
+        source=SOURCE,
+        external_id=str(new_id()),
+        kind="note",
+        text=text,
+        occurred_at=moment,
+        own_words=True,
+    )
+    return tx.need(Event, record(tx, [draft]).ids[0])
+
+
+def _delete_notes(tx: Tx, evidence: list[Evidence]) -> list[UUID]:
+    """A note only repeats its memory, and search would go on finding it."""
+    query = select(Event.id).where(
+        col(Event.id).in_([each.event_id for each in evidence]),
+        col(Event.own_words),
+        Event.source_label == stream.source_label(tx, SOURCE),
+    )
+    notes = list(tx.exec(query))
+    stream.delete_events(tx, notes)
+    return notes

@@ -1,0 +1,82 @@
+"""Ranks a user's current memories for a question, by meaning and by words."""
+
+from typing import NamedTuple
+from uuid import UUID
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifeloom.core import clock
+from lifeloom.core.app import Tx
+from lifeloom.services.memory.indexing import CHINESE, labels_of, terms_of
+from lifeloom.services.memory.vector_cache import Shelf
+from lifeloom.services.search import vectors
+
+type Scores = NDArray[np.float64]
+
+MAX_QUESTION_CHARACTERS = 1000
+# Closeness is in standard deviations above unrelated text; coverage is a share of the question.
+LOOSE_CLOSENESS, LEAST_CLOSENESS, CLEAR_CLOSENESS = 0.5, 1.5, 3.0
+LEAST_COVERAGE, CLEAR_COVERAGE = 0.1, 0.3
+COVERAGE_WEIGHT = 2.0
+CROWDING_WEIGHT = 0.6
+CHARACTER_WEIGHT = 0.5  # a single Chinese character says less than a word
+_PRIOR = 20  # memories; with fewer in a language, the model's own background counts more
+
+
+class Match(NamedTuple):
+    memory_id: UUID
+    score: float
+    is_clear: bool  # plainly about the question, and not only among the closest
+
+
+def matches(
+    tx: Tx, shelf: Shelf, question: str, count: int, least: float = LEAST_CLOSENESS
+) -> list[Match]:
+    """The best first. Memories that share neither words nor meaning with it are left out."""
+    if not (shelf.ids and (question := question[:MAX_QUESTION_CHARACTERS]).strip()):
+        return []
+    coverage = _coverage(tx, shelf, question)
+    closeness, prominence = _meaning(tx, shelf, question)
+    scores = prominence + COVERAGE_WEIGHT * coverage
+    is_related = (closeness >= least) | (coverage >= LEAST_COVERAGE)
+    is_clear = (closeness >= CLEAR_CLOSENESS) | (coverage >= CLEAR_COVERAGE)
+    places = np.flatnonzero(is_related & (shelf.expiries > clock.now().timestamp()))
+    best = places[np.argsort(-scores[places], kind="stable")[:count]]
+    return [Match(shelf.ids[place], float(scores[place]), bool(is_clear[place])) for place in best]
+
+
+def _coverage(tx: Tx, shelf: Shelf, question: str) -> Scores:
+    """The share of the question's terms that each memory has, rare terms counting most."""
+    terms, size = terms_of(question), len(shelf.ids)
+    found, total = np.zeros(size), 0.0
+    for kind, label in zip(terms.values(), labels_of(tx, list(terms)), strict=True):
+        holders = shelf.holders(label)
+        rarity = np.log1p((size + 0.5) / (max(len(holders), 1) + 0.5))
+        weight = rarity * (CHARACTER_WEIGHT if kind == "character" else 1)
+        found[holders] += weight
+        # Most pairs of Chinese characters straddle two words, and are in no memory.
+        total += weight if len(holders) or kind != "pair" else 0
+    return found / (total or 1)
+
+
+def _meaning(tx: Tx, shelf: Shelf, question: str) -> tuple[Scores, Scores]:
+    """Closeness, and how far each memory stands out among those in its own language.
+
+    Models put text in the question's language closer, which would bury the other language. And
+    a crowd of like memories is close to many questions, so each of them must be closer to count.
+    """
+    closeness, prominence = np.zeros((2, len(shelf.ids)))
+    query = vectors.embed_query(tx.app, tx.user_id, question) if shelf.has_vector.any() else None
+    if query is None:
+        return closeness, prominence
+    unrelated, spread = vectors.unrelated_similarity(tx.app, tx.user_id, query)
+    similarity = np.einsum("ij,j->i", shelf.vectors, query)
+    closeness[shelf.has_vector] = (similarity - unrelated) / spread
+    excess = (shelf.crowding - shelf.crowding.mean()) / spread
+    prominence[shelf.has_vector] = closeness[shelf.has_vector] - CROWDING_WEIGHT * excess
+    is_chinese = np.zeros(len(shelf.ids), bool)
+    is_chinese[shelf.holders(labels_of(tx, [CHINESE])[0])] = True
+    for group in (shelf.has_vector & is_chinese, shelf.has_vector & ~is_chinese):
+        prominence[group] -= prominence[group].sum() / (group.sum() + _PRIOR)
+    return closeness, prominence

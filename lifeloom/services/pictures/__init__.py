@@ -1,0 +1,1 @@
+"""Decoding images, their renditions, and what was seen in each."""

@@ -1,0 +1,1 @@
+"""Clients of outside services that several features call."""

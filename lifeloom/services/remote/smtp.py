@@ -1,0 +1,127 @@
+"""Outgoing mail."""
+
+import contextlib
+import smtplib
+import socket
+import ssl
+from collections.abc import Sequence
+from email.message import EmailMessage
+from email.utils import format_datetime, make_msgid, parseaddr
+from typing import Annotated, ClassVar
+from urllib.parse import unquote, urlsplit
+
+from pydantic import Field, StringConstraints, field_validator
+
+from lifeloom.core import clock
+from lifeloom.core.accounts.preferences import Preferences
+from lifeloom.core.errors import InvalidError, LifeloomError, UncertainError
+from lifeloom.core.network import Reach
+
+TIMEOUT_SECONDS = 60
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+# A bare address: a display name or a comment could make one recipient look like another.
+Address = Annotated[
+    str,
+    StringConstraints(
+        max_length=254, pattern=r"^[A-Za-z0-9._%+'=-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$"
+    ),
+]
+
+
+class Mailer(Preferences):
+    group: ClassVar[str] = "mail"
+    environment: ClassVar[dict[str, str]] = {"smtp_url": "smtp_url", "smtp_from": "smtp_from"}
+
+    smtp_url: str = Field(default="", max_length=1000, pattern=r"^(smtps?://\S+)?$", repr=False)
+    smtp_from: str = Field(default="", max_length=300, pattern=r"^([^\r\n]+@[^\r\n]+)?$")
+
+    @field_validator("smtp_url")
+    @classmethod
+    def _has_a_host(cls, url: str) -> str:
+        with contextlib.suppress(ValueError):
+            if not url or (urlsplit(url).hostname and urlsplit(url).port != 0):
+                return url
+        raise ValueError("write it as smtps://user:password@host:465, with / ? # percent-encoded")
+
+    @property
+    def sender(self) -> str:
+        user = unquote(urlsplit(self.smtp_url).username or "")
+        return self.smtp_from or (user if "@" in user else "")
+
+    @property
+    def address(self) -> str:
+        return parseaddr(self.sender)[1]
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.smtp_url and self.sender)
+
+    def require(self) -> None:
+        if not self.is_set:
+            raise InvalidError("Give the mail server's address and the sender first.")
+
+
+def send_mail(
+    mailer: Mailer, to: Sequence[str], subject: str, body: str, reach: Reach
+) -> list[str]:
+    """Returns the recipients that the server refused, if it took any."""
+    sender = mailer.address
+    message = EmailMessage()
+    message["From"], message["To"], message["Subject"] = mailer.sender, ", ".join(to), subject
+    message["Date"] = format_datetime(clock.now())
+    message["Message-ID"] = make_msgid("lifeloom", sender.rpartition("@")[2])
+    message["X-Mailer"] = "Lifeloom"  # some providers replace the Message-ID
+    message.set_content(body, cte="quoted-printable")
+    with contextlib.closing(connect(mailer, reach)) as server:
+        try:
+            refused = server.send_message(message, sender, list(to))
+        except (
+            smtplib.SMTPResponseException,
+            smtplib.SMTPRecipientsRefused,
+            smtplib.SMTPNotSupportedError,
+        ) as error:
+            raise _not_sent(error) from None
+        except OSError:
+            raise UncertainError("The connection to the mail server broke while sending.") from None
+        with contextlib.suppress(OSError):
+            server.quit()
+    return list(refused)
+
+
+def connect(mailer: Mailer, reach: Reach) -> smtplib.SMTP:
+    """Signed in, over TLS unless the server is on this machine."""
+
+    class Plain(smtplib.SMTP):
+        def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
+            return reach.connect(host, port, timeout)
+
+    class Secure(smtplib.SMTP_SSL, Plain):
+        """Wraps the socket of `Plain`, and checks the certificate against the name."""
+
+    mailer.require()
+    url = urlsplit(mailer.smtp_url)
+    host, context = url.hostname or "", ssl.create_default_context()
+    try:
+        server: smtplib.SMTP
+        if url.scheme == "smtps":
+            server = Secure(
+                host, url.port or 465, "localhost", timeout=TIMEOUT_SECONDS, context=context
+            )
+        else:
+            server = Plain(host, url.port or 587, "localhost", TIMEOUT_SECONDS)
+            server.ehlo()
+            if host not in LOOPBACK or server.has_extn("starttls"):
+                server.starttls(context=context)
+        if url.username:
+            server.login(unquote(url.username), unquote(url.password or ""))
+    except (OSError, UnicodeError) as error:
+        raise _not_sent(error) from None
+    return server
+
+
+def _not_sent(error: Exception) -> LifeloomError:
+    return LifeloomError(
+        "The mail server refused or could not be reached ($reason). Check the addresses, and the "
+        "mail settings.",
+        reason=str(error)[:300],
+    )

@@ -1,0 +1,163 @@
+"""Tools for to-dos, reminders and the feed."""
+
+import re
+from typing import Any
+from uuid import UUID
+
+from pydantic import Field
+
+from lifeloom.core.accounts.users import language_for
+from lifeloom.core.app import Tx
+from lifeloom.core.citations import NUMBERS
+from lifeloom.core.clock import Moment
+from lifeloom.core.language import translate
+from lifeloom.core.paging import Paging
+from lifeloom.services.feed import notes
+from lifeloom.services.gateway.tool import (
+    ASKED_DOORS,
+    EVERY_DOOR,
+    Arguments,
+    Level,
+    Origin,
+    Result,
+    Tool,
+)
+from lifeloom.services.llm.prompts import fence
+from lifeloom.services.todos import todos
+from lifeloom.services.todos.models import Todo
+
+
+class NewTodo(todos.NewTodo, Arguments):
+    pass
+
+
+class OneTodo(Arguments):
+    id: UUID = Field(description="from list_todos")
+
+
+class Snooze(OneTodo):
+    until: Moment = Field(description="ISO 8601, in the user's local time")
+
+
+def _create(tx: Tx, arguments: NewTodo, origin: Origin) -> Result:
+    todo = todos.add_todo(tx, arguments)
+    summary = translate(
+        language_for(tx), "Added the to-do: $title", title=todos.described(tx, todo)
+    )
+    reminder = (
+        f"It reminds at {todos.when(tx, todo.remind_at)}."
+        if todo.remind_at
+        else "It has no reminder."
+    )
+    return Result(
+        f"Added, with id {todo.id}. {reminder}", summary=summary, undo={"id": str(todo.id)}
+    )
+
+
+def _undo_create(tx: Tx, undo: dict[str, Any]) -> None:
+    if tx.get(Todo, UUID(undo["id"])):
+        todos.delete_todo(tx, UUID(undo["id"]))
+
+
+def _list(tx: Tx, arguments: Arguments, origin: Origin) -> Result:
+    page = todos.list_todos(tx, Paging(limit=100), done=False)
+    lines = "\n".join(
+        f"{todos.described(tx, todo)}, {todo.repeat or 'once'}, id {todo.id}" for todo in page.items
+    )
+    more = "\nThere are older ones too." if page.next_cursor else ""
+    return Result(f"Open to-dos:\n{fence(lines)}{more}" if lines else "There are no open to-dos.")
+
+
+def _times(tx: Tx, todo_id: UUID) -> dict[str, Any]:
+    return tx.need(Todo, todo_id, lock=True).model_dump(
+        mode="json", include={"id", "due_at", "done_at", "remind_at"}
+    )
+
+
+def _restore_times(tx: Tx, undo: dict[str, Any]) -> None:
+    todo = tx.need(Todo, UUID(undo["id"]), lock=True)
+    before = Todo.model_validate(todo.model_dump() | undo)
+    todo.due_at, todo.done_at = before.due_at, before.done_at
+    todos.remind_at(tx, todo, before.remind_at)
+
+
+def _complete(tx: Tx, arguments: OneTodo, origin: Origin) -> Result:
+    if (before := _times(tx, arguments.id))["done_at"]:
+        return Result("It was done already.")
+    todo = todos.set_done(tx, arguments.id, True)
+    summary = translate(language_for(tx), "Marked as done: $title", title=todo.title)
+    return Result("Marked as done.", summary=summary, undo=before)
+
+
+def _snooze(tx: Tx, arguments: Snooze, origin: Origin) -> Result:
+    before = _times(tx, arguments.id)
+    todo = todos.snooze(tx, arguments.id, arguments.until)
+    until = todos.when(tx, todo.remind_at or arguments.until)
+    summary = translate(
+        language_for(tx), "Snoozed until $when: $title", when=until, title=todo.title
+    )
+    return Result(f"Snoozed until {until}.", summary=summary, undo=before)
+
+
+def _list_notes(tx: Tx, arguments: Arguments, origin: Origin) -> Result:
+    latest = notes.list_notes(tx, Paging(limit=10)).items
+    texts = (
+        f"{todos.when(tx, note.updated_at)} {note.title}. {note.summary}\n"
+        f"{NUMBERS.sub('', note.content)[:1500]}"
+        for note in latest
+    )
+    return Result("\n".join(map(fence, texts)) or "The feed is empty.")
+
+
+TOOLS: list[Tool[Any]] = [
+    Tool(
+        "create_todo",
+        "Add a to-do or a reminder. It reminds the user at `due_at`, and can repeat.",
+        NewTodo,
+        _create,
+        Level.WRITE,
+        "light",
+        EVERY_DOOR,
+        undo=_undo_create,
+    ),
+    Tool(
+        "list_todos",
+        "List the open to-dos and reminders.",
+        Arguments,
+        _list,
+        Level.READ,
+        "standard",
+        EVERY_DOOR,
+        cue=re.compile(
+            r"\b(what|which|show|list|any)\b.{0,30}\b(to-?dos?|tasks|reminders|(have|need) to do)\b"
+            r"|(什么|哪些|看看|查看|列出|我的).{0,6}(待办|任务|提醒)|待办.{0,6}(什么|哪些|列表|清单)",
+            re.I,
+        ),
+    ),
+    Tool(
+        "complete_todo",
+        "Mark a to-do as done.",
+        OneTodo,
+        _complete,
+        Level.WRITE,
+        doors=ASKED_DOORS,
+        undo=_restore_times,
+    ),
+    Tool(
+        "snooze_todo",
+        "Have a to-do remind again later.",
+        Snooze,
+        _snooze,
+        Level.WRITE,
+        doors=ASKED_DOORS,
+        undo=_restore_times,
+    ),
+    Tool(
+        "list_notes",
+        "Read the latest notes and digests that Lifeloom wrote.",
+        Arguments,
+        _list_notes,
+        Level.READ,
+        doors=EVERY_DOOR,
+    ),
+]

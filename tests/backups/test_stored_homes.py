@@ -1,0 +1,92 @@
+"""Data that an earlier release wrote still opens, as a home and as a backup."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+from fastapi.testclient import TestClient
+
+from api.server import create_api
+from graphs.checkpoints import UserSaver
+from infra.layout import Layout
+from infra.postgres import EmbeddedPostgres
+from infra.programs import POSTGRES, POSTGRES_MAJOR
+from infra.restoring import restore
+from lifeloom.core.accounts.credentials import authenticate
+from lifeloom.core.errors import SetupError
+from lifeloom.core.keyring import read_keys
+from lifeloom.features.backups import rotation
+from tests.backups.conftest import PASSPHRASE
+from tests.backups.store_home import HOMES
+from tests.harness.instance import OWNER_TOKEN
+
+# What a later release may work out differently from the same data.
+FLUID = {"score", "weight", "state", "status", "expires_at", "delivery", "snippet", "highlights"}
+
+
+@pytest.fixture(params=sorted(HOMES.glob("*.tar.xz")), ids=lambda path: path.name[:4])
+def stored(request, tmp_path):
+    shutil.unpack_archive(request.param, tmp_path / "stored", filter="data")
+    return tmp_path / "stored"
+
+
+def check_answers(app, stored):
+    api = create_api(app)
+    for person in json.loads((stored / "answers.json").read_text()):
+        client = TestClient(api, headers={"Authorization": f"Bearer {person['token']}"})
+        for path, then in person["lists"].items():
+            now = client.get(f"/api/v1{path}").json()["items"]
+            assert then, path
+            for item in then:
+                kept = {name: value for name, value in item.items() if name not in FLUID}
+                assert any(holds(each, kept) for each in now), (path, item)
+        for upload_id, content in person["files"].items():
+            assert client.get(f"/api/v1/uploads/{upload_id}/file").content.hex() == content
+        [waiting] = client.get("/api/v1/approvals?status=pending").json()["items"]
+        saver = UserSaver(app, authenticate(app, person["token"]).user_id)
+        assert waiting["tool"] == "send_email" and next(saver.list(None)).pending_writes
+
+
+def holds(now, then):
+    """Fields may have been added since."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        return all(name in now and holds(now[name], then[name]) for name in then.keys() - FLUID)
+    if isinstance(then, list) and isinstance(now, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def test_a_stored_home_migrates_and_its_key_can_be_rotated(machines, instance, stored):
+    places = {"home": stored / "home", "key_file": stored / "key.json"}
+    settings = machines.bare(**places, owner_token=OWNER_TOKEN)
+    url = settings.database_url.get_secret_value().replace("lifeloom@", "postgres@")
+    psql = POSTGRES.prefix(settings.cache) / "bin" / "psql"
+    load = [psql, "-qX1", "-v", "ON_ERROR_STOP=1", "-f", stored / "database.sql", url]
+    subprocess.run(load, check=True, stdout=subprocess.DEVNULL)
+    owner = machines.open(settings)
+    with owner.transaction() as tx:
+        rotation.start(tx)
+    owner.work(rotation.KIND)
+    assert list(read_keys(settings.key_file).keys) == [2]
+    check_answers(machines.open(settings).app, stored)  # which has never seen the old key
+
+
+def test_a_stored_backup_restores(machines, stored):
+    settings = machines.bare(owner_token=OWNER_TOKEN)
+    restore(settings, stored / "home.backup", PASSPHRASE, force=False, report=print)
+    check_answers(machines.open(settings).app, stored)
+
+
+def test_data_of_another_major_version_of_postgresql_is_refused_untouched(tmp_path):
+    assert POSTGRES_MAJOR == "18", "a new major version needs a way across for existing homes"
+    assert POSTGRES.pins["postgresql"][0].startswith(f"{POSTGRES_MAJOR}.")
+    layout = Layout(tmp_path)
+    layout.create()
+    layout.postgres.mkdir()
+    (layout.postgres / "PG_VERSION").write_text("17\n")
+    postgres = EmbeddedPostgres(layout, tmp_path)
+    with pytest.raises(SetupError, match=r"PostgreSQL 17.*lifeloom backup"):
+        postgres.service.start()
+    postgres.close()
+    assert [path.name for path in layout.postgres.iterdir()] == ["PG_VERSION"]
