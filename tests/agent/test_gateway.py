@@ -26,7 +26,7 @@ from tests.harness.servers import FakeService
 
 def gateway(account, door="chat", tools=None, **settings):
     app = replace(account.app, settings=account.app.settings.model_copy(update=settings))
-    return Gateway(app, account.user_id, tools, Origin(door))
+    return Gateway(app, account.user_id, tools or own_tools(), Origin(door))
 
 
 def approve_and_run(gate, approval_id):
