@@ -12,6 +12,7 @@ from cli.output import dim, local_time, plain
 from cli.server import connect
 from lifeloom.core.errors import ConflictError, LifeloomError, SetupError
 from lifeloom.core.garbage_collection import quick_imports
+from lifeloom.core.language import counted
 
 if TYPE_CHECKING:
     from lifeloom.core.settings import Settings
@@ -91,7 +92,7 @@ def export(
 
     folder = folder.expanduser().resolve()
     count = copies.export(_local_settings(), folder, user, _report)
-    typer.echo(f"Wrote {count:,} files to {folder}. They are not encrypted.")
+    typer.echo(f"Wrote {counted(count, 'file')} to {folder}. The export is not encrypted.")
     if (folder / MISSING).exists():
         raise LifeloomError("Some originals could not be read: see $list.", list=folder / MISSING)
 
@@ -115,9 +116,10 @@ def rotate(
         rotation = _rotation()
     if rotation["error"]:
         raise LifeloomError("$reason", reason=rotation["error"])
-    typer.echo(f"Encrypted {rotation['rows']:,} records and {rotation['files']:,} files anew.")
+    rows, files = counted(rotation["rows"], "record"), counted(rotation["files"], "file")
+    typer.echo(f"Encrypted {rows} and {files} anew.")
     if others := rotation["old_key_kept_for"]:
-        typer.echo(plain(f"The old key stays in the file, which {', '.join(others)} also uses."))
+        typer.echo(plain(f"The old key stays in the file, also used by {', '.join(others)}."))
     typer.echo("The key file has changed: if you keep a copy of it, make a new one.")
 
 
@@ -158,8 +160,9 @@ def _describe(contents: "Contents") -> None:
     taken_at = local_time(contents.taken_at.isoformat())
     typer.echo(f"Backup of {taken_at}. Users: {contents.users:,}. Files: {contents.files:,}.")
     if contents.unreadable:
+        files = counted(contents.unreadable, "file was", "files were")
         typer.echo(
-            f"Warning: {contents.unreadable:,} files were already missing or damaged. "
+            f"Warning: {files} already missing or damaged. "
             "Keep your earlier backups, which may still hold them.",
             err=True,
         )

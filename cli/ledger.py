@@ -6,6 +6,7 @@ import typer
 
 from cli.output import AsJson, bold, dim, plain, print_json
 from cli.server import connect
+from lifeloom.core.language import counted
 
 commands = typer.Typer()
 ledger = typer.Typer()
@@ -92,7 +93,9 @@ def imports(as_json: AsJson = False) -> None:
         print_json(page)
         return
     for each in page["items"]:
-        outcome = each["error"] or f"{each['rows']} payments, {each['known']} known already"
+        outcome = (
+            each["error"] or f"{counted(each['rows'], 'payment')}, {each['known']} known already"
+        )
         if each["question"] == "is_mine":
             outcome = "Attached to a mail. `lifeloom ledger answer ID --mine` books it."
         typer.echo(f"{dim(each['id'])}  {bold(each['filename'])}  {plain(outcome)}")

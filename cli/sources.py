@@ -6,6 +6,7 @@ import typer
 
 from cli.output import AsJson, bold, dim, local_time, plain, print_json
 from cli.server import connect
+from lifeloom.core.language import counted
 
 commands = typer.Typer()
 sources = typer.Typer()
@@ -28,7 +29,7 @@ def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
         last = local_time(source["succeeded_at"]) if source["succeeded_at"] else "never"
         typer.echo(
             f"{dim(source['id'])}  {bold(source['name'])}  {source['kind']}, {source['state']}, "
-            f"{source['received']} items, last success {last}"
+            f"{counted(source['received'], 'item')}, last success {last}"
         )
         if source["error"]:
             typer.echo(f"  {plain(source['error'])}")

@@ -17,7 +17,7 @@ from lifeloom.core import upload_limits
 from lifeloom.core.accounts import users
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
-from lifeloom.core.language import Language, explain, translate
+from lifeloom.core.language import Language, explain, plural, translate
 
 _UPLOAD_LIMITS = {
     "bulk": upload_limits.BULK_IMPORT,
@@ -56,6 +56,7 @@ def _environment(language: Language) -> Environment:
     )
     environment.globals |= {
         "_": partial(translate, language),
+        "plural": plural,
         "language": language,
         "chart": chart,
         "upload_limits": _UPLOAD_LIMITS,

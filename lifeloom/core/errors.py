@@ -1,8 +1,9 @@
 """One family of errors. Each message names the cause and the remedy, and is shown to the user."""
 
 from collections.abc import Mapping, Sequence
-from string import Template
 from typing import Any
+
+from lifeloom.core.language import translate
 
 # The status when a service that the user chose fails. A 5xx would say that this server did.
 FAILED_DEPENDENCY = 424
@@ -11,8 +12,8 @@ FAILED_DEPENDENCY = 424
 class LifeloomError(Exception):
     """A failure that the user can act on.
 
-    `template` is English text with `$name` placeholders, kept apart from its values so that the
-    console can translate it.
+    `template` is English text with `$name` placeholders, or a `plural` of two such texts. It is
+    kept apart from its values so that the console can translate it.
     """
 
     status = 400
@@ -20,7 +21,7 @@ class LifeloomError(Exception):
     def __init__(self, template: str, **values: object) -> None:
         self.template = template
         self.values = {name: str(value) for name, value in values.items()}
-        super().__init__(Template(template).safe_substitute(self.values))
+        super().__init__(translate("en", template, **self.values))
 
     def stored(self) -> dict[str, str]:
         """A form for a JSON column; `LifeloomError(**stored)` reads it back."""

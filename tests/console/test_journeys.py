@@ -159,6 +159,6 @@ def test_a_reminder_reaches_the_open_feed_and_its_channel(page, person):
     page.goto("/settings/data")
     page.get_by_label("Days to keep").fill("1")
     page.get_by_role("button", name="Preview").click()
-    expect(page.get_by_text("This deletes 1 items")).to_be_visible()
-    page.get_by_role("button", name="Keep only 1 days").click()
+    expect(page.get_by_text("This deletes 1 item from")).to_be_visible()
+    page.get_by_role("button", name="Keep only 1 day").click()
     expect(page.get_by_text("are deleted each night")).to_be_visible()

@@ -13,7 +13,8 @@ async function agreesToEstimate(files) {
   const estimate = images >= limits.bulk && (await call("GET", `/uploads/estimate?images=${images}`));
   if (!estimate) return true;
   const cost = estimate.cost === null ? texts.noPrice : `US$${Number(estimate.cost).toFixed(2)}`;
-  return confirm(filled(texts.estimate, { images, cost, days: estimate.days, tokens: estimate.tokens.toLocaleString() }));
+  const text = estimate.days > 1 ? texts.longEstimate : texts.estimate;
+  return confirm(filled(text, { images, cost, days: estimate.days, tokens: estimate.tokens.toLocaleString() }));
 }
 
 async function add(files) {

@@ -12,7 +12,7 @@ from typing import Literal
 from lifeloom.core.accounts import users
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.language import Language, marked, translate
+from lifeloom.core.language import Language, marked, plural, translate
 from lifeloom.core.offers import offered
 from lifeloom.features.health import logs, queries, workouts
 from lifeloom.features.health.metrics import METRICS, Metric, shown
@@ -134,13 +134,17 @@ def subject(language: Language, comparison: Comparison) -> str:
 def result(language: Language, comparison: Comparison) -> str:
     sizes = {"n": comparison.days_with, "others": comparison.days_without}
     if comparison.mean_with is None or comparison.mean_without is None:
-        thin = marked("Too little data: $n such days and $others others. Each side needs $least.")
+        thin = plural(
+            "Too little data: $n such day, and $others without. Each side needs $least.",
+            "Too little data: $n such days, and $others without. Each side needs $least.",
+        )
         return translate(language, thin, least=MIN_DAYS, **sizes)
     differs = marked("$value ($n days), against $other on $others other days.")
     unclear = marked("No clear difference: $value ($n days), and $other on $others other days.")
+    template = differs if comparison.verdict == "differs" else unclear
     return translate(
         language,
-        differs if comparison.verdict == "differs" else unclear,
+        template,
         value=shown(language, METRICS[comparison.metric], comparison.mean_with),
         other=shown(language, METRICS[comparison.metric], comparison.mean_without),
         **sizes,

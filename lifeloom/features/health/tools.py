@@ -10,6 +10,7 @@ from lifeloom.core.accounts import users
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
+from lifeloom.core.language import counted
 from lifeloom.core.paging import Paging, page_of
 from lifeloom.features.health import baselines, comparisons, log_tools, logs, queries, workouts
 from lifeloom.features.health import questions as asked
@@ -96,14 +97,14 @@ def _metric_lines(tx: Tx, metric: Metric, start: date, end: date, in_full: bool)
     if trend.mean is None:
         return []
     low, mean, high = (shown("en", metric, n or 0) for n in (trend.low, trend.mean, trend.high))
-    text = (
-        f"{metric.title}, {start} to {end}: mean {mean} over {trend.days} days ({low} to {high})."
-    )
+    days = counted(trend.days, "day")
+    text = f"{metric.title}, {start} to {end}: mean {mean} over {days} ({low} to {high})."
     if metric.is_total:
         text += f" Total {shown('en', metric, trend.total or 0)}."
     length = end - start + timedelta(days=1)
     if (before := queries.trend(tx, metric, start - length, end - length)).mean is not None:
-        text += f" The period before: {shown('en', metric, before.mean)} over {before.days} days."
+        days = counted(before.days, "day")
+        text += f" The period before: {shown('en', metric, before.mean)} over {days}."
     if usual := baselines.baseline(tx, metric, end):
         bounds = " to ".join(shown("en", metric, each) for each in (usual.low, usual.high))
         text += f" Usual range: {bounds} (from {usual.days} days)."
@@ -144,12 +145,13 @@ def _history(tx: Tx, arguments: History, origin: Origin) -> Result:
 def _activities(tx: Tx, arguments: Span, origin: Origin) -> Result:
     start, end = _span(tx, arguments, origin, days=30)
     found = workouts.between(tx, start, end)
+    period = f"{start} to {end}"
     lines: _Lines = [
-        (f"{sport}, {start} to {end}: {n} times, {duration('en', seconds)}, {km:.1f} km", None)
+        (f"{sport}, {period}: {counted(n, 'time')}, {duration('en', seconds)}, {km:.1f} km", None)
         for sport, n, seconds, km in workouts.by_sport(found)
     ]
     lines += [_workout_line(tx, each) for each in found[::-1][:MAX_LINES]]
-    return _result(lines, f"There are no workouts from {start} to {end}.")
+    return _result(lines, f"There are no workouts from {period}.")
 
 
 def _logs(tx: Tx, arguments: Span, origin: Origin) -> Result:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from lifeloom.core.accounts import users
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
-from lifeloom.core.language import translate
+from lifeloom.core.language import plural, translate
 from lifeloom.features.ledger import budgets, recurring, reports
 from lifeloom.features.ledger.entries import Filter
 from lifeloom.features.ledger.money import written
@@ -50,6 +50,12 @@ def digest_lines(tx: Tx) -> list[Line]:
             )
             lines.append(Line(text, "/ledger/recurring"))
     if waiting := count_waiting(tx):
-        text = translate(language, "$n statement(s) need an answer from you", n=waiting)
+        text = translate(
+            language,
+            plural(
+                "$n statement needs an answer from you", "$n statements need an answer from you"
+            ),
+            n=waiting,
+        )
         lines.append(Line(text, "/ledger/imports"))
     return lines

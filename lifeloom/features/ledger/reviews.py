@@ -9,7 +9,7 @@ from uuid import UUID
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import ConflictError, InvalidError
-from lifeloom.core.language import catalogue, marked
+from lifeloom.core.language import marked, translate
 from lifeloom.features.ledger import booking, corrections
 from lifeloom.features.ledger.entries import described, view_entries
 from lifeloom.features.ledger.models import Entry
@@ -37,9 +37,9 @@ def _correct(tx: Tx, entry_id: UUID, content: str) -> None:
         old, text = _redated(old, when[0], zone_of(tx)), text[when.end() :]
     if not (amounts := mentions(text, old.currency)) or amounts[0].amount >= MAX_AMOUNT:
         raise InvalidError("Give the amount with its currency, such as “Expense 12.50 USD Bakery”.")
-    amount, chinese = amounts[0], catalogue("zh")
+    amount = amounts[0]
     said = text[: amount.start].casefold()
-    kinds = (k for k, name in KIND_NAMES.items() if k in said or chinese.get(name, k) in said)
+    kinds = (k for k, name in KIND_NAMES.items() if k in said or translate("zh", name) in said)
     kind = next(kinds, old.kind)
     new = replace(
         old,

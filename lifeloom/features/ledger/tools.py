@@ -9,7 +9,7 @@ from pydantic import Field
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day, Moment
-from lifeloom.core.language import translate
+from lifeloom.core.language import counted, translate
 from lifeloom.core.paging import Paging
 from lifeloom.features.ledger import budgets, corrections, entries, recurring, reports
 from lifeloom.features.ledger.categories import Category
@@ -61,9 +61,8 @@ class NewBudget(budgets.NewBudget, Arguments):
 
 def _figures(each: reports.Sum) -> str:
     refunds = f" (after {each.refunded} refunded)" if each.refunded else ""
-    return (
-        f"spent {each.spent}{refunds}, income {each.income} {each.currency}, {each.count} entries"
-    )
+    entries = counted(each.count, "entry", "entries")
+    return f"spent {each.spent}{refunds}, income {each.income} {each.currency}, {entries}"
 
 
 def _sum(tx: Tx, arguments: Spending, origin: Origin) -> Result:
@@ -75,7 +74,7 @@ def _sum(tx: Tx, arguments: Spending, origin: Origin) -> Result:
     lines = "\n".join(f"{each.key or 'unnamed'}: {_figures(each)}" for each in parts[:MAX_LINES])
     more = "\nThere are more; the totals include them." if len(parts) > MAX_LINES else ""
     doubtful = entries.count_entries(tx, wanted.model_copy(update={"only": "duplicates"}))
-    caution = f"\n{doubtful} entries may be duplicates, and wait for review." if doubtful else ""
+    caution = f"\nWaiting for review as possible duplicates: {doubtful}." if doubtful else ""
     total = "\n".join(f"Total: {_figures(each)}" for each in totals)
     return Result(
         f"{period}, without transfers and repayments. Never add currencies.\n{total}\n"

@@ -13,7 +13,7 @@ from pydantic import Field
 
 from lifeloom.core.accounts.users import is_owner, language_for
 from lifeloom.core.app import Tx
-from lifeloom.core.language import translate
+from lifeloom.core.language import plural, translate
 from lifeloom.services.gateway.tool import Arguments, Origin, Result, Tool
 
 MAX_SECONDS = 120
@@ -31,9 +31,12 @@ class Command(Arguments):
 def _preview(tx: Tx, command: Command) -> str:
     return translate(
         language_for(tx),
-        "Run on the server, in $folder, for at most $seconds seconds\n\n$command",
+        plural(
+            "Run on the server, in $folder, for at most $n second\n\n$command",
+            "Run on the server, in $folder, for at most $n seconds\n\n$command",
+        ),
         folder=Path.home(),
-        seconds=command.seconds,
+        n=command.seconds,
         command=command.command,
     )
 

@@ -13,7 +13,7 @@ from lifeloom.core import clock, once, outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import current_user, day_of, language_for, zone_of
 from lifeloom.core.app import App, Tx
-from lifeloom.core.language import marked, translate
+from lifeloom.core.language import marked, plural, translate
 from lifeloom.core.offers import offered
 from lifeloom.core.outbox import Job, Task
 from lifeloom.core.paging import Paging
@@ -141,7 +141,12 @@ def _to_decide(tx: Tx) -> list[Line]:
     )
     if reviews := count_reviews(tx):
         lines.append(
-            Line(translate(language_for(tx), "$n item(s) to review", n=reviews), "/inbox/reviews")
+            Line(
+                translate(
+                    language_for(tx), plural("$n item to review", "$n items to review"), n=reviews
+                ),
+                "/inbox/reviews",
+            )
         )
     return lines
 

@@ -5,6 +5,7 @@ import re
 import openai
 
 from lifeloom.core.errors import FAILED_DEPENDENCY, ForbiddenError, LifeloomError
+from lifeloom.core.language import marked
 from lifeloom.core.outbox import PostponedError
 from lifeloom.services.llm.endpoint import Endpoint
 
@@ -21,8 +22,10 @@ class NoModelError(PostponedError):
 
     def __init__(self) -> None:
         super().__init__(
-            "No language model is set. Choose one under Settings, or set LIFELOOM_LLM_BASE_URL "
-            "and LIFELOOM_LLM_MODEL."
+            marked(
+                "No language model is set. Choose one under Settings, or set LIFELOOM_LLM_BASE_URL "
+                "and LIFELOOM_LLM_MODEL."
+            )
         )
 
 

@@ -6,7 +6,7 @@ from lifeloom.core import clock
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
-from lifeloom.core.language import explain, translate
+from lifeloom.core.language import explain, plural, translate
 from lifeloom.core.once import first_time
 from lifeloom.services.feed import notes
 from lifeloom.services.sources.connector import connectors
@@ -41,7 +41,10 @@ def tell_if_needed(tx: Tx, source: Source) -> None:
         title = translate(language, "$name has gone quiet", name=source.name)
         summary = translate(
             language,
-            "Nothing has come from it for $n days. Check that it still works.",
+            plural(
+                "Nothing has come from it for $n day. Check that it still works.",
+                "Nothing has come from it for $n days. Check that it still works.",
+            ),
             n=(now - (source.received_at or source.created_at)).days,
         )
     link = f"[{translate(language, 'Open your sources')}](/settings/sources)"

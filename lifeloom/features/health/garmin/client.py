@@ -11,6 +11,7 @@ from pydantic import Field
 
 from lifeloom.core.app import App
 from lifeloom.core.errors import LifeloomError, RateLimitedError
+from lifeloom.core.language import marked
 from lifeloom.services.sources.connector import Config, Secret, SignInError
 
 Region = Literal["global", "china"]
@@ -28,7 +29,9 @@ class GarminConfig(Config):
 
 class SlowDownError(RateLimitedError):
     def __init__(self, wait: timedelta = timedelta()) -> None:
-        super().__init__("Garmin is limiting requests. Lifeloom waits, and then carries on.")
+        super().__init__(
+            marked("Garmin is limiting requests. Lifeloom waits, and then carries on.")
+        )
         self.wait = wait
 
 
