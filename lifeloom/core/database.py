@@ -3,11 +3,12 @@
 import asyncio
 import select
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import IntEnum
 from typing import Any, cast
 
 import psycopg
+from pgvector.psycopg import register_vector
 from sqlalchemy import Connection, Engine, QueuePool, create_engine, event, exc
 
 from lifeloom.core.errors import SetupError
@@ -53,7 +54,7 @@ def open_engine(url: str) -> Engine:
     """Its connections open no transaction by themselves: see `begin`."""
     engine = create_engine(
         "postgresql+psycopg://",
-        creator=lambda: connect(url),
+        creator=lambda: _with_vectors(connect(url)),
         pool_size=32,  # opening one costs more than dozens of queries
         max_overflow=40,  # a worker's 24 activities may each hold three
         pool_use_lifo=True,
@@ -93,6 +94,12 @@ def alone(url: str, lock: Lock) -> Iterator[psycopg.Connection[Any]]:
     with connect(url) as connection:
         connection.execute(f"SELECT pg_advisory_lock({lock:d})")
         yield connection
+
+
+def _with_vectors(connection: psycopg.Connection[Any]) -> psycopg.Connection[Any]:
+    with suppress(psycopg.ProgrammingError):  # A database never started on lacks the extension.
+        register_vector(connection)
+    return connection
 
 
 def _refuse_closed(connection: psycopg.Connection[Any], *_: object) -> None:

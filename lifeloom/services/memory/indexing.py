@@ -6,6 +6,7 @@ from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
+from pgvector import HalfVector
 from sqlmodel import col, select
 
 from lifeloom.core import outbox
@@ -48,9 +49,9 @@ def index(tx: Tx, memory: Memory, vector: Vectors | None) -> None:
     terms = [*words, *([CHINESE] * (language_of(memory.content) == "zh"))]
     tx.flush()
     tx.sql(
-        "UPDATE memories SET terms = %s, model_label = %s, vector = %s::halfvec WHERE id = %s",
+        "UPDATE memories SET terms = %s, model_label = %s, vector = %s WHERE id = %s",
         np.sort(labels_of(tx, terms)).tobytes(),  # sorted, so that word order is not kept
-        *((None, None) if vector is None else (model_label(tx), vectors.literal(vector))),
+        *((None, None) if vector is None else (model_label(tx), HalfVector(vector))),
         memory.id,
     )
     if vector is None and vectors.model_id(tx.app):

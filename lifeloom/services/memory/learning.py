@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime, time, timedelta
 from uuid import UUID
 
+from pgvector import HalfVector
 from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, select, update
 
@@ -161,9 +162,9 @@ def _paraphrased(tx: Tx, fact: Candidate, own: keys.Keys, vector: Vectors | None
         return None
     unrelated, _ = vectors.unrelated_similarity(tx.app, tx.user_id, vector)
     closest = tx.sql(
-        "SELECT id, -(vector <#> (SELECT %s::halfvec)) FROM memories WHERE model_label = %s "
+        "SELECT id, -(vector <#> %s) FROM memories WHERE model_label = %s "
         "AND subject_label = %s AND vector_dims(vector) = %s ORDER BY 2 DESC LIMIT 5",
-        *(vectors.literal(vector), model_label(tx), own.subject_label, len(vector)),
+        *(HalfVector(vector), model_label(tx), own.subject_label, len(vector)),
     )
     least = unrelated + PARAPHRASE_SIMILARITY * (1 - unrelated)
     close = [memory_id for memory_id, similarity in closest if similarity >= least]

@@ -13,7 +13,7 @@ from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.services.memory.models import Evidence, Memory
 from lifeloom.services.memory.relevance import LOOSE_CLOSENESS, matches
-from lifeloom.services.memory.vector_cache import shelf_of
+from lifeloom.services.memory.vector_cache import cache_of
 from lifeloom.services.memory.views import is_current
 
 # Standing memories have a budget of their own, so that relevant ones never crowd them out.
@@ -46,13 +46,13 @@ class Recalled:
 
 
 def recall(tx: Tx, question: str) -> Recalled:
-    shelf = shelf_of(tx)
-    found = matches(tx, shelf, question, RELEVANT + 5, LOOSE_CLOSENESS)
-    if not (wanted := [*shelf.standing[:STANDING], *(match.memory_id for match in found)]):
+    cache = cache_of(tx)
+    found = matches(tx, cache, question, RELEVANT + 5, LOOSE_CLOSENESS)
+    if not (wanted := [*cache.standing[:STANDING], *(match.memory_id for match in found)]):
         return Recalled()
     rows = {row[0].id: Cited(*row) for row in tx.exec(_BY_IDS, params={"ids": wanted})}
     standing = _within(
-        (rows[each] for each in shelf.standing[:STANDING] if each in rows), STANDING_CHARACTERS
+        (rows[each] for each in cache.standing[:STANDING] if each in rows), STANDING_CHARACTERS
     )
     others = rows.keys() - {each.memory.id for each in standing}
     found = sorted(
@@ -65,7 +65,7 @@ def recall(tx: Tx, question: str) -> Recalled:
 
 def about(tx: Tx, profile_id: UUID, question: str) -> list[Cited]:
     """What bears on the question, then what matters most, of someone else's life."""
-    found = [each.memory_id for each in matches(tx, shelf_of(tx, profile_id), question, RELEVANT)]
+    found = [each.memory_id for each in matches(tx, cache_of(tx, profile_id), question, RELEVANT)]
     rows = [Cited(*row) for row in tx.exec(_BY_IDS, params={"ids": found})]
     rows.sort(key=lambda each: found.index(each.memory.id))
     chief = overview(tx, profile_id)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.services.memory.indexing import CHINESE, labels_of, terms_of
-from lifeloom.services.memory.vector_cache import Shelf
+from lifeloom.services.memory.vector_cache import VectorCache
 from lifeloom.services.search import vectors
 
 type Scores = NDArray[np.float64]
@@ -31,27 +31,27 @@ class Match(NamedTuple):
 
 
 def matches(
-    tx: Tx, shelf: Shelf, question: str, count: int, least: float = LEAST_CLOSENESS
+    tx: Tx, cache: VectorCache, question: str, count: int, least: float = LEAST_CLOSENESS
 ) -> list[Match]:
     """The best first. Memories that share neither words nor meaning with it are left out."""
-    if not (shelf.ids and (question := question[:MAX_QUESTION_CHARACTERS]).strip()):
+    if not (cache.ids and (question := question[:MAX_QUESTION_CHARACTERS]).strip()):
         return []
-    coverage = _coverage(tx, shelf, question)
-    closeness, prominence = _meaning(tx, shelf, question)
+    coverage = _coverage(tx, cache, question)
+    closeness, prominence = _meaning(tx, cache, question)
     scores = prominence + COVERAGE_WEIGHT * coverage
     is_related = (closeness >= least) | (coverage >= LEAST_COVERAGE)
     is_clear = (closeness >= CLEAR_CLOSENESS) | (coverage >= CLEAR_COVERAGE)
-    places = np.flatnonzero(is_related & (shelf.expiries > clock.now().timestamp()))
+    places = np.flatnonzero(is_related & (cache.expiries > clock.now().timestamp()))
     best = places[np.argsort(-scores[places], kind="stable")[:count]]
-    return [Match(shelf.ids[place], float(scores[place]), bool(is_clear[place])) for place in best]
+    return [Match(cache.ids[place], float(scores[place]), bool(is_clear[place])) for place in best]
 
 
-def _coverage(tx: Tx, shelf: Shelf, question: str) -> Scores:
+def _coverage(tx: Tx, cache: VectorCache, question: str) -> Scores:
     """The share of the question's terms that each memory has, rare terms counting most."""
-    terms, size = terms_of(question), len(shelf.ids)
+    terms, size = terms_of(question), len(cache.ids)
     found, total = np.zeros(size), 0.0
     for kind, label in zip(terms.values(), labels_of(tx, list(terms)), strict=True):
-        holders = shelf.holders(label)
+        holders = cache.holders(label)
         rarity = np.log1p((size + 0.5) / (max(len(holders), 1) + 0.5))
         weight = rarity * (CHARACTER_WEIGHT if kind == "character" else 1)
         found[holders] += weight
@@ -60,23 +60,23 @@ def _coverage(tx: Tx, shelf: Shelf, question: str) -> Scores:
     return found / (total or 1)
 
 
-def _meaning(tx: Tx, shelf: Shelf, question: str) -> tuple[Scores, Scores]:
+def _meaning(tx: Tx, cache: VectorCache, question: str) -> tuple[Scores, Scores]:
     """Closeness, and how far each memory stands out among those in its own language.
 
     Models put text in the question's language closer, which would bury the other language. And
     a crowd of like memories is close to many questions, so each of them must be closer to count.
     """
-    closeness, prominence = np.zeros((2, len(shelf.ids)))
-    query = vectors.embed_query(tx.app, tx.user_id, question) if shelf.has_vector.any() else None
+    closeness, prominence = np.zeros((2, len(cache.ids)))
+    query = vectors.embed_query(tx.app, tx.user_id, question) if cache.has_vector.any() else None
     if query is None:
         return closeness, prominence
     unrelated, spread = vectors.unrelated_similarity(tx.app, tx.user_id, query)
-    similarity = np.einsum("ij,j->i", shelf.vectors, query)
-    closeness[shelf.has_vector] = (similarity - unrelated) / spread
-    excess = (shelf.crowding - shelf.crowding.mean()) / spread
-    prominence[shelf.has_vector] = closeness[shelf.has_vector] - CROWDING_WEIGHT * excess
-    is_chinese = np.zeros(len(shelf.ids), bool)
-    is_chinese[shelf.holders(labels_of(tx, [CHINESE])[0])] = True
-    for group in (shelf.has_vector & is_chinese, shelf.has_vector & ~is_chinese):
+    similarity = np.einsum("ij,j->i", cache.vectors, query)
+    closeness[cache.has_vector] = (similarity - unrelated) / spread
+    excess = (cache.crowding - cache.crowding.mean()) / spread
+    prominence[cache.has_vector] = closeness[cache.has_vector] - CROWDING_WEIGHT * excess
+    is_chinese = np.zeros(len(cache.ids), bool)
+    is_chinese[cache.holders(labels_of(tx, [CHINESE])[0])] = True
+    for group in (cache.has_vector & is_chinese, cache.has_vector & ~is_chinese):
         prominence[group] -= prominence[group].sum() / (group.sum() + _PRIOR)
     return closeness, prominence

@@ -13,23 +13,23 @@ from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
+from pgvector import HalfVector
 
 from lifeloom.core.app import App, Tx
 from lifeloom.services.memory.indexing import TERM
 from lifeloom.services.search.embedding import model_label
 from lifeloom.services.search.vectors import Vectors
 
-SHELVES_KEPT = 16
+CACHES_KEPT = 16
 NEIGHBOURS = 10
 CROWD_FROM, CROWD_SAMPLE = 100, 5000  # memories
 REMEASURE_AFTER = 0.1  # a change in their number by this share
-_HALFVEC_HEADER = 4
 
 
 @dataclass
 class _Indexed:
     terms: bytes
-    vector: bytes | None
+    vector: HalfVector | None
     crowding: float = 0
     measured_among: int = 0  # the number of vectors at that time
 
@@ -38,7 +38,7 @@ type _Revision = tuple[UUID, bytes, bool]  # id, hash of the sealed text, has a 
 
 
 @dataclass(frozen=True)
-class Shelf:
+class VectorCache:
     version: UUID | None = None
     rows: dict[_Revision, _Indexed] = field(default_factory=dict)
     expiries: NDArray[np.float64] = field(default_factory=lambda: np.empty(0))
@@ -55,14 +55,14 @@ class Shelf:
     @cached_property
     def vectors(self) -> Vectors:
         """A row for each memory that has a vector."""
-        packed = [row.vector[_HALFVEC_HEADER:] for row in self.rows.values() if row.vector]
-        return np.frombuffer(b"".join(packed), ">f2").astype(np.float32).reshape(len(packed), -1)
+        halves = [row.vector.to_numpy() for row in self.rows.values() if row.vector]
+        return np.array(halves, np.float32)
 
     @cached_property
     def crowding(self) -> NDArray[np.float64]:
         """For each vector, its mean similarity to its nearest neighbours.
 
-        Measuring all takes time, so a row keeps its figure until the shelf has changed in size.
+        Measuring all takes time, so a row keeps its figure until the cache has changed in size.
         """
         rows = [row for row in self.rows.values() if row.vector]
         if (size := len(rows)) < CROWD_FROM:
@@ -93,28 +93,28 @@ class Shelf:
 
 @dataclass
 class _Kept:
-    shelf: Shelf = field(default_factory=Shelf)
+    cache: VectorCache = field(default_factory=VectorCache)
     loading: threading.Lock = field(default_factory=threading.Lock)
 
 
-@lru_cache(maxsize=SHELVES_KEPT)
+@lru_cache(maxsize=CACHES_KEPT)
 def _kept(app: App, user_id: int, profile_id: UUID | None) -> _Kept:
     return _Kept()
 
 
-def shelf_of(tx: Tx, profile_id: UUID | None = None) -> Shelf:
+def cache_of(tx: Tx, profile_id: UUID | None = None) -> VectorCache:
     """The user's own, or a profile's."""
     version = tx.sql("SELECT version FROM memory_versions").scalar()
     kept = _kept(tx.app, tx.user_id, profile_id)
     with kept.loading:
-        if kept.shelf.version != version:
-            kept.shelf = _load(tx, profile_id, version, kept.shelf.rows)
-        return kept.shelf
+        if kept.cache.version != version:
+            kept.cache = _load(tx, profile_id, version, kept.cache.rows)
+        return kept.cache
 
 
 def _load(
     tx: Tx, profile_id: UUID | None, version: UUID | None, known: dict[_Revision, _Indexed]
-) -> Shelf:
+) -> VectorCache:
     model = model_label(tx)
     current = tx.sql(
         "SELECT id, decode(md5(content || coalesce(keywords, '')), 'hex'), "
@@ -124,14 +124,15 @@ def _load(
         "AND profile_id IS NOT DISTINCT FROM %s ORDER BY standing, importance DESC, id DESC",
         *(model, profile_id),
     ).all()
-    changed = tx.sql(
-        "SELECT id, terms, CASE WHEN model_label = %s THEN halfvec_send(vector) END "
+    changed = tx.driver().execute(
+        "SELECT id, terms, CASE WHEN model_label = %s THEN vector END "
         "FROM memories WHERE id = ANY(%s::uuid[])",
-        *(model, [row[0] for row in current if row[:3] not in known]),
+        (model, [row[0] for row in current if row[:3] not in known]),
+        binary=True,  # many times faster to parse than text
     )
     read = {memory_id: _Indexed(terms, vector) for memory_id, terms, vector in changed}
     current = [row for row in current if row[0] in read or row[:3] in known]  # unless just deleted
-    return Shelf(
+    return VectorCache(
         version,
         {row[:3]: read.get(row[0]) or known[row[:3]] for row in current},
         np.array([row[3] for row in current]),

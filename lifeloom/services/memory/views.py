@@ -28,7 +28,7 @@ from lifeloom.services.memory.models import (
     fresh,
 )
 from lifeloom.services.memory.relevance import matches
-from lifeloom.services.memory.vector_cache import shelf_of
+from lifeloom.services.memory.vector_cache import cache_of
 
 MAX_MATCHES = 200
 
@@ -111,7 +111,7 @@ def list_memories(tx: Tx, wanted: Filter, paging: Paging) -> Page[MemoryView]:
         ranked = [
             match.memory_id
             for each in holders
-            for match in matches(tx, shelf_of(tx, each), wanted.q, MAX_MATCHES)
+            for match in matches(tx, cache_of(tx, each), wanted.q, MAX_MATCHES)
         ]
         found = tx.exec(query.where(col(Memory.id).in_(ranked)))
         page = _slice(sorted(found, key=lambda memory: ranked.index(memory.id)), paging)

@@ -85,7 +85,7 @@ def gather(tx: Tx, seeds: Iterable[int], meaning: Meaning | None, scope: Mask) -
 
 def _describe(tx: Tx, numbers: list[int], meaning: Meaning | None) -> NDArray[np.void]:
     """Packed into one value, because the driver's cost for each row would exceed the query's."""
-    literals = (meaning.literal, meaning.gist) if meaning else (None, None)
+    queries = (meaning.vector, meaning.gist) if meaning else (None, None)
     model = (meaning.model_label, meaning.width) if meaning else (0, 0)
     packed = tx.sql(
         """
@@ -93,14 +93,14 @@ def _describe(tx: Tx, numbers: list[int], meaning: Meaning | None) -> NDArray[np
             int4send(number) || int8send(thread_label)
             || int4send(length) || int2send(traits) || timestamptz_send(occurred_at)
             || coalesce((
-                SELECT float8send(-(vector <#> (SELECT %s::halfvec)))
-                    || float8send(-(vector <#> (SELECT %s::halfvec)))
+                SELECT float8send(-(vector <#> %s::halfvec))
+                    || float8send(-(vector <#> %s::halfvec))
                 FROM passage_vectors v
                 WHERE v.number = p.number AND model_label = %s AND width = %s AND length > 0
             ), float8send('NaN') || float8send('NaN')), '')
         FROM passages p WHERE number = ANY(%s::integer[])
         """,
-        *literals,
+        *queries,
         *model,
         array(numbers),
     ).scalar_one()

@@ -3,6 +3,8 @@
 from datetime import datetime, timedelta
 from uuid import UUID
 
+from pgvector import HalfVector
+
 from lifeloom.core import clock, outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import all_user_ids
@@ -99,15 +101,15 @@ def _lacking(tx: Tx, event_ids: list[UUID]) -> list[tuple[int, UUID]]:
 def _store(tx: Tx, numbers: list[int], found: vectors.Vectors) -> None:
     # A locked passage is being deleted. If that is rolled back, its task stays unfinished.
     tx.sql(
-        "INSERT INTO passage_vectors SELECT user_id, number, %s, %s, vector::halfvec "
-        "FROM unnest(%s::integer[], %b::text[]) AS new (wanted, vector), LATERAL ("
+        "INSERT INTO passage_vectors SELECT user_id, number, %s, %s, vector "
+        "FROM unnest(%s::integer[], %b::halfvec[]) AS new (wanted, vector), LATERAL ("
         "SELECT user_id, number FROM passages WHERE number = wanted FOR KEY SHARE SKIP LOCKED) p "
         "ON CONFLICT (user_id, number) DO UPDATE "
         "SET model_label = excluded.model_label, width = excluded.width, vector = excluded.vector",
         model_label(tx),
         found.shape[1],
         passages.array(numbers),
-        [vectors.literal(vector) for vector in found],
+        [HalfVector(vector) for vector in found],
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from pgvector import HalfVector
 
 from lifeloom.core.app import Tx
 from lifeloom.services.search import vectors
@@ -18,12 +19,12 @@ _WIDEST_WALK = 1000  # pgvector's limit for ef_search
 class Meaning:
     """A query's vector, and what is needed to compare it."""
 
-    literal: str
+    vector: HalfVector
     width: int
     model_label: int
     unrelated: float
     spread: float
-    gist: str  # the vector without what it shares with gibberish
+    gist: HalfVector  # the vector without what it shares with gibberish
     unrelated_to_gist: float
 
     def closeness(self, similarity: Scores) -> Scores:
@@ -42,12 +43,12 @@ def meaning_of(tx: Tx, text: str) -> Meaning | None:
     unrelated, spread = vectors.unrelated_similarity(tx.app, tx.user_id, vector)
     gist, unrelated_to_gist = vectors.without_gibberish(tx.app, tx.user_id, vector)
     return Meaning(
-        vectors.literal(vector),
+        HalfVector(vector),
         len(vector),
         model_label(tx),
         unrelated,
         spread,
-        vectors.literal(gist),
+        HalfVector(gist),
         unrelated_to_gist,
     )
 
@@ -74,8 +75,8 @@ def _walk(tx: Tx, meaning: Meaning, steps: int) -> list[int]:
     kind = f"halfvec({meaning.width})"
     rows = tx.sql(
         f"SELECT number FROM passage_vectors WHERE width = {meaning.width} AND model_label = %s "
-        f"ORDER BY vector::{kind} <#> %s::{kind} LIMIT %s",
-        *(meaning.model_label, meaning.literal, steps),
+        f"ORDER BY vector::{kind} <#> %s LIMIT %s",
+        *(meaning.model_label, meaning.vector, steps),
     ).all()
     return [number for (number,) in rows]
 
@@ -83,8 +84,8 @@ def _walk(tx: Tx, meaning: Meaning, steps: int) -> list[int]:
 def _compare_all(tx: Tx, meaning: Meaning, scope: Mask, count: int) -> list[int]:
     rows = tx.sql(
         "SELECT number FROM passage_vectors WHERE number = ANY(%s::integer[]) "
-        "AND model_label = %s AND width = %s ORDER BY vector <#> (SELECT %s::halfvec) LIMIT %s",
+        "AND model_label = %s AND width = %s ORDER BY vector <#> %s LIMIT %s",
         array(np.flatnonzero(scope).tolist()),
-        *(meaning.model_label, meaning.width, meaning.literal, count),
+        *(meaning.model_label, meaning.width, meaning.vector, count),
     )
     return list(rows.scalars())

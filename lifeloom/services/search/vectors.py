@@ -24,7 +24,6 @@ __all__ = [
     "embed_documents",
     "embed_query",
     "keep_loaded",
-    "literal",
     "model_id",
     "problem",
     "unrelated_similarity",
@@ -98,11 +97,6 @@ def without_gibberish(app: App, user_id: int, query: Vectors) -> tuple[Vectors, 
     noise = gibberish.mean(axis=0)
     rest = query - noise * (noise @ query) / max(noise @ noise, 1e-12)
     return rest, float(prose.mean(axis=0) @ rest)
-
-
-def literal(vector: Vectors) -> str:
-    """The text form that PostgreSQL casts to `halfvec` or `vector`."""
-    return "[" + ",".join([f"{value:.5f}" for value in vector.tolist()]) + "]"
 
 
 def problem(app: App) -> ModelUnavailableError | None:
