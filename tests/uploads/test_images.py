@@ -121,6 +121,18 @@ def test_a_heic_whose_pixel_box_has_no_length_is_checked_too():
         inspect(data[:-1])
 
 
+def test_a_png_without_pixels_or_with_changed_ones_is_refused_at_once():
+    data = sample("PNG")
+    for damaged in (data[:33] + data[-12:], data[:100] + bytes(8) + data[108:]):
+        with pytest.raises(InvalidError, match="damaged"):
+            inspect(damaged)
+
+
+def test_a_cut_jpeg_is_not_made_whole_by_the_next_one():
+    with pytest.raises(InvalidError, match="cut off"):
+        inspect(sample("JPEG")[:-500] + sample("JPEG"))
+
+
 def test_undecodable_pixels_are_invalid():
     data = sample("PNG")[:33] + chunk(b"IDAT", b"not deflate") + chunk(b"IEND", b"")
     with pytest.raises(InvalidError, match="damaged"):

@@ -23,6 +23,7 @@ MAX_SIDE = 200_000
 _KEPT_SIDE = 2048
 _USUAL_PIXELS = 30_000_000
 _PNG_DEPTH_AND_COLOUR = slice(24, 26)
+_UNREADABLE = (EOFError, IndexError, OSError, RuntimeError, SyntaxError, ValueError, struct.error)
 
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -53,6 +54,8 @@ def is_image(data: bytes) -> bool:
 def inspect(data: bytes) -> ImageInfo:
     """Refuse an empty, cut-off, unsupported or oversized file, without decoding its pixels."""
     with _open(data) as (image, kind):
+        if not kind.is_whole(data):
+            raise _damaged()
         metadata = read_metadata(image, data)
         width, height = image.size[::-1] if metadata.orientation >= 5 else image.size
         return ImageInfo(kind.media_type, width, height, metadata.taken_at)
@@ -78,8 +81,6 @@ def _open(data: bytes) -> Iterator[tuple[Image.Image, Format]]:
         raise UnsupportedError(
             "The file is not a PNG, JPEG, WebP, GIF or HEIC image. Convert it to one of these."
         )
-    if not kind.is_whole(data):
-        raise _damaged()
     try:
         image = kind.reader(io.BytesIO(data))
         if image.width * image.height > MAX_PIXELS or max(image.size) > MAX_SIDE:
@@ -87,7 +88,7 @@ def _open(data: bytes) -> Iterator[tuple[Image.Image, Format]]:
         yield image, kind
     except Image.DecompressionBombError as error:
         raise _too_large() from error
-    except (EOFError, OSError, RuntimeError, SyntaxError, ValueError, struct.error) as error:
+    except _UNREADABLE as error:
         raise _damaged() from error
 
 

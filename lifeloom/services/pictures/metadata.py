@@ -1,5 +1,6 @@
 """Read orientation and capture time from an image's EXIF and XMP, without decoding it."""
 
+import io
 import re
 import struct
 from contextlib import suppress
@@ -7,8 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from PIL import ExifTags, Image
-
-from lifeloom.services.pictures.formats import png_chunks
+from PIL.PngImagePlugin import ChunkStream
 
 _XMP_TIME = re.compile(
     rb"(?:exif:DateTimeOriginal|photoshop:DateCreated|xmp:CreateDate)(?:>|=[\"'])([^<\"']+)"
@@ -25,13 +25,10 @@ class Metadata:
 
 def read_metadata(image: Image.Image, data: bytes) -> Metadata:
     """Damaged metadata counts as absent, since the picture itself may be fine."""
-    if image.format == "PNG":
-        # Pillow reaches EXIF that follows the pixels only by decoding them.
-        for name, body, _ in png_chunks(data):
-            if name == b"eXIf":
-                image.info["exif"] = bytes(body)
     orientation, times = 1, []
     with suppress(OSError, SyntaxError, TypeError, ValueError, struct.error):
+        if image.format == "PNG" and (found := _png_exif(data)):
+            image.info["exif"] = found
         exif = Image.Image.getexif(image)  # The PNG override would decode.
         if exif.get(ExifTags.Base.Orientation) in range(2, 9):
             orientation = int(exif[ExifTags.Base.Orientation])
@@ -41,6 +38,17 @@ def read_metadata(image: Image.Image, data: bytes) -> Metadata:
     if isinstance(xmp := image.info.get("xmp"), bytes):
         times += [time.decode("latin-1") for time in _XMP_TIME.findall(xmp)]
     return Metadata(orientation, next(filter(None, map(_parse_time, times)), None))
+
+
+def _png_exif(data: bytes) -> bytes | None:
+    """Pillow's reader reaches EXIF that follows the pixels only by decoding them."""
+    chunks, end = ChunkStream(stream := io.BytesIO(data)), 8
+    while True:
+        stream.seek(end)
+        name, start, length = chunks.read()
+        if name in (b"eXIf", b"IEND"):
+            return stream.read(length) if name == b"eXIf" else None
+        end = start + length + 4  # past the checksum
 
 
 def _parse_time(text: str) -> datetime | None:
