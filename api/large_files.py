@@ -18,6 +18,8 @@ FORM_BYTES = 1024 * 1024  # allowed for the rest of the form
 
 
 class _Parser(MultiPartParser):
+    """Starlette has no public name for the part being read, and no way to choose its file."""
+
     def __init__(self, request: Request) -> None:
         super().__init__(request.headers, request.stream(), max_fields=10)
         self._folder = app_of(request).settings.home
@@ -26,7 +28,7 @@ class _Parser(MultiPartParser):
     def on_headers_finished(self) -> None:
         super().on_headers_finished()
         if part := self._current_part.file:
-            if self._current_files > 1:
+            if any(not isinstance(value, str) for _, value in self.items):
                 raise InvalidError("Send one file here, or several to /api/v1/uploads/batch.")
             check_size(part.filename or "", self._declared - FORM_BYTES)
             if not 0 < self._declared <= MAX_UPLOAD_BYTES:
@@ -38,13 +40,21 @@ class _Parser(MultiPartParser):
             check_size(part.filename or "", part.size or 0)
 
 
+class _ParsedRequest(Request):
+    def __init__(self, request: Request, form: FormData) -> None:
+        super().__init__(request.scope, request.receive)
+        self._parsed = form
+
+    async def form(self, **limits: Any) -> FormData:  # type: ignore[override]
+        return self._parsed
+
+
 class LargeFileRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
 
         async def parsed_first(request: Request) -> Response:
-            request._form = await _form_of(request)  # FastAPI reads the form from here
-            return await handle(request)
+            return await handle(_ParsedRequest(request, await _form_of(request)))
 
         return parsed_first
 

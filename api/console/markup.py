@@ -15,15 +15,19 @@ from lifeloom.core.citations import NUMBERS, cited_numbers
 MARKED_CHARACTERS = 300
 
 
-# No raw HTML and no images. A link could carry private text to an outside address on one click,
-# so its address is shown as plain text instead.
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802
+        """An outside address is shown as plain text: one click could carry private text to it."""
+        return bool(re.fullmatch(r"/|(/\w+)+", url))
+
+
 def _parser(*disabled: str) -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(
+    """No raw HTML and no images."""
+    parser = _Markdown("commonmark", {"html": False, "breaks": True}).enable(
         ["table", "strikethrough"]
     )
     parser.disable(["image", "autolink", "reference", "lheading", *disabled])
     parser.add_render_rule("text", _text_with_citations)
-    parser.validateLink = lambda url: bool(re.fullmatch(r"/|(/\w+)+", url))  # type: ignore[method-assign]
     return parser
 
 

@@ -2,8 +2,9 @@
 
 import json
 from datetime import datetime
-from typing import Any, cast
+from typing import Any
 from uuid import UUID
+from weakref import WeakKeyDictionary
 
 from sqlalchemy import Dialect, Engine, LargeBinary, TypeDecorator
 from sqlmodel import Field, SQLModel
@@ -13,15 +14,11 @@ from lifeloom.core import clock
 from lifeloom.core.keyring import Keyring
 
 # A column type sees only the dialect, and each engine has its own.
-_KEYRING = "lifeloom_keyring"
+_keyrings = WeakKeyDictionary[Dialect, Keyring]()
 
 
 def use_keyring(engine: Engine, keyring: Keyring) -> None:
-    setattr(engine.dialect, _KEYRING, keyring)
-
-
-def _keyring(dialect: Dialect) -> Keyring:
-    return cast(Keyring, getattr(dialect, _KEYRING))
+    _keyrings[engine.dialect] = keyring
 
 
 class SealedText(TypeDecorator[str]):
@@ -29,10 +26,10 @@ class SealedText(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> bytes | None:
-        return None if value is None else _keyring(dialect).seal(value.encode(errors="replace"))
+        return None if value is None else _keyrings[dialect].seal(value.encode(errors="replace"))
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> str | None:
-        return None if value is None else _keyring(dialect).open(value).decode()
+        return None if value is None else _keyrings[dialect].open(value).decode()
 
 
 class SealedJSON(TypeDecorator[Any]):
@@ -45,10 +42,10 @@ class SealedJSON(TypeDecorator[Any]):
         if value is None:
             return None
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-        return _keyring(dialect).seal(text.encode(errors="replace"))
+        return _keyrings[dialect].seal(text.encode(errors="replace"))
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
-        return None if value is None else json.loads(_keyring(dialect).open(value))
+        return None if value is None else json.loads(_keyrings[dialect].open(value))
 
 
 def new_id() -> UUID:

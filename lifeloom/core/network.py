@@ -5,6 +5,7 @@ LIFELOOM_GUEST_NETWORKS. A name is resolved once and the connection goes to the 
 """
 
 import socket
+import ssl
 from dataclasses import dataclass
 from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 from typing import Any
@@ -59,9 +60,6 @@ class Reach:
             host=host,
         )
 
-    def connect(self, host: str, port: int, timeout: float | None) -> socket.socket:
-        return socket.create_connection((self.address_of(host), port), timeout)
-
     def client(self, **options: Any) -> httpx2.Client:
         """An HTTP client that checks each request, redirects included."""
         if self.is_unlimited:
@@ -78,6 +76,18 @@ class Reach:
         if not address.is_global or address.is_multicast or address.is_reserved:
             return False
         return not any(address in network for network in (*_ALSO_PRIVATE, *attached_networks()))
+
+
+def tls_for(host: str) -> ssl.SSLContext:
+    """Checks the certificate against the host's name, though the socket goes to its address."""
+
+    class Named(ssl.SSLContext):
+        def wrap_socket(self, sock: socket.socket, *_: Any, **__: Any) -> ssl.SSLSocket:
+            return super().wrap_socket(sock, server_hostname=host)
+
+    context = Named(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_default_certs()
+    return context
 
 
 class _Checked(httpx2.BaseTransport):

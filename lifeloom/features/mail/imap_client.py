@@ -2,8 +2,6 @@
 
 import contextlib
 import imaplib
-import socket
-import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +11,7 @@ from typing import Any
 from lifeloom.core.backlog import is_outage
 from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.core.language import marked
-from lifeloom.core.network import Reach
+from lifeloom.core.network import Reach, tls_for
 from lifeloom.services.remote.smtp import LOOPBACK
 from lifeloom.services.sources.connector import SignInError
 
@@ -29,15 +27,6 @@ class Server:
     is_tls: bool = True  # or else STARTTLS, which only a server on this machine may lack
 
 
-class _NamedContext(ssl.SSLContext):
-    """Checks the certificate against the host's name, though the socket goes to its address."""
-
-    host = ""
-
-    def wrap_socket(self, sock: socket.socket, *_: Any, **__: Any) -> ssl.SSLSocket:
-        return super().wrap_socket(sock, server_hostname=self.host)
-
-
 @contextmanager
 def session(
     reach: Reach, server: Server, user: str, secret: str, *, is_oauth: bool
@@ -45,9 +34,7 @@ def session(
     """A signed-in `IMAPClient`."""
     from imapclient import IMAPClient
 
-    context = _NamedContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.host = server.host
-    context.load_default_certs()
+    context = tls_for(server.host)
     try:
         address = reach.address_of(server.host)
         client = IMAPClient(

@@ -77,6 +77,7 @@ def _main(address: str, message: list[str] | None, networks: list[str] | None) -
 
 
 def _watch_answers(*, is_unchecked: bool) -> list[Exit]:
+    """Apprise's plugins call `requests` directly, and offer no session or hook for the answer."""
     import requests
 
     send, faults = requests.Session.send, list[Exit]()

@@ -2,8 +2,6 @@
 
 import contextlib
 import smtplib
-import socket
-import ssl
 from collections.abc import Sequence
 from email.message import EmailMessage
 from email.utils import format_datetime, make_msgid, parseaddr
@@ -15,7 +13,7 @@ from pydantic import Field, StringConstraints, field_validator
 from lifeloom.core import clock
 from lifeloom.core.accounts.preferences import Preferences
 from lifeloom.core.errors import InvalidError, LifeloomError, UncertainError
-from lifeloom.core.network import Reach
+from lifeloom.core.network import Reach, tls_for
 
 TIMEOUT_SECONDS = 60
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -90,25 +88,18 @@ def send_mail(
 
 def connect(mailer: Mailer, reach: Reach) -> smtplib.SMTP:
     """Signed in, over TLS unless the server is on this machine."""
-
-    class Plain(smtplib.SMTP):
-        def _get_socket(self, host: str, port: int, timeout: float) -> socket.socket:
-            return reach.connect(host, port, timeout)
-
-    class Secure(smtplib.SMTP_SSL, Plain):
-        """Wraps the socket of `Plain`, and checks the certificate against the name."""
-
     mailer.require()
     url = urlsplit(mailer.smtp_url)
-    host, context = url.hostname or "", ssl.create_default_context()
+    host = url.hostname or ""
     try:
+        address, context = reach.address_of(host), tls_for(host)
         server: smtplib.SMTP
         if url.scheme == "smtps":
-            server = Secure(
-                host, url.port or 465, "localhost", timeout=TIMEOUT_SECONDS, context=context
+            server = smtplib.SMTP_SSL(
+                address, url.port or 465, "localhost", timeout=TIMEOUT_SECONDS, context=context
             )
         else:
-            server = Plain(host, url.port or 587, "localhost", TIMEOUT_SECONDS)
+            server = smtplib.SMTP(address, url.port or 587, "localhost", TIMEOUT_SECONDS)
             server.ehlo()
             if host not in LOOPBACK or server.has_extn("starttls"):
                 server.starttls(context=context)

@@ -58,7 +58,7 @@ def new_client(
         retry_attempts=1,
         retry_min_wait=RETRY_SECONDS,
     )
-    if stand_in := app.settings.garmin_url:
+    if stand_in := app.settings.garmin_url:  # the library has no option for its addresses
         for name, value in vars(garmin.client).items():
             if isinstance(value, str) and value.startswith("https://"):
                 setattr(garmin.client, name, f"{stand_in}/{value.removeprefix('https://')}")
@@ -115,7 +115,7 @@ def _why_refused(garmin: Any) -> LifeloomError:
     from garminconnect import GarminConnectAuthenticationError
 
     try:
-        garmin.client._refresh_di_token()
+        garmin.client._refresh_di_token()  # every public call swallows its error
     except GarminConnectAuthenticationError as error:
         if str(error).endswith("429"):
             return SlowDownError()
