@@ -1,4 +1,8 @@
-"""The few CalDAV requests that reading and adding appointments need (RFC 4791 and 6764)."""
+"""The few CalDAV requests that reading and adding appointments need (RFC 4791 and 6764).
+
+The `caldav` package cannot send through `Reach`'s client, and its dependency `urllib3-future`
+overwrites `urllib3` for every library in the environment.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
