@@ -7,7 +7,6 @@ from contextlib import ExitStack, suppress
 
 import anyio
 from fastapi import Request
-from sqlalchemy.exc import OperationalError
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -16,6 +15,7 @@ from api.hub import MISSED
 from api.problems import problem_response
 from lifeloom.core.accounts.credentials import REVOKED_TOPIC
 from lifeloom.core.accounts.users import owner_id
+from lifeloom.core.database import DOWN_ERRORS
 from lifeloom.core.errors import RateLimitedError, UnauthenticatedError
 from lifeloom.core.rate_limits import AtOnce, PerMinute
 
@@ -93,7 +93,7 @@ def _cut_when_revoked(request: Request, answering: anyio.CancelScope, held: Exit
         try:
             while await revoked.wait():
                 revoked.clear()
-                with suppress(OperationalError):  # the hub says so again when it is back
+                with suppress(*DOWN_ERRORS):  # the hub says so again when it is back
                     await run_in_threadpool(identify, request)
         except UnauthenticatedError:
             answering.cancel()

@@ -1,7 +1,6 @@
 """Every request passes here before its body is read: credential, size limit, security headers."""
 
 from fastapi import Request
-from sqlalchemy.exc import OperationalError
 from starlette.concurrency import run_in_threadpool
 from starlette.formparsers import MultiPartParser
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -10,6 +9,7 @@ from api.access import app_of, identify
 from api.android.address import PREFIX, lift_token
 from api.hosts import check_host
 from api.problems import problem_response
+from lifeloom.core.database import DOWN_ERRORS
 from lifeloom.core.errors import LifeloomError, TooLargeError
 from lifeloom.core.upload_limits import MAX_ARCHIVE_BYTES, MAX_UPLOAD_BYTES
 
@@ -40,6 +40,7 @@ SECURITY_HEADERS = [
 
 # Starlette would spill a larger part to a temporary file, in clear.
 MultiPartParser.spool_max_size = max(BODY_LIMITS.values()) + 1
+_REFUSALS = (LifeloomError, *DOWN_ERRORS)
 
 
 class Gate:
@@ -67,7 +68,7 @@ class Gate:
             if not (is_static or path in PUBLIC_PATHS or path.startswith(SIGNED_PREFIX)):
                 request.state.principal = await run_in_threadpool(identify, request)
             _check_size(path, int(request.headers.get("content-length", 0)))
-        except (LifeloomError, OperationalError) as error:
+        except _REFUSALS as error:
             return await problem_response(request, error)(scope, receive, send_guarded)
         return await self._app(scope, _counting(receive, path), send_guarded)
 

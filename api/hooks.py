@@ -8,8 +8,9 @@ from fastapi.responses import PlainTextResponse
 from starlette.concurrency import run_in_threadpool
 
 from api.access import app_of
-from lifeloom.core.app import SYSTEM, App
+from lifeloom.core.app import App
 from lifeloom.features.chat_apps.bot_models import Bot
+from lifeloom.features.chat_apps.bots import find_bot
 from lifeloom.features.chat_apps.receiving import Reception
 from lifeloom.features.chat_apps.wire import wecom_callbacks
 from lifeloom.features.chat_apps.wire.wecom_app import SelfBuiltApp
@@ -19,8 +20,7 @@ Signed = Annotated[wecom_callbacks.Signed, Depends()]
 
 
 def _wecom_app(app: App, bot_id: UUID) -> tuple[Bot, SelfBuiltApp]:
-    with app.transaction(SYSTEM) as system:
-        bot = system.get(Bot, bot_id)
+    bot = find_bot(app, bot_id)
     if bot is None or not isinstance(service := bot.service, SelfBuiltApp):
         raise wecom_callbacks.refused()
     return bot, service

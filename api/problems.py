@@ -2,15 +2,14 @@
 
 from http import HTTPStatus
 
-import psycopg
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse, Response
 from pydantic import BaseModel, ValidationError
-from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 
 from api.console.rendering import error_page
+from lifeloom.core.database import DOWN_ERRORS
 from lifeloom.core.errors import LifeloomError, NotFoundError, SetupError, invalid
 from lifeloom.core.language import Language, explain
 
@@ -56,7 +55,7 @@ def _as_known(error: Exception) -> tuple[LifeloomError, int]:
             return LifeloomError("$reason", reason=error.detail), error.status_code
         case RequestValidationError() | ValidationError():
             known = invalid(error.errors())
-        case OperationalError() | psycopg.OperationalError():
+        case _ if isinstance(error, DOWN_ERRORS):
             known = SetupError("The database is not available. Try again in a moment.")
         case OSError():
             known = SetupError(
@@ -74,8 +73,7 @@ def handle_errors(api: FastAPI) -> None:
         HTTPException,
         RequestValidationError,
         ValidationError,
-        OperationalError,
-        psycopg.OperationalError,
+        *DOWN_ERRORS,
         OSError,
         Exception,
     ):

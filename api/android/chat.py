@@ -6,14 +6,12 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import APIRouter, Form, Request, UploadFile
-from sqlalchemy.dialects.postgresql import distinct_on
-from sqlmodel import col, func, select
 from starlette.concurrency import run_in_threadpool
 
 from api.android.address import App
 from api.android.markup import simplified
 from api.v1.chat import TURNS
-from api.v1.conversations import MessageView, message_views
+from api.v1.conversations import MessageView, message_page, message_views
 from graphs import agent
 from lifeloom.core.accounts.users import language_for, zone_of
 from lifeloom.core.app import Tx
@@ -105,13 +103,8 @@ def _shown(tx: Tx, view: MessageView) -> dict[str, str]:
 def list_conversations(app: App) -> dict[str, Any]:
     with app.caller.transaction() as tx:
         listed = conversations.list_conversations(tx, Paging(limit=LISTED)).items
-        whose = col(ChatMessage.conversation_id)
-        among = whose.in_([each.id for each in listed])
-        counts = dict(tx.exec(select(whose, func.count()).where(among).group_by(whose)).all())
-        asked = select(whose, ChatMessage.content).where(among, ChatMessage.role == "user")
-        last = dict(
-            tx.exec(asked.ext(distinct_on(whose)).order_by(whose, col(ChatMessage.id).desc())).all()
-        )
+        ids = [each.id for each in listed]
+        counts, last = conversations.message_counts(tx, ids), conversations.last_questions(tx, ids)
     return {
         "conversations": [
             {
@@ -128,9 +121,8 @@ def list_conversations(app: App) -> dict[str, Any]:
 @router.get("/conversations/{conversation_id}")
 def get_conversation(app: App, conversation_id: str) -> dict[str, Any]:
     with app.caller.transaction() as tx:
-        paging = Paging(limit=SHOWN_MESSAGES)
-        page = conversations.list_messages(tx, _conversation(conversation_id), paging)
-        return {"messages": [_shown(tx, view) for view in message_views(tx, page.items)]}
+        page = message_page(tx, _conversation(conversation_id), Paging(limit=SHOWN_MESSAGES))
+        return {"messages": [_shown(tx, view) for view in page.items]}
 
 
 @router.delete("/conversations/{conversation_id}")

@@ -3,20 +3,14 @@
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query
-from sqlalchemy import Integer, column, tuple_
-from sqlmodel import col, select
 
 from api.android.address import App
 from api.android.markup import uncited
 from lifeloom.core.accounts.users import zone_of
-from lifeloom.core.errors import NotFoundError
-from lifeloom.services.feed import notes
-from lifeloom.services.feed.models import Note
+from lifeloom.services.feed import notes, numbered
 
 router = APIRouter(prefix="/api/dynamics")
 INT32 = 2**31 - 1
-NUMBER = column("number", Integer)  # the database counts notes, for this app alone
-_ORDER = (col(Note.pinned), col(Note.created_at), NUMBER)
 
 
 @router.get("")
@@ -26,15 +20,8 @@ def list_notes(
     limit: Annotated[int, Query(ge=1, le=100)] = 30,
     category: Annotated[str, Query(pattern="^[a-z]{0,20}$")] = "",
 ) -> dict[str, Any]:
-    query = select(Note, NUMBER).where(~col(Note.dismissed))
-    if category:
-        wanted = ["report", "digest"] if category == "report" else [category]
-        query = query.where(col(Note.category).in_(wanted))
     with app.caller.transaction() as tx:
-        if cursor:
-            last = tx.exec(select(*_ORDER).where(cursor == NUMBER)).first()
-            query = query.where(tuple_(*_ORDER) < tuple(last) if last else cursor > NUMBER)
-        rows = tx.exec(query.order_by(*(each.desc() for each in _ORDER)).limit(limit + 1)).all()
+        rows = numbered.list_notes(tx, cursor, limit + 1, category)
         zone = zone_of(tx)
     items = [
         {
@@ -57,7 +44,5 @@ def list_notes(
 @router.put("/{number}/read")
 def mark_read(app: App, number: Annotated[int, Path(ge=0, le=INT32)]) -> dict[str, str]:
     with app.caller.transaction() as tx:
-        if not (note_id := tx.exec(select(Note.id).where(number == NUMBER)).first()):
-            raise NotFoundError("That item does not exist. It may have been deleted.")
-        notes.change_note(tx, note_id, {"read": True})
+        notes.change_note(tx, numbered.id_of(tx, number), {"read": True})
     return {"status": "ok"}

@@ -17,7 +17,7 @@ from lifeloom.core.accounts import preferences, users
 from lifeloom.core.accounts.users import language_for, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
-from lifeloom.features.calendar import occurrences, own_calendar, wording
+from lifeloom.features.calendar import occurrences, own_calendar, store, wording
 from lifeloom.features.calendar.models import AgendaOptions
 from lifeloom.features.calendar.occurrences import Occurrence
 
@@ -81,7 +81,7 @@ def agenda_page(
             before=before,
             after=after,
             cells=cells,
-            has_any=bool(tx.sql("SELECT FROM appointments LIMIT 1").rowcount),
+            has_any=store.has_appointments(tx),
             options=preferences.load(tx, AgendaOptions),
             worded=partial(format_skeleton, locale=language),
             weekday=partial(format_date, format="EEE", locale=language),

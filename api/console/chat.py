@@ -8,11 +8,12 @@ from fastapi import APIRouter, Response
 from api.access import Full
 from api.console.rendering import render
 from api.v1.common import Paged
-from api.v1.conversations import message_views
+from api.v1.conversations import message_page
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Page, Paging
 from lifeloom.services.chat import conversations, skills
 from lifeloom.services.chat.models import Conversation
+from lifeloom.services.events import stream
 from lifeloom.services.events.models import Upload
 
 router = APIRouter()
@@ -21,24 +22,20 @@ router = APIRouter()
 @router.get("/chat")
 def new_chat_page(caller: Full, about: UUID | None = None, q: str = "") -> Response:
     with caller.transaction() as tx:
-        return _page(tx, None, Page([]), tx.need(Upload, about) if about else None, q)
+        return _page(tx, None, Page([]), stream.get_upload(tx, about) if about else None, q)
 
 
 @router.get("/chat/{conversation_id}")
 def chat_page(caller: Full, conversation_id: UUID) -> Response:
     with caller.transaction() as tx:
-        return _page(
-            tx,
-            tx.need(Conversation, conversation_id),
-            _messages(tx, conversation_id, Paging()),
-            None,
-        )
+        conversation = conversations.get_conversation(tx, conversation_id)
+        return _page(tx, conversation, message_page(tx, conversation_id, Paging()), None)
 
 
 @router.get("/fragments/messages/{conversation_id}")
 def messages(caller: Full, conversation_id: UUID, paging: Paged) -> Response:
     with caller.transaction() as tx:
-        return render(tx, "messages.html", messages=_messages(tx, conversation_id, paging))
+        return render(tx, "messages.html", messages=message_page(tx, conversation_id, paging))
 
 
 @router.get("/fragments/conversations")
@@ -50,11 +47,6 @@ def conversation_list(caller: Full, paging: Paged) -> Response:
             conversations=conversations.list_conversations(tx, paging),
             conversation=None,
         )
-
-
-def _messages(tx: Tx, conversation_id: UUID, paging: Paging) -> Page[Any]:
-    page = conversations.list_messages(tx, conversation_id, paging)
-    return Page(message_views(tx, page.items), page.next_cursor)
 
 
 def _page(

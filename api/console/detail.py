@@ -6,7 +6,6 @@ from unicodedata import east_asian_width
 from uuid import UUID
 
 from fastapi import APIRouter, Query, Response
-from sqlmodel import col, select
 
 from api.access import Full
 from api.console.rendering import render
@@ -16,14 +15,14 @@ from lifeloom.core.paging import Paging
 from lifeloom.features.ledger import entries
 from lifeloom.features.vault.links import links_of
 from lifeloom.services.events import stream
-from lifeloom.services.events.models import Event, Upload, UploadLink
+from lifeloom.services.events.models import Event
 from lifeloom.services.feed.notes import notes_citing
 from lifeloom.services.intake import views
 from lifeloom.services.llm import usage
 from lifeloom.services.memory.views import Filter, list_memories
-from lifeloom.services.pictures.models import Screenshot
+from lifeloom.services.pictures.models import ocr_lines
 from lifeloom.services.search.snippets import highlights
-from lifeloom.services.todos.models import Todo
+from lifeloom.services.todos import todos
 
 router = APIRouter()
 SHOWN_CHARACTERS = 100_000
@@ -33,8 +32,8 @@ SHOWN = 20
 @router.get("/uploads/{upload_id}")
 def upload_page(caller: Full, upload_id: UUID) -> Response:
     with caller.transaction() as tx:
-        [view] = views.views_of(tx, [tx.need(Upload, upload_id)], most_events=2)
-        event = tx.need(Event, view.event_ids[0]) if len(view.event_ids) == 1 else None
+        [view] = views.views_of(tx, [stream.get_upload(tx, upload_id)], most_events=2)
+        event = stream.get_event(tx, view.event_ids[0]) if len(view.event_ids) == 1 else None
         return _detail(tx, event, upload_id, "")
 
 
@@ -44,19 +43,14 @@ def event_page(
 ) -> Response:
     """The words of `q` are marked."""
     with caller.transaction() as tx:
-        event = tx.need(Event, event_id)
+        event = stream.get_event(tx, event_id)
         return _detail(tx, event, event.upload_id, q)
 
 
 def _detail(tx: Tx, event: Event | None, upload_id: UUID | None, query: str) -> Response:
     text = event.text[:SHOWN_CHARACTERS] if event else ""
-    screenshot = tx.get(Screenshot, upload_id) if upload_id and query else None
-    files = [tx.need(Upload, upload_id)] if upload_id else []
-    mails = select(Event).where(
-        Event.id == UploadLink.event_id,
-        UploadLink.upload_id == upload_id,
-        UploadLink.role == "attachment",
-    )
+    lines = ocr_lines(tx, upload_id) if upload_id and query else []
+    files = [stream.get_upload(tx, upload_id)] if upload_id else []
     return render(
         tx,
         "detail.html",
@@ -64,20 +58,17 @@ def _detail(tx: Tx, event: Event | None, upload_id: UUID | None, query: str) -> 
         upload=next(iter(views.views_of(tx, files, language_for(tx), most_events=2)), None),
         text=text,
         spans=highlights(text, query) if query else [],
-        boxes=[box for line in screenshot.lines for box in _marks(line, query)]
-        if screenshot
-        else [],
-        came_with=tx.exec(mails.limit(SHOWN)).all() if upload_id else [],
+        boxes=[box for line in lines for box in _marks(line, query)],
+        came_with=stream.carriers_of(tx, upload_id, SHOWN) if upload_id else [],
         **(_derived(tx, event) if event else {}),
     )
 
 
 def _derived(tx: Tx, event: Event) -> dict[str, Any]:
-    todos = select(Todo).where(Todo.event_id == event.id, Todo.state != "rejected")
     return {
         "attachments": stream.attachments_of(tx, [event.id]),
         "learnt": list_memories(tx, Filter(event_id=event.id, history=True), Paging()).items,
-        "todos": tx.exec(todos.order_by(col(Todo.id)).limit(SHOWN)).all(),
+        "todos": todos.found_in(tx, event.id, SHOWN),
         "entries": [(e.id, entries.described(tx, e)) for e in entries.entries_from(tx, event.id)],
         "linked": links_of(tx, event.id) if event.kind == "note" else None,
         "notes": notes_citing(tx, event.id),

@@ -14,10 +14,10 @@ from lifeloom.core.accounts import preferences
 from lifeloom.core.paging import Paging
 from lifeloom.features.health import weekly
 from lifeloom.services.feed import notes
-from lifeloom.services.feed.models import Category, Note
+from lifeloom.services.feed.models import Category
 from lifeloom.services.maintenance import retention
 from lifeloom.services.notify.rules import RULES
-from lifeloom.services.todos.models import Todo
+from lifeloom.services.todos import todos
 
 router = APIRouter()
 
@@ -35,13 +35,12 @@ def feed_page(
             notes.list_notes(tx, Paging(limit=200), category, pinned=True).items if is_top else []
         )
         shown = [*pinned, *page.items]
-        todos = {note.todo_id: tx.get(Todo, note.todo_id) for note in shown if note.todo_id}
         return render(
             tx,
             "feed.html",
             notes=shown,
             page=page,
-            todos=todos,
+            todos=todos.by_ids(tx, (note.todo_id for note in shown)),
             category=category,
             dismissed=dismissed,
             unread=notes.count_unread(tx),
@@ -51,8 +50,8 @@ def feed_page(
 @router.get("/feed/{note_id}")
 def note_page(caller: Full, note_id: UUID) -> Response:
     with caller.transaction() as tx:
-        [note] = notes.views(tx, [tx.need(Note, note_id)])
-        todo = tx.get(Todo, note.todo_id) if note.todo_id else None
+        note = notes.view_note(tx, note_id)
+        todo = todos.by_ids(tx, [note.todo_id]).get(note.todo_id) if note.todo_id else None
         monday = weekly.week_of(tx, note_id)
         charts = cards(tx, monday, monday + weekly.TO_SUNDAY) if monday else []
         return render(tx, "note.html", note=note, todo=todo, charts=charts)

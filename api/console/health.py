@@ -18,7 +18,7 @@ from lifeloom.core.accounts import users
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
-from lifeloom.core.paging import Paging, page_of
+from lifeloom.core.paging import Paging
 from lifeloom.features.health import baselines, comparisons, logs, queries, workouts
 from lifeloom.features.health.describing import workout_figures
 from lifeloom.features.health.garmin import connector, raw_replies
@@ -71,7 +71,7 @@ def overview_page(caller: Full, span: Span = "month", end: Day | None = None) ->
             cards=cards(tx, start, last),
             departures=baselines.departures(tx, last - 6 * _DAY, last)[:4],
             comparisons=comparisons.compare(tx, last),
-            workouts=page_of(tx, workouts.listed(), Paging(limit=3), by="started_at").items,
+            workouts=workouts.list_workouts(tx, Paging(limit=3)).items,
             accounts=managing.views(tx, managing.sources_of(tx, connector.KIND), language_for(tx)),
         )
 
@@ -123,13 +123,13 @@ def day_page(caller: Full, day: Day) -> Response:
 @router.get("/workouts")
 def workouts_page(caller: Full, paging: Paged) -> Response:
     with caller.transaction() as tx:
-        return _page(tx, "workouts", page=page_of(tx, workouts.listed(), paging, by="started_at"))
+        return _page(tx, "workouts", page=workouts.list_workouts(tx, paging))
 
 
 @router.get("/log")
 def log_page(caller: Full, paging: Paged) -> Response:
     with caller.transaction() as tx:
-        page = page_of(tx, logs.listed(tx), paging, by="occurred_at")
+        page = logs.list_logs(tx, paging)
         saved = {each.id: logs.Entry.model_validate(each).model_dump_json() for each in page.items}
         return _page(tx, "log", page=page, saved=saved)
 

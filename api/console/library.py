@@ -12,7 +12,7 @@ from api.console.rendering import render
 from api.v1.common import OptionalDay, Paged
 from lifeloom.core.accounts.users import start_of, zone_of
 from lifeloom.core.paging import Paging
-from lifeloom.services.events.models import Upload
+from lifeloom.services.events import stream
 from lifeloom.services.intake import library
 
 router = APIRouter()
@@ -45,5 +45,5 @@ def library_page(
             next_cursor=page.next_cursor,
             filters={name: str(value) for name, value in filters.items() if value},
             kinds=[] if part else library.kinds_of(tx),
-            file=tx.need(Upload, upload) if upload else None,
+            file=stream.get_upload(tx, upload) if upload else None,
         )

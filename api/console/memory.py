@@ -9,8 +9,7 @@ from api.console.rendering import render
 from api.v1.common import Paged
 from api.v1.memories import Filtered
 from lifeloom.core.paging import Paging
-from lifeloom.services.memory import views
-from lifeloom.services.memory.models import Profile
+from lifeloom.services.memory import profiles, views
 from lifeloom.services.search.query import Query, search
 
 router = APIRouter(prefix="/memory")
@@ -47,7 +46,7 @@ def memory_page(caller: Full, memory_id: UUID) -> Response:
         memory = views.view_memory(tx, memory_id)
         others = [each for each in views.history_of(tx, memory_id) if each.id != memory_id]
         originals = views.list_memories(tx, views.Filter(merged_into=memory_id), Paging()).items
-        profile = tx.need(Profile, memory.profile_id) if memory.profile_id else None
+        profile = profiles.get(tx, memory.profile_id) if memory.profile_id else None
         return render(
             tx,
             "memory/one.html",

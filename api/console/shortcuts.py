@@ -1,22 +1,17 @@
 """What search finds besides events: pages, memories, to-dos, notes and conversations."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
-
-from sqlmodel import col, select
+from typing import NamedTuple
 
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.language import marked, translate
 from lifeloom.core.paging import Paging
-from lifeloom.services.chat.models import Conversation
-from lifeloom.services.feed.models import Note
+from lifeloom.features.lookup.titles import latest
 from lifeloom.services.memory.views import Filter, list_memories
 from lifeloom.services.search.snippets import highlights
-from lifeloom.services.todos.models import Todo
 
 EACH = 3
-SCANNED = 500  # titles are encrypted and not indexed, so the latest are read
 PAGES = {
     "/library": marked("Library"),
     "/agenda": marked("Agenda"),
@@ -46,10 +41,6 @@ def shortcuts(tx: Tx, query: str) -> list[Shortcut]:
     def matching(found: Iterable[Shortcut]) -> list[Shortcut]:
         return [each for each in found if all(w in each.title.casefold() for w in words)][:EACH]
 
-    def latest(table: Any, *conditions: Any) -> Any:
-        titles = select(table.id, table.title).where(*conditions)
-        return tx.exec(titles.order_by(col(table.id).desc()).limit(SCANNED))
-
     memories = list_memories(tx, Filter(q=query), Paging(limit=EACH)).items
     return [
         *matching(Shortcut("right", translate(language, name), url) for url, name in PAGES.items()),
@@ -58,12 +49,7 @@ def shortcuts(tx: Tx, query: str) -> list[Shortcut]:
             for m in memories
             if highlights(m.content, query)
         ),
-        *matching(
-            Shortcut("check", title, "/inbox/todos")
-            for _, title in latest(Todo, Todo.state == "accepted", col(Todo.done_at).is_(None))
-        ),
-        *matching(
-            Shortcut("inbox", t, f"/feed/{i}") for i, t in latest(Note, ~col(Note.dismissed))
-        ),
-        *matching(Shortcut("chat", t, f"/chat/{i}") for i, t in latest(Conversation)),
+        *matching(Shortcut("check", t, "/inbox/todos") for _, t in latest(tx, "todo")),
+        *matching(Shortcut("inbox", t, f"/feed/{i}") for i, t in latest(tx, "note")),
+        *matching(Shortcut("chat", t, f"/chat/{i}") for i, t in latest(tx, "conversation")),
     ]

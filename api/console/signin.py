@@ -77,9 +77,8 @@ def _form(request: Request, error: LifeloomError | None, name: str = "") -> Resp
 
 def _signed_in(request: Request, user_id: int) -> Response:
     with app_of(request).transaction(user_id) as tx:
-        user = users.current_user(tx)
-        if user.language is None and "accept-language" in request.headers:
-            user.language = requested_language(request)
+        if users.current_user(tx).language is None and "accept-language" in request.headers:
+            users.set_language(tx, requested_language(request))
         name = browsers.browser_name(request.headers.get("user-agent", ""))
         secret = credentials.issue(tx, "login", name)[1]
     response = RedirectResponse("/", HTTPStatus.SEE_OTHER)

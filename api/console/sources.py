@@ -6,17 +6,16 @@ from uuid import UUID
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
-from sqlmodel import select
 
 from api.access import Full
 from api.console.rendering import render
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import is_owner, language_for
 from lifeloom.core.errors import LifeloomError
+from lifeloom.core.paging import Paging
 from lifeloom.features.phone import apps
-from lifeloom.services.sources import managing
+from lifeloom.services.sources import items, managing
 from lifeloom.services.sources.connector import Config, connectors
-from lifeloom.services.sources.models import Source, UnreadItem
 
 router = APIRouter(prefix="/settings/sources")
 SHOWN_UNREAD = 50
@@ -67,7 +66,7 @@ def new_source_page(caller: Full, kind: str) -> Response:
 @router.get("/outlook")
 def outlook_page(caller: Full, source: UUID | None = None) -> Response:
     with caller.transaction() as tx:
-        known = managing.views(tx, [tx.need(Source, source)])[0] if source else None
+        known = managing.view_source(tx, source) if source else None
         return render(tx, "sources/outlook.html", source=known)
 
 
@@ -84,14 +83,14 @@ def phone_page(caller: Full, request: Request) -> Response:
 @router.get("/{source_id:uuid}")
 def source_page(caller: Full, source_id: UUID) -> Response:
     with caller.transaction() as tx:
-        [source] = managing.views(tx, [tx.need(Source, source_id)], language_for(tx))
+        source = managing.view_source(tx, source_id, language_for(tx))
         connector = connectors()[source.kind]
-        unread = select(UnreadItem).where(UnreadItem.source_id == source_id).limit(SHOWN_UNREAD)
+        unread = items.list_unread(tx, source_id, Paging(limit=SHOWN_UNREAD)).items
         return render(
             tx,
             "sources/one.html",
             connector=connector,
             source=source,
             fields=[] if connector.page else _form(connector.config, source.config),
-            unread=[(item, LifeloomError(**item.error)) for item in tx.exec(unread)],
+            unread=[(item, LifeloomError(**item.error)) for item in unread],
         )

@@ -15,16 +15,15 @@ from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
 from lifeloom.features.stories import achievements, fears, telling, timeline
-from lifeloom.features.stories.models import Story
 from lifeloom.services.llm.endpoint import endpoint_of
-from lifeloom.services.memory import views
-from lifeloom.services.memory.models import Kind, Profile
+from lifeloom.services.memory import profiles, views
+from lifeloom.services.memory.models import Kind
 
 router = APIRouter()
 
 
 def _profile_page(tx: Tx, profile_id: UUID, template: str, **values: Any) -> Response:
-    profile = profile_view(tx, tx.need(Profile, profile_id))
+    profile = profile_view(tx, profiles.get(tx, profile_id))
     badges = achievements.list_achievements(tx, profile_id)
     return render(tx, f"stories/{template}.html", profile=profile, badges=badges, **values)
 
@@ -57,7 +56,7 @@ def memories_page(
 ) -> Response:
     with caller.transaction() as tx:
         page = views.list_memories(tx, views.Filter(profile_id=profile_id, kind=kind), paging)
-        feared = fears.fears_of(tx, tx.need(Profile, profile_id))
+        feared = fears.fears_of(tx, profiles.get(tx, profile_id))
         return _profile_page(tx, profile_id, "memories", page=page, kind=kind, feared=feared)
 
 
@@ -72,5 +71,5 @@ def timeline_page(caller: Full, profile_id: UUID, paging: Paged) -> Response:
 @router.get("/stories/{story_id}")
 def story_page(caller: Full, story_id: UUID) -> Response:
     with caller.transaction() as tx:
-        story = tx.need(Story, story_id)
+        story = telling.get_story(tx, story_id)
         return _profile_page(tx, story.profile_id, "story", story=story)

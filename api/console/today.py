@@ -8,7 +8,6 @@ from typing import Any
 from babel.dates import format_date
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
-from sqlmodel import col, select
 
 from api.access import Full
 from api.console.inbox import open_approvals
@@ -24,9 +23,8 @@ from lifeloom.features.health.metrics import METRICS, Metric, shown
 from lifeloom.features.ledger import budgets, reports
 from lifeloom.features.ledger.money import written
 from lifeloom.services.feed import notes
-from lifeloom.services.feed.models import Note
 from lifeloom.services.review.queue import count_reviews, list_reviews
-from lifeloom.services.todos.models import Todo
+from lifeloom.services.todos import todos
 
 router = APIRouter()
 DECISIONS = 2
@@ -42,9 +40,6 @@ def today_page(caller: Full, welcomed: bool = False) -> Response:
         if not (welcomed or done.zone or done.data or done.phone or done.chat):
             return RedirectResponse("/welcome", HTTPStatus.SEE_OTHER)
         start, end = day_of(tx, clock.now())
-        todos = select(Todo).where(
-            Todo.state == "accepted", col(Todo.done_at).is_(None), col(Todo.due_at) < end + AHEAD
-        )
         return render(
             tx,
             "today.html",
@@ -53,9 +48,10 @@ def today_page(caller: Full, welcomed: bool = False) -> Response:
             next_midnight=end,
             has_data=done.data,
             agenda=list(islice(occurrences.in_order(tx, clock.now(), end + AHEAD), LINES)),
-            todos=tx.exec(todos.order_by(col(Todo.due_at)).limit(LINES)).all(),
+            todos=todos.due_before(tx, end + AHEAD, LINES),
             **_decisions(tx),
-            **_feed(tx),
+            digest=notes.digest_since(tx, start),
+            notes=notes.latest_unread(tx, LINES),
             **_money(tx),
             health=_health(tx),
         )
@@ -68,16 +64,6 @@ def _decisions(tx: Tx) -> dict[str, Any]:
         "approvals": approvals[:DECISIONS],
         "reviews": reviews[: max(DECISIONS - len(approvals), 0)],
         "to_decide": len(approvals) + count_reviews(tx),
-    }
-
-
-def _feed(tx: Tx) -> dict[str, Any]:
-    latest = select(Note).where(~col(Note.dismissed)).order_by(col(Note.updated_at).desc())
-    todays = latest.where(Note.category == "digest", Note.created_at >= day_of(tx, clock.now())[0])
-    unread = latest.where(Note.category != "digest", ~col(Note.read))
-    return {
-        "digest": next(iter(notes.views(tx, tx.exec(todays.limit(1)).all())), None),
-        "notes": tx.exec(unread.limit(LINES)).all(),
     }
 
 

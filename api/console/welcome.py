@@ -3,16 +3,16 @@
 from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Query, Response
-from sqlmodel import select
 
 from api.access import Full
 from api.console.rendering import render
 from api.v1.accounts import profile_of
 from lifeloom.core.accounts.users import current_user
 from lifeloom.core.app import Tx
+from lifeloom.core.paging import Paging
 from lifeloom.features.phone import connector
-from lifeloom.services.chat.models import Conversation
-from lifeloom.services.events.models import Event, Upload
+from lifeloom.services.chat.conversations import list_conversations
+from lifeloom.services.events import stream
 from lifeloom.services.llm.endpoint import endpoint_of
 from lifeloom.services.sources import managing
 
@@ -31,13 +31,12 @@ class Steps(NamedTuple):
 
 def steps_done(tx: Tx) -> Steps:
     sources = {source.kind for source in managing.sources_of(tx)}
-    has_data = any(tx.exec(select(table.id).limit(1)).first() for table in (Event, Upload))
     return Steps(
         zone=current_user(tx).timezone is not None,
         model=endpoint_of(tx).is_set,
-        data=has_data or bool(sources - {connector.KIND}),
+        data=stream.has_data(tx) or bool(sources - {connector.KIND}),
         phone=connector.KIND in sources,
-        chat=tx.exec(select(Conversation.id).limit(1)).first() is not None,
+        chat=bool(list_conversations(tx, Paging(limit=1)).items),
     )
 
 

@@ -7,16 +7,15 @@ from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
-from sqlmodel import col, select
 
 from api.access import Full, Impartial, Reader
 from api.v1.common import Paged, View
-from lifeloom.core import clock, outbox
+from lifeloom.core import outbox
 from lifeloom.core.accounts import credentials, passwords, users
 from lifeloom.core.accounts.models import Scope, Token
 from lifeloom.core.app import Tx
 from lifeloom.core.language import Language
-from lifeloom.core.paging import Page, page_of
+from lifeloom.core.paging import Page
 from lifeloom.services.gateway import requesters
 
 router = APIRouter(tags=["accounts"])
@@ -81,10 +80,10 @@ def get_profile(caller: Reader) -> Profile:
 def change_profile(caller: Full, changes: ProfileChanges) -> Profile:
     """A new password signs every other browser out. API tokens stay."""
     with caller.transaction() as tx:
-        user = users.current_user(tx)
-        user.language = changes.language or user.language
+        if changes.language:
+            users.set_language(tx, changes.language)
         if changes.timezone:
-            user.timezone = changes.timezone.key
+            users.set_zone(tx, changes.timezone)
             outbox.wake(tx)
         if changes.password is not None:
             requesters.require_impartial(tx, caller.credential)
@@ -110,14 +109,13 @@ def create_token(caller: Full, body: NewToken) -> IssuedToken:
 @router.get("/tokens")
 def list_tokens(caller: Full, paging: Paged) -> Page[TokenView]:
     with caller.transaction() as tx:
-        page = page_of(tx, select(Token).where(Token.kind == "api"), paging)
-        return page.map(TokenView.model_validate)
+        return credentials.list_tokens(tx, "api", paging).map(TokenView.model_validate)
 
 
 @router.delete("/tokens/{token_id}", status_code=204)
 def revoke_token(caller: Full, token_id: UUID) -> None:
     with caller.transaction() as tx:
-        credentials.revoke(tx, tx.need(Token, token_id))
+        credentials.revoke(tx, token_id)
 
 
 @router.get("/logins")
@@ -128,9 +126,8 @@ def list_logins(caller: Full, paging: Paged) -> Page[Login]:
         is_current = token.id == caller.credential
         return Login(token.id, token.name, token.created_at, token.used_at, is_current)
 
-    query = select(Token).where(Token.kind == "login", col(Token.expires_at) > clock.now())
     with caller.transaction() as tx:
-        return page_of(tx, query, paging).map(login)
+        return credentials.list_tokens(tx, "login", paging).map(login)
 
 
 @router.delete("/logins", status_code=204)

@@ -16,7 +16,7 @@ from lifeloom.features.calendar import occurrences, own_calendar, store
 from lifeloom.features.calendar.models import AgendaOptions
 from lifeloom.features.calendar.occurrences import Occurrence
 from lifeloom.features.vault import links
-from lifeloom.services.events.models import Event
+from lifeloom.services.events import stream
 
 router = APIRouter(tags=["calendar and notes"])
 USUAL_DAYS = timedelta(days=7)
@@ -99,4 +99,4 @@ def change_calendar_settings(caller: Full, options: AgendaOptions) -> AgendaOpti
 def get_links(caller: Reader, event_id: UUID) -> links.Links:
     """The notes that a note of the vault links to, and those that link to it."""
     with caller.transaction() as tx:
-        return links.links_of(tx, tx.need(Event, event_id).id)
+        return links.links_of(tx, stream.get_event(tx, event_id).id)

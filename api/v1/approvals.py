@@ -11,7 +11,7 @@ from api.access import Full, Reader
 from api.v1.common import Paged, View
 from lifeloom.core.paging import Page
 from lifeloom.services.gateway import approvals, audit
-from lifeloom.services.gateway.models import Approval, ApprovalStatus
+from lifeloom.services.gateway.models import ApprovalStatus
 from lifeloom.services.gateway.toolbox import own_tools, tools_of
 
 router = APIRouter(tags=["approvals"])
@@ -64,7 +64,7 @@ def list_approvals(
 @router.get("/approvals/{approval_id}")
 def get_approval(caller: Reader, approval_id: UUID) -> ApprovalView:
     with caller.transaction() as tx:
-        return ApprovalView.model_validate(tx.need(Approval, approval_id))
+        return ApprovalView.model_validate(approvals.get_approval(tx, approval_id))
 
 
 @router.post("/approvals/{approval_id}/decision")

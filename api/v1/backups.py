@@ -6,7 +6,6 @@ from typing import Literal
 from uuid import UUID
 
 from fastapi import APIRouter, Response
-from sqlmodel import select
 
 from api.access import Full
 from api.downloads import ZipDownload
@@ -15,7 +14,7 @@ from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import language_for, local_now, require_owner
 from lifeloom.core.app import Tx
 from lifeloom.core.language import explain_stored
-from lifeloom.core.paging import Page, Paging, page_of
+from lifeloom.core.paging import Page, Paging
 from lifeloom.features.backups import export, rotation, schedule
 from lifeloom.features.backups.models import Backup
 from lifeloom.features.backups.schedule import BackupOptions
@@ -72,8 +71,7 @@ def backup_views(tx: Tx, paging: Paging) -> Page[BackupView]:
         error = explain_stored(language_for(tx), row.error)
         return BackupView(row.id, row.created_at, row.path, row.size, row.unreadable, error)
 
-    require_owner(tx)
-    return page_of(tx, select(Backup), paging).map(view)
+    return schedule.list_backups(tx, paging).map(view)
 
 
 def rotation_view(tx: Tx) -> RotationView:

@@ -119,13 +119,13 @@ def list_undelivered(caller: Full) -> Page[UndeliveredAnswer]:
 @router.post("/undelivered/{answer_id}/resend", status_code=204)
 def resend_answer(caller: Full, answer_id: UUID) -> None:
     with caller.transaction() as tx:
-        outgoing.try_again(tx, tx.need(Outgoing, answer_id).series)
+        outgoing.try_again(tx, outgoing.series_of(tx, answer_id))
 
 
 @router.delete("/undelivered/{answer_id}", status_code=204)
 def discard_answer(caller: Full, answer_id: UUID) -> None:
     with caller.transaction() as tx:
-        outgoing.discard(tx, tx.need(Outgoing, answer_id).series)
+        outgoing.discard(tx, outgoing.series_of(tx, answer_id))
 
 
 @router.patch("/chats/{chat_id}")

@@ -6,18 +6,14 @@ from uuid import UUID
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
-from sqlmodel import col, select
 
 from api.access import Full, Reader
 from api.v1.approvals import ApprovalView, AuditView
 from api.v1.common import Paged, View
 from lifeloom.core.app import Tx
-from lifeloom.core.columns import Row
-from lifeloom.core.paging import Page
+from lifeloom.core.paging import Page, Paging
 from lifeloom.services.chat import conversations
-from lifeloom.services.chat.models import ChatMessage, Conversation, MessageState, Role
-from lifeloom.services.events.models import Event
-from lifeloom.services.gateway.models import Approval, AuditEntry
+from lifeloom.services.chat.models import ChatMessage, MessageState, Role
 
 router = APIRouter(prefix="/conversations", tags=["chat"])
 
@@ -60,10 +56,7 @@ class MessageView(BaseModel):
 
 
 def message_views(tx: Tx, messages: Sequence[ChatMessage]) -> list[MessageView]:
-    cited = [UUID(each["event_id"]) for message in messages for each in message.citations or []]
-    events = _by_id(tx, Event, cited)
-    requests = _by_id(tx, Approval, [each for message in messages for each in message.approval_ids])
-    writes = _by_id(tx, AuditEntry, [each for message in messages for each in message.action_ids])
+    events, requests, writes = conversations.references_of(tx, messages)
     return [
         MessageView(
             **message.model_dump(exclude={"citations"}),
@@ -85,10 +78,9 @@ def message_views(tx: Tx, messages: Sequence[ChatMessage]) -> list[MessageView]:
     ]
 
 
-def _by_id[R: Row](tx: Tx, table: type[R], ids: list[UUID]) -> dict[UUID, R]:
-    return (
-        {row.id: row for row in tx.exec(select(table).where(col(table.id).in_(ids)))} if ids else {}
-    )
+def message_page(tx: Tx, conversation_id: UUID, paging: Paging) -> Page[MessageView]:
+    page = conversations.list_messages(tx, conversation_id, paging)
+    return Page(message_views(tx, page.items), page.next_cursor)
 
 
 @router.get("")
@@ -100,22 +92,20 @@ def list_conversations(caller: Reader, paging: Paged) -> Page[ConversationView]:
 @router.get("/{conversation_id}")
 def get_conversation(caller: Reader, conversation_id: UUID) -> ConversationView:
     with caller.transaction() as tx:
-        return ConversationView.model_validate(tx.need(Conversation, conversation_id))
+        return ConversationView.model_validate(conversations.get_conversation(tx, conversation_id))
 
 
 @router.get("/{conversation_id}/messages")
 def list_messages(caller: Reader, conversation_id: UUID, paging: Paged) -> Page[MessageView]:
     """The latest messages, oldest first. `next_cursor` leads to earlier ones."""
     with caller.transaction() as tx:
-        page = conversations.list_messages(tx, conversation_id, paging)
-        return Page(message_views(tx, page.items), page.next_cursor)
+        return message_page(tx, conversation_id, paging)
 
 
 @router.patch("/{conversation_id}")
 def rename_conversation(caller: Full, conversation_id: UUID, body: Rename) -> ConversationView:
     with caller.transaction() as tx:
-        conversation = tx.need(Conversation, conversation_id)
-        conversation.title = body.title
+        conversation = conversations.rename(tx, conversation_id, body.title)
         return ConversationView.model_validate(conversation)
 
 

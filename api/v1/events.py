@@ -15,7 +15,6 @@ from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.clock import Moment
 from lifeloom.core.paging import Page
 from lifeloom.services.events import stream
-from lifeloom.services.events.models import Event
 from lifeloom.services.search.index import record
 
 router = APIRouter(prefix="/events", tags=["events"])
@@ -89,13 +88,13 @@ def list_events(
 @router.get("/{event_id}")
 def get_event(caller: Reader, event_id: UUID) -> EventView:
     with caller.transaction() as tx:
-        return EventView.model_validate(tx.need(Event, event_id))
+        return EventView.model_validate(stream.get_event(tx, event_id))
 
 
 @router.patch("/{event_id}")
 def change_event(caller: Full, event_id: UUID, body: EventChanges) -> EventView:
     with caller.transaction() as tx:
-        return EventView.model_validate(tx.need(Event, event_id).sqlmodel_update(body))
+        return EventView.model_validate(stream.set_pinned(tx, event_id, body.pinned))
 
 
 @router.delete("/{event_id}", status_code=204)

@@ -18,7 +18,7 @@ from lifeloom.core.accounts import users
 from lifeloom.core.clock import Day
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.file_parts import ScratchFile
-from lifeloom.core.paging import Page, page_of
+from lifeloom.core.paging import Page
 from lifeloom.features.health import baselines, comparisons, logs, posts, queries, workouts
 from lifeloom.features.health.baselines import Baseline, Departure
 from lifeloom.features.health.metrics import METRICS, Metric, metric_named
@@ -119,8 +119,7 @@ def list_activities(
     """Newest first, `end` included."""
     queries.check_span(start, end)
     with caller.transaction() as tx:
-        page = page_of(tx, workouts.listed(start, end), paging, by="started_at")
-        return page.map(Activity.model_validate)
+        return workouts.list_workouts(tx, paging, start, end).map(Activity.model_validate)
 
 
 @router.get("/days/{day}")

@@ -8,7 +8,6 @@ from uuid import UUID
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, StringConstraints
-from sqlmodel import select
 
 from api.access import Full, Reader
 from api.downloads import ZipDownload
@@ -16,13 +15,14 @@ from api.v1.common import Paged
 from lifeloom.core import outbox
 from lifeloom.core.accounts.users import language_for, local_now
 from lifeloom.core.language import explain_stored
-from lifeloom.core.paging import Page, page_of
+from lifeloom.core.paging import Page
 from lifeloom.core.zip_stream import zipped
+from lifeloom.features.health import queries
 from lifeloom.features.health.garmin import raw_replies
 from lifeloom.features.health.garmin import sign_in as garmin_sign_in
 from lifeloom.features.health.garmin.client import GarminConfig, HistoryDays, Region
 from lifeloom.features.health.garmin.sign_in import Progress
-from lifeloom.features.health.models import Sync, SyncStatus
+from lifeloom.features.health.models import SyncStatus
 
 router = APIRouter(prefix="/garmin")
 
@@ -68,7 +68,7 @@ def send_code(caller: Full, given: Code) -> Progress:
 def list_syncs(caller: Reader, paging: Paged) -> Page[SyncView]:
     """The runs of the last 90 days."""
     with caller.transaction() as tx:
-        return page_of(tx, select(Sync), paging).map(
+        return queries.list_syncs(tx, paging).map(
             lambda run: SyncView(
                 **run.model_dump(exclude={"user_id", "created_at", "reason"}),
                 started_at=run.created_at,

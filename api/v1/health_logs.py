@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from api.access import Full, Reader
 from api.v1.common import Paged, View
 from lifeloom.core.clock import Day
-from lifeloom.core.paging import Page, page_of
+from lifeloom.core.paging import Page
 from lifeloom.features.health import logs, queries
 from lifeloom.features.health.models import LogKind
 
@@ -37,8 +37,7 @@ def list_logs(
 ) -> Page[LogView]:
     queries.check_span(start, end)
     with caller.transaction() as tx:
-        page = page_of(tx, logs.listed(tx, start, end, kind), paging, by="occurred_at")
-        return page.map(LogView.model_validate)
+        return logs.list_logs(tx, paging, start, end, kind).map(LogView.model_validate)
 
 
 @router.post("", status_code=201)

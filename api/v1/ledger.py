@@ -22,7 +22,6 @@ from lifeloom.features.ledger import (
 from lifeloom.features.ledger.budgets import BudgetView
 from lifeloom.features.ledger.categories import Category
 from lifeloom.features.ledger.entries import EntryView, Filter
-from lifeloom.features.ledger.models import Import
 from lifeloom.features.ledger.money import Currency
 from lifeloom.features.ledger.reports import Month
 from lifeloom.features.ledger.sighting import Kind
@@ -196,7 +195,7 @@ def answer_import(caller: Full, import_id: UUID, body: Answer) -> ImportView:
 def undo_import(caller: Full, import_id: UUID) -> None:
     """Delete the file, and the entries that nothing else shows."""
     with caller.transaction() as tx:
-        delete_upload(tx, tx.need(Import, import_id).id)
+        delete_upload(tx, imports.view_import(tx, import_id).id)
 
 
 @router.get("/export", response_class=Response)

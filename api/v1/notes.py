@@ -11,7 +11,7 @@ from api.v1.common import Paged
 from lifeloom import runs
 from lifeloom.core.paging import Page
 from lifeloom.services.feed import notes
-from lifeloom.services.feed.models import Category, Note
+from lifeloom.services.feed.models import Category
 from lifeloom.services.feed.notes import NoteView
 
 router = APIRouter(tags=["feed"])
@@ -53,16 +53,15 @@ def mark_all_read(caller: Full) -> None:
 @router.get("/notes/{note_id}")
 def get_note(caller: Reader, note_id: UUID) -> NoteView:
     with caller.transaction() as tx:
-        return notes.views(tx, [tx.need(Note, note_id)])[0]
+        return notes.view_note(tx, note_id)
 
 
 @router.patch("/notes/{note_id}")
 def change_note(caller: Full, note_id: UUID, changes: NoteChanges) -> NoteView:
     """A field that is left out keeps its value. A dismissed topic is not raised again."""
     with caller.transaction() as tx:
-        return notes.views(
-            tx, [notes.change_note(tx, note_id, changes.model_dump(exclude_unset=True))]
-        )[0]
+        notes.change_note(tx, note_id, changes.model_dump(exclude_unset=True))
+        return notes.view_note(tx, note_id)
 
 
 @router.post("/runs/{kind}", status_code=202)

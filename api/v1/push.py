@@ -7,16 +7,15 @@ from uuid import UUID
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
-from sqlmodel import select
 
 from api.access import Full, Reader
 from api.v1.common import Paged, View
 from lifeloom.core import outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.app import Tx
-from lifeloom.core.paging import Page, page_of
+from lifeloom.core.paging import Page
 from lifeloom.services.notify import receivers, sending
-from lifeloom.services.notify.models import Device, Push, PushStatus, Receiver, ReceiverKind
+from lifeloom.services.notify.models import PushStatus, Receiver, ReceiverKind
 from lifeloom.services.notify.rules import RULES, PushOptions
 
 router = APIRouter(tags=["notifications"])
@@ -131,13 +130,13 @@ def register_device(caller: Full, body: NewDevice) -> DeviceView:
 @router.delete("/devices/{device_id}", status_code=204)
 def delete_device(caller: Full, device_id: UUID) -> None:
     with caller.transaction() as tx:
-        tx.delete(tx.need(Device, device_id))
+        receivers.remove_device(tx, device_id)
 
 
 @router.get("/pushes")
 def list_pushes(caller: Reader, paging: Paged) -> Page[PushView]:
     with caller.transaction() as tx:
-        return page_of(tx, select(Push), paging).map(PushView.model_validate)
+        return receivers.list_pushes(tx, paging).map(PushView.model_validate)
 
 
 @router.post("/pushes/{push_id}/resend", status_code=202)

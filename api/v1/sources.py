@@ -6,18 +6,16 @@ from uuid import UUID
 
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, StringConstraints
-from sqlmodel import select
 
 from api.access import Full, Reader
 from api.v1.common import Paged
 from lifeloom.core.accounts.users import reach_of
 from lifeloom.core.errors import LifeloomError
-from lifeloom.core.paging import Page, page_of
+from lifeloom.core.paging import Page
 from lifeloom.features.mail import outlook
-from lifeloom.services.sources import items, managing, syncing
+from lifeloom.services.sources import items, managing
 from lifeloom.services.sources.connector import connectors
 from lifeloom.services.sources.managing import SourceView
-from lifeloom.services.sources.models import Source, UnreadItem
 
 router = APIRouter(prefix="/sources", tags=["sources"])
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
@@ -91,7 +89,7 @@ def add_source(caller: Full, new: NewSource) -> SourceView:
 @router.get("/{source_id}")
 def get_source(caller: Reader, source_id: UUID) -> SourceView:
     with caller.transaction() as tx:
-        return managing.views(tx, [tx.need(Source, source_id)])[0]
+        return managing.view_source(tx, source_id)
 
 
 @router.patch("/{source_id}")
@@ -99,10 +97,7 @@ def change_source(caller: Full, source_id: UUID, change: SourceChange) -> Source
     """A secret that is left out is kept, unless the address changes."""
     config = None
     if change.config is not None:
-        with caller.transaction() as tx:
-            source = tx.need(Source, source_id)
-        given = managing.merged(source, change.config)
-        config = managing.check(caller.app, caller.user_id, source.kind, given)
+        config = managing.check_changes(caller.app, caller.user_id, source_id, change.config)
     with caller.transaction() as tx:
         changed = managing.change(tx, source_id, config, change.name, change.paused)
         return managing.views(tx, [changed])[0]
@@ -119,16 +114,14 @@ def remove_source(caller: Full, source_id: UUID, erase: bool = False) -> None:
 def sync_source(caller: Full, source_id: UUID) -> SourceView:
     """Sync now, and try again whatever could not be read."""
     with caller.transaction() as tx:
-        source = tx.need(Source, source_id, lock=True)
-        syncing.retry_unread(tx, source)
-        return managing.views(tx, [source])[0]
+        managing.sync_now(tx, source_id)
+        return managing.view_source(tx, source_id)
 
 
 @router.get("/{source_id}/unread")
 def list_unread(caller: Reader, source_id: UUID, paging: Paged) -> Page[Unread]:
     with caller.transaction() as tx:
-        query = select(UnreadItem).where(UnreadItem.source_id == tx.need(Source, source_id).id)
-        return page_of(tx, query, paging).map(
+        return items.list_unread(tx, source_id, paging).map(
             lambda item: Unread(item.id, item.key, str(LifeloomError(**item.error)))
         )
 
@@ -136,9 +129,9 @@ def list_unread(caller: Reader, source_id: UUID, paging: Paged) -> Page[Unread]:
 @router.get("/unread/{item_id}/raw", response_class=Response)
 def download_unread(caller: Reader, item_id: UUID) -> Response:
     with caller.transaction() as tx:
-        tx.need(UnreadItem, item_id)
+        raw = items.read_raw(tx, item_id)
     return Response(
-        caller.app.files.read(caller.user_id, item_id, items.RAW),
+        raw,
         media_type="application/octet-stream",
         headers={"Content-Disposition": "attachment"},
     )

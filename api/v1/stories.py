@@ -23,7 +23,6 @@ from lifeloom.core.language import Language, translate
 from lifeloom.core.paging import Page
 from lifeloom.features.stories import achievements, telling, timeline
 from lifeloom.features.stories.achievements import AchievementView
-from lifeloom.features.stories.models import Story
 from lifeloom.features.stories.prompt import Length
 from lifeloom.services.memory import profiles
 from lifeloom.services.memory.models import Profile
@@ -98,7 +97,7 @@ def add_profile(caller: Full, body: NewProfile) -> ProfileView:
 def get_profile(caller: Reader, profile_id: UUID) -> ProfileView:
     """`GET /memories?profile_id=` lists what is remembered of them."""
     with caller.transaction() as tx:
-        return profile_view(tx, tx.need(Profile, profile_id))
+        return profile_view(tx, profiles.get(tx, profile_id))
 
 
 Known = Annotated[ProfileView, Depends(get_profile)]  # 404 before a stream begins
@@ -150,7 +149,7 @@ def list_stories(caller: Reader, profile_id: UUID, paging: Paged) -> Page[StoryV
 @router.get("/stories/{story_id}")
 def get_story(caller: Reader, story_id: UUID) -> StoryView:
     with caller.transaction() as tx:
-        return StoryView.model_validate(tx.need(Story, story_id))
+        return StoryView.model_validate(telling.get_story(tx, story_id))
 
 
 @router.delete("/stories/{story_id}", status_code=204)

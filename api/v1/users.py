@@ -5,7 +5,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path
 from pydantic import BaseModel, ConfigDict, Field
-from sqlmodel import col, select
 
 from api.access import Full, Owner
 from api.v1.common import Paged, View
@@ -14,7 +13,7 @@ from lifeloom.core.accounts import credentials, users
 from lifeloom.core.accounts.models import User
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.errors import InvalidError
-from lifeloom.core.paging import Page, offset_of
+from lifeloom.core.paging import Page
 from lifeloom.features.backups.erasure import close_account
 from lifeloom.services.llm import sharing
 
@@ -69,20 +68,14 @@ def _invitation(app: App, user: User) -> Invitation:
 @router.get("/users")
 def list_users(caller: Owner, paging: Paged) -> Page[UserView]:
     """Owner only. The oldest first."""
-    start = offset_of(paging)
-    query = select(User).where(~col(User.is_closed)).order_by(col(User.id))
-    with caller.app.transaction(SYSTEM) as system:
-        found = system.exec(query.offset(start).limit(paging.limit + 1)).all()
-    cursor = str(start + paging.limit) if len(found) > paging.limit else None
-    return Page([_view(caller.app, user) for user in found[: paging.limit]], cursor)
+    return users.list_users(caller.app, paging).map(lambda user: _view(caller.app, user))
 
 
 @router.post("/users", status_code=201)
 def add_user(caller: Owner, body: NewUser) -> Invitation:
     """Owner only. The new user signs in with the link, which works once, within a day."""
     with caller.app.transaction(SYSTEM) as system:
-        user = users.add_user(system, body.name)
-        user.allowance = body.allowance
+        user = users.add_user(system, body.name, allowance=body.allowance)
     with caller.app.transaction(user.id) as tx:
         outbox.wake(tx)  # creates their schedules
     return _invitation(caller.app, user)

@@ -18,6 +18,8 @@ IS_PRIVILEGED = "SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = c
 CHANNEL = "lifeloom"
 KEPT_CONNECTIONS = 4
 SHRINK_SECONDS = 60
+# What SQLAlchemy and the driver raise when the database is down.
+DOWN_ERRORS = (exc.OperationalError, psycopg.OperationalError)
 
 
 class Lock(IntEnum):

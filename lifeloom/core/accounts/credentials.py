@@ -15,6 +15,7 @@ from lifeloom.core.accounts.local_token import local_token
 from lifeloom.core.accounts.models import Scope, Token
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.errors import UnauthenticatedError
+from lifeloom.core.paging import Page, Paging, page_of
 
 Kind = Literal["api", "login", "link"]
 LIFETIMES: dict[Kind, timedelta] = {"login": timedelta(days=90), "link": timedelta(days=1)}
@@ -74,8 +75,14 @@ def revoke_secret(tx: Tx, secret: str) -> None:
     tx.announce(REVOKED_TOPIC)
 
 
-def revoke(tx: Tx, token: Token) -> None:
-    tx.delete(token)
+def list_tokens(tx: Tx, kind: Kind, paging: Paging) -> Page[Token]:
+    """Those that have not expired."""
+    is_valid = col(Token.expires_at).is_(None) | (col(Token.expires_at) > clock.now())
+    return page_of(tx, select(Token).where(Token.kind == kind, is_valid), paging)
+
+
+def revoke(tx: Tx, token_id: UUID) -> None:
+    tx.delete(tx.need(Token, token_id))
     tx.announce(REVOKED_TOPIC)
 
 

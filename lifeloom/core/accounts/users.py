@@ -13,6 +13,7 @@ from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.errors import ConflictError, ForbiddenError, InvalidError, NotFoundError
 from lifeloom.core.language import Language
 from lifeloom.core.network import Reach
+from lifeloom.core.paging import Page, Paging, offset_of
 
 OWNER_NAME = "owner"
 _UNSET_CLOCK = datetime(1971, 1, 1, tzinfo=UTC)
@@ -27,14 +28,18 @@ def owner_id(app: App) -> int:
         return (owner or add_user(tx, OWNER_NAME, is_owner=True)).id
 
 
-def add_user(system: Tx, name: str, *, is_owner: bool = False) -> User:
+def add_user(
+    system: Tx, name: str, *, is_owner: bool = False, allowance: int | None = None
+) -> User:
     name = name.strip()
     if not (0 < len(name) <= 100 and name.isprintable()):
         raise InvalidError("A user's name needs 1 to 100 characters.")
     system.serialise("users")
     if find_user(system, name):
         raise ConflictError("There is already a user called $name. Choose another name.", name=name)
-    user = User(name=name, name_digest=_name_digest(system, name), is_owner=is_owner)
+    user = User(
+        name=name, name_digest=_name_digest(system, name), is_owner=is_owner, allowance=allowance
+    )
     system.add(user)
     system.flush()
     return user
@@ -43,6 +48,16 @@ def add_user(system: Tx, name: str, *, is_owner: bool = False) -> User:
 def find_user(system: Tx, name: str) -> User | None:
     query = select(User).where(User.name_digest == _name_digest(system, name))
     return system.exec(query).first()
+
+
+def list_users(app: App, paging: Paging) -> Page[User]:
+    """The oldest first."""
+    start = offset_of(paging)
+    query = select(User).where(~col(User.is_closed)).order_by(col(User.id))
+    with app.transaction(SYSTEM) as system:
+        found = system.exec(query.offset(start).limit(paging.limit + 1)).all()
+    cursor = str(start + paging.limit) if len(found) > paging.limit else None
+    return Page(found[: paging.limit], cursor)
 
 
 def all_user_ids(app: App) -> list[int]:
@@ -85,6 +100,10 @@ def is_owner(tx: Tx) -> bool:
 def require_owner(tx: Tx) -> None:
     if not is_owner(tx):
         raise ForbiddenError("Only the owner of this Lifeloom can do that.")
+
+
+def set_zone(tx: Tx, zone: ZoneInfo) -> None:
+    current_user(tx).timezone = zone.key
 
 
 def zone_of(tx: Tx) -> ZoneInfo:
@@ -138,6 +157,10 @@ def day_of(tx: Tx, moment: datetime) -> tuple[datetime, datetime]:
 def day_in(zone: ZoneInfo, moment: datetime) -> tuple[datetime, datetime]:
     day = moment.astimezone(zone).date()
     return datetime.combine(day, time(), zone), datetime.combine(day + timedelta(1), time(), zone)
+
+
+def set_language(tx: Tx, language: Language) -> None:
+    current_user(tx).language = language
 
 
 def language_for(tx: Tx) -> Language:

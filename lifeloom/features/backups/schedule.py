@@ -20,6 +20,7 @@ from lifeloom.core.durable_files import PARTIAL
 from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.core.language import explain, translate
 from lifeloom.core.outbox import Job, Task
+from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.features.backups.backup import check_passphrase, dated_name, write_backup
 from lifeloom.features.backups.models import TOPIC, Backup
 from lifeloom.services.events.orphans import delete_orphaned_files
@@ -62,6 +63,11 @@ def back_up_now(tx: Tx) -> None:
     if not is_running(tx):
         outbox.enqueue(tx, KIND, [_ASKED])
     tx.announce(TOPIC)
+
+
+def list_backups(tx: Tx, paging: Paging) -> Page[Backup]:
+    require_owner(tx)
+    return page_of(tx, select(Backup), paging)
 
 
 def is_running(tx: Tx) -> bool:

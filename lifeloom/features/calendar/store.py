@@ -14,6 +14,7 @@ from lifeloom.core.accounts.users import language_for, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.language import translate
+from lifeloom.core.rows import has_any
 from lifeloom.features.calendar import reminders, wording
 from lifeloom.features.calendar.models import KIND, TOPIC, Appointment
 from lifeloom.features.calendar.parts import Entry, bounds, codec
@@ -110,3 +111,7 @@ def _draft(tx: Tx, entry: Entry, source: str, name: str, upload: Upload | None) 
         upload_id=upload.id if upload else None,
         quiet=not is_news or bool(upload and upload.quiet),
     )
+
+
+def has_appointments(tx: Tx) -> bool:
+    return has_any(tx, Appointment)

@@ -31,6 +31,12 @@ def usable_bot(app: App, user_id: int, bot_id: UUID) -> Bot:
     raise NotFoundError("That item does not exist. It may have been deleted.")
 
 
+def find_bot(app: App, bot_id: UUID) -> Bot | None:
+    """Whoever's it is."""
+    with app.transaction(SYSTEM) as system:
+        return system.get(Bot, bot_id)
+
+
 def add_bot(tx: Tx, service: AnyApp) -> Bot:
     """The credentials are tried first."""
     if tx.exec(select(func.count()).select_from(Bot)).one() >= MAX_BOTS:

@@ -76,6 +76,10 @@ def queue(
     return series
 
 
+def series_of(tx: Tx, part_id: UUID) -> int:
+    return tx.need(Outgoing, part_id).series
+
+
 def try_again(tx: Tx, series: int) -> None:
     """Queue the parts that were given up on."""
     statement = update(Outgoing).where(

@@ -14,6 +14,7 @@ from lifeloom.core.app import Tx
 from lifeloom.core.clock import Moment
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.language import Language, marked, translate
+from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.features.health.describing import LOG_KIND, SOURCE, record_quietly
 from lifeloom.features.health.metrics import duration
 from lifeloom.features.health.models import TOPIC, Log, LogKind
@@ -136,7 +137,17 @@ def line(language: Language, log: Log) -> str:
     return ": ".join(filter(None, [translate(language, TITLES[log.kind]), detail(language, log)]))
 
 
-def listed(
+def list_logs(
+    tx: Tx,
+    paging: Paging,
+    start: date | None = None,
+    end: date | None = None,
+    kind: LogKind | None = None,
+) -> Page[Log]:
+    return page_of(tx, _within(tx, start, end, kind), paging, by="occurred_at")
+
+
+def _within(
     tx: Tx, start: date | None = None, end: date | None = None, kind: LogKind | None = None
 ) -> SelectOfScalar[Log]:
     """Without those that wait for review."""
@@ -149,11 +160,11 @@ def listed(
 
 
 def between(tx: Tx, start: date, end: date, kind: LogKind | None = None) -> list[Log]:
-    return list(tx.exec(listed(tx, start, end, kind).order_by(col(Log.occurred_at))))
+    return list(tx.exec(_within(tx, start, end, kind).order_by(col(Log.occurred_at))))
 
 
 def open_fast(tx: Tx) -> Log | None:
-    query = listed(tx, kind="fasting").where(col(Log.ended_at).is_(None))
+    query = _within(tx, kind="fasting").where(col(Log.ended_at).is_(None))
     return tx.exec(query.order_by(col(Log.occurred_at).desc())).first()
 
 

@@ -7,11 +7,13 @@ from datetime import date, timedelta
 from typing import Literal
 from uuid import UUID
 
+from sqlmodel import select
+
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
-from lifeloom.core.paging import Page, Paging, offset_of
+from lifeloom.core.paging import Page, Paging, offset_of, page_of
 from lifeloom.features.health.metrics import METRICS, Metric
-from lifeloom.features.health.models import Curve, Origin
+from lifeloom.features.health.models import Curve, Origin, Sync
 
 Period = Literal["day", "week", "month"]
 _TOTALS = [name for name, metric in METRICS.items() if metric.is_total]
@@ -148,3 +150,7 @@ def _periods(period: Period, start: date, end: date) -> list[date]:
         return [date(month // 12, month % 12 + 1, 1) for month in months]
     first, step = (start - timedelta(start.weekday()), 7) if period == "week" else (start, 1)
     return [first + timedelta(n) for n in range(0, (end - first).days + 1, step)]
+
+
+def list_syncs(tx: Tx, paging: Paging) -> Page[Sync]:
+    return page_of(tx, select(Sync), paging)

@@ -11,7 +11,7 @@ from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
 from lifeloom.core.language import counted
-from lifeloom.core.paging import Paging, page_of
+from lifeloom.core.paging import Paging
 from lifeloom.features.health import baselines, comparisons, log_tools, logs, queries, workouts
 from lifeloom.features.health import questions as asked
 from lifeloom.features.health.describing import figures, workout_line
@@ -156,7 +156,7 @@ def _activities(tx: Tx, arguments: Span, origin: Origin) -> Result:
 
 def _logs(tx: Tx, arguments: Span, origin: Origin) -> Result:
     start, end = _span(tx, arguments, origin, days=7)
-    page = page_of(tx, logs.listed(tx, start, end), Paging(limit=MAX_LINES), by="occurred_at")
+    page = logs.list_logs(tx, Paging(limit=MAX_LINES), start, end)
     more = "There are earlier entries too." if page.next_cursor else ""
     lines = [_log_line(tx, each) for each in page.items]
     return _result(lines, f"Nothing was logged from {start} to {end}.", more)

@@ -12,6 +12,7 @@ from sqlmodel import col, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from lifeloom.core.app import Tx
+from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.features.health.models import Workout
 
 _LONGEST_RACE = timedelta(days=1)
@@ -56,7 +57,13 @@ def _counted() -> SelectOfScalar[Workout]:
     return select(Workout).where(is_best(), ~_is_leg())
 
 
-def listed(start: date | None = None, end: date | None = None) -> SelectOfScalar[Workout]:
+def list_workouts(
+    tx: Tx, paging: Paging, start: date | None = None, end: date | None = None
+) -> Page[Workout]:
+    return page_of(tx, _within(start, end), paging, by="started_at")
+
+
+def _within(start: date | None, end: date | None) -> SelectOfScalar[Workout]:
     return _counted().where(col(Workout.day).between(start or date.min, end or date.max))
 
 
@@ -66,7 +73,7 @@ def days_with_one(tx: Tx, start: date, end: date) -> set[date]:
 
 
 def between(tx: Tx, start: date, end: date) -> list[Workout]:
-    return list(tx.exec(listed(start, end).order_by(col(Workout.started_at))))
+    return list(tx.exec(_within(start, end).order_by(col(Workout.started_at))))
 
 
 def by_sport(workouts: Iterable[Workout]) -> list[Total]:

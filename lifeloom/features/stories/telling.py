@@ -89,6 +89,10 @@ def gist_of(story: Story, summary: str) -> str:
     return prompt.cut(" ".join(f"“{story.title}” {summary}".split()), prompt.GIST_CHARACTERS)
 
 
+def get_story(tx: Tx, story_id: UUID) -> Story:
+    return tx.need(Story, story_id)
+
+
 def list_stories(tx: Tx, profile_id: UUID, paging: Paging) -> Page[Story]:
     profile = tx.need(Profile, profile_id)
     return page_of(tx, select(Story).where(Story.profile_id == profile.id), paging)

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from uuid import UUID
 
+from sqlalchemy.dialects.postgresql import distinct_on
 from sqlmodel import col, func, select
 
 from lifeloom.core import clock, outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import NotFoundError
 from lifeloom.core.paging import Page, Paging, page_of
+from lifeloom.core.rows import by_id
 from lifeloom.services.chat.models import ChatMessage, Conversation
 from lifeloom.services.chat.statements import queue_for_learning
 from lifeloom.services.events import stream
-from lifeloom.services.events.models import Upload
+from lifeloom.services.events.models import Event, Upload
 from lifeloom.services.gateway import approvals, audit
 from lifeloom.services.gateway.models import Approval, AuditEntry
 
@@ -102,6 +104,14 @@ def as_draft(message: ChatMessage) -> stream.Draft:
     )
 
 
+def get_conversation(tx: Tx, conversation_id: UUID) -> Conversation:
+    return tx.need(Conversation, conversation_id)
+
+
+def rename(tx: Tx, conversation_id: UUID, title: str) -> Conversation:
+    return get_conversation(tx, conversation_id).sqlmodel_update({"title": title})
+
+
 def list_conversations(tx: Tx, paging: Paging) -> Page[Conversation]:
     return page_of(tx, select(Conversation), paging, by="updated_at")
 
@@ -112,6 +122,31 @@ def list_messages(tx: Tx, conversation_id: UUID, paging: Paging) -> Page[ChatMes
     query = select(ChatMessage).where(ChatMessage.conversation_id == conversation_id)
     page = page_of(tx, query, paging)
     return Page(page.items[::-1], page.next_cursor)
+
+
+def message_counts(tx: Tx, conversation_ids: Sequence[UUID]) -> dict[UUID, int]:
+    whose = col(ChatMessage.conversation_id)
+    query = select(whose, func.count()).where(whose.in_(conversation_ids))
+    return dict(tx.exec(query.group_by(whose)).all())
+
+
+def last_questions(tx: Tx, conversation_ids: Sequence[UUID]) -> dict[UUID, str]:
+    whose = col(ChatMessage.conversation_id)
+    asked = select(whose, ChatMessage.content).ext(distinct_on(whose))
+    asked = asked.where(whose.in_(conversation_ids), ChatMessage.role == "user")
+    return dict(tx.exec(asked.order_by(whose, col(ChatMessage.id).desc())).all())
+
+
+def references_of(
+    tx: Tx, messages: Sequence[ChatMessage]
+) -> tuple[dict[UUID, Event], dict[UUID, Approval], dict[UUID, AuditEntry]]:
+    """What the messages cite, request and wrote."""
+    cited = [UUID(each["event_id"]) for message in messages for each in message.citations or []]
+    return (
+        by_id(tx, Event, cited),
+        by_id(tx, Approval, [each for message in messages for each in message.approval_ids]),
+        by_id(tx, AuditEntry, [each for message in messages for each in message.action_ids]),
+    )
 
 
 def request_stop(tx: Tx, conversation_id: UUID) -> None:

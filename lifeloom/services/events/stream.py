@@ -15,6 +15,7 @@ from lifeloom.core import clock, outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.paging import Page, Paging, page_of
+from lifeloom.core.rows import has_any
 from lifeloom.services.events.models import Event, Upload, UploadLink
 
 MAX_TEXT_CHARACTERS = 10_000_000
@@ -81,6 +82,22 @@ def store(tx: Tx, drafts: Sequence[Draft]) -> Stored:
     return Stored([ids[identity] for identity in identities], added, changed)
 
 
+def get_event(tx: Tx, event_id: UUID) -> Event:
+    return tx.need(Event, event_id)
+
+
+def get_upload(tx: Tx, upload_id: UUID) -> Upload:
+    return tx.need(Upload, upload_id)
+
+
+def set_pinned(tx: Tx, event_id: UUID, pinned: bool) -> Event:
+    return get_event(tx, event_id).sqlmodel_update({"pinned": pinned})
+
+
+def has_data(tx: Tx) -> bool:
+    return has_any(tx, Event) or has_any(tx, Upload)
+
+
 def list_events(
     tx: Tx, paging: Paging, kind: str | None = None, source: str | None = None
 ) -> Page[Event]:
@@ -128,6 +145,14 @@ def attachments_of(tx: Tx, event_ids: Sequence[UUID]) -> Sequence[Upload]:
         col(UploadLink.event_id).in_(event_ids), UploadLink.role == "attachment"
     )
     return tx.exec(select(Upload).where(col(Upload.id).in_(linked)).order_by(col(Upload.id))).all()
+
+
+def carriers_of(tx: Tx, upload_id: UUID, limit: int) -> Sequence[Event]:
+    """The events to which the file is attached."""
+    linked = select(UploadLink.event_id).where(
+        UploadLink.upload_id == upload_id, UploadLink.role == "attachment"
+    )
+    return tx.exec(select(Event).where(col(Event.id).in_(linked)).limit(limit)).all()
 
 
 def delete_thread(tx: Tx, source: str, thread: str) -> None:

@@ -17,6 +17,7 @@ from lifeloom.services.notify import sending
 from lifeloom.services.notify.models import Push, PushStatus
 
 TOPIC = sending.TOPIC
+_LATEST = select(Note).where(~col(Note.dismissed)).order_by(col(Note.updated_at).desc())
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,20 @@ def list_notes(
         query = query.where(Note.pinned == pinned)
     page = page_of(tx, query, paging, by="updated_at")
     return Page(views(tx, page.items), page.next_cursor)
+
+
+def view_note(tx: Tx, note_id: UUID) -> NoteView:
+    return views(tx, [tx.need(Note, note_id)])[0]
+
+
+def digest_since(tx: Tx, start: datetime) -> NoteView | None:
+    query = _LATEST.where(Note.category == "digest", Note.created_at >= start).limit(1)
+    return next(iter(views(tx, tx.exec(query).all())), None)
+
+
+def latest_unread(tx: Tx, limit: int) -> Sequence[Note]:
+    """Without digests."""
+    return tx.exec(_LATEST.where(Note.category != "digest", ~col(Note.read)).limit(limit)).all()
 
 
 def notes_citing(tx: Tx, event_id: UUID) -> list[Note]:

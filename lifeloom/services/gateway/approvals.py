@@ -89,6 +89,10 @@ def withdraw_all(tx: Tx, conversation_id: UUID) -> None:
         _decided(tx, approval, "rejected", None)
 
 
+def get_approval(tx: Tx, approval_id: UUID) -> Approval:
+    return tx.need(Approval, approval_id)
+
+
 def list_approvals(tx: Tx, paging: Paging, status: ApprovalStatus | None = None) -> Page[Approval]:
     query = select(Approval)
     return page_of(tx, query.where(Approval.status == status) if status else query, paging)

@@ -39,6 +39,10 @@ def own(tx: Tx) -> Profile:
     return profile
 
 
+def get(tx: Tx, profile_id: UUID) -> Profile:
+    return tx.need(Profile, profile_id)
+
+
 def others(tx: Tx) -> Sequence[Profile]:
     return tx.exec(_OTHERS).all()
 

@@ -16,8 +16,9 @@ from lifeloom.core.app import Tx
 from lifeloom.core.errors import ConflictError
 from lifeloom.core.network import Reach
 from lifeloom.core.offers import offered
+from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.services.notify import apprise
-from lifeloom.services.notify.models import Device, Receiver, ReceiverKind
+from lifeloom.services.notify.models import Device, Push, Receiver, ReceiverKind
 from lifeloom.services.remote import smtp, webhooks
 
 FROM_ENVIRONMENT = UUID(int=0)
@@ -123,6 +124,15 @@ def register_device(tx: Tx, device_id: str, token: str, name: str) -> Device:
     device.token, device.name = token, name
     tx.add(device)
     return device
+
+
+def remove_device(tx: Tx, device_id: UUID) -> None:
+    tx.delete(tx.need(Device, device_id))
+
+
+def list_pushes(tx: Tx, paging: Paging) -> Page[Push]:
+    """What was sent to the receivers, or waits to be."""
+    return page_of(tx, select(Push), paging)
 
 
 def targets_of(tx: Tx, receiver: Receiver) -> list[Target]:

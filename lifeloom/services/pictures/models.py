@@ -1,6 +1,7 @@
 """The table of what was read from each uploaded image."""
 
 from typing import Any
+from uuid import UUID
 
 from sqlmodel import Field
 
@@ -29,3 +30,9 @@ class Screenshot(Row, table=True):
         """The image as JPEGs, from the top."""
         names = map(page_name, range(min(self.pages, limit)))
         return [tx.app.files.read(tx.user_id, self.id, name) for name in names]
+
+
+def ocr_lines(tx: Tx, upload_id: UUID) -> list[dict[str, Any]]:
+    """Empty if the upload is no image, or has not been read."""
+    screenshot = tx.get(Screenshot, upload_id)
+    return screenshot.lines if screenshot else []

@@ -14,8 +14,9 @@ from lifeloom.core.app import Tx
 from lifeloom.core.backlog import is_outage, unexpected
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import LifeloomError
+from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.services.sources.connector import TOPIC
-from lifeloom.services.sources.models import SourceItem, UnreadItem
+from lifeloom.services.sources.models import Source, SourceItem, UnreadItem
 
 RAW = "raw"
 
@@ -70,6 +71,15 @@ def set_aside(tx: Tx, source_id: UUID, key: str, raw: bytes, error: Exception) -
     tx.add(item)
     tx.app.files.write(tx.user_id, item.id, RAW, raw)
     tx.announce(TOPIC)
+
+
+def list_unread(tx: Tx, source_id: UUID, paging: Paging) -> Page[UnreadItem]:
+    query = select(UnreadItem).where(UnreadItem.source_id == tx.need(Source, source_id).id)
+    return page_of(tx, query, paging)
+
+
+def read_raw(tx: Tx, item_id: UUID) -> bytes:
+    return tx.app.files.read(tx.user_id, tx.need(UnreadItem, item_id).id, RAW)
 
 
 def settle(tx: Tx, source_id: UUID, key: str) -> None:

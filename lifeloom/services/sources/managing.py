@@ -78,6 +78,12 @@ def add(tx: Tx, kind: str, config: Config, name: str = "") -> Source:
     return source
 
 
+def check_changes(app: App, user_id: int, source_id: UUID, changes: dict[str, Any]) -> Config:
+    with app.transaction(user_id) as tx:
+        source = tx.need(Source, source_id)
+    return check(app, user_id, source.kind, merged(source, changes))
+
+
 def merged(source: Source, changes: dict[str, Any]) -> dict[str, Any]:
     """The saved settings with these changes. A secret does not follow to another address."""
     kind = connectors()[source.kind].config
@@ -128,6 +134,15 @@ def remove(tx: Tx, source_id: UUID, erase: bool) -> None:
     tx.delete(source)
     outbox.wake(tx)
     tx.announce(TOPIC)
+
+
+def sync_now(tx: Tx, source_id: UUID) -> None:
+    """And try again whatever could not be read."""
+    syncing.retry_unread(tx, tx.need(Source, source_id, lock=True))
+
+
+def view_source(tx: Tx, source_id: UUID, language: Language = "en") -> SourceView:
+    return views(tx, [tx.need(Source, source_id)], language)[0]
 
 
 def sources_of(tx: Tx, *kinds: str) -> list[Source]:

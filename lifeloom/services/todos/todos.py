@@ -1,5 +1,6 @@
 """To-dos, and when each next reminds."""
 
+from collections.abc import Iterable, Sequence
 from datetime import datetime, time, timedelta
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from lifeloom.core.app import Tx
 from lifeloom.core.clock import Moment
 from lifeloom.core.errors import ConflictError, InvalidError
 from lifeloom.core.paging import Page, Paging, page_of
+from lifeloom.core.rows import by_id
 from lifeloom.services.todos.models import Repeat, Todo
 from lifeloom.services.todos.repeats import next_after
 
@@ -91,6 +93,23 @@ def list_todos(tx: Tx, paging: Paging, done: bool | None = None) -> Page[Todo]:
     if done is not None:
         query = query.where(col(Todo.done_at).is_not(None) if done else col(Todo.done_at).is_(None))
     return page_of(tx, query, paging)
+
+
+def due_before(tx: Tx, moment: datetime, limit: int) -> Sequence[Todo]:
+    """The open ones, the earliest first."""
+    query = select(Todo).where(
+        Todo.state == "accepted", col(Todo.done_at).is_(None), col(Todo.due_at) < moment
+    )
+    return tx.exec(query.order_by(col(Todo.due_at)).limit(limit)).all()
+
+
+def found_in(tx: Tx, event_id: UUID, limit: int) -> Sequence[Todo]:
+    query = select(Todo).where(Todo.event_id == event_id, Todo.state != "rejected")
+    return tx.exec(query.order_by(col(Todo.id)).limit(limit)).all()
+
+
+def by_ids(tx: Tx, ids: Iterable[UUID | None]) -> dict[UUID, Todo]:
+    return by_id(tx, Todo, list(filter(None, ids)))
 
 
 def occurrence_after(tx: Tx, todo: Todo, moment: datetime) -> datetime | None:
