@@ -10,15 +10,15 @@ from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.gzip import GZipMiddleware
 
-from api import connections, hooks, mcp_server
+from api import bot_connections, hooks, mcp_server
 from api.access import BEARER
 from api.android import routers as android
 from api.console.routers import ROUTERS as PAGES
 from api.fair_use import FairUse
 from api.gate import Gate
 from api.hub import Hub
-from api.measuring import Measuring
 from api.problems import Problem, handle_errors
+from api.request_metrics import Measuring
 from api.v1.routers import ROUTERS as ROUTES
 from lifeloom.core.app import App
 from lifeloom.core.database import keep_pool_small
@@ -35,7 +35,7 @@ def create_api(app: App, temporal_ui: str | None = None) -> FastAPI:
         await asyncio.to_thread(queue_stale_vectors, app)
         listening = asyncio.create_task(hub.run(app.database_url))
         shrinking = asyncio.create_task(keep_pool_small(app.engine))
-        async with connections.serving(api):
+        async with bot_connections.serving(api):
             yield
         listening.cancel()
         shrinking.cancel()

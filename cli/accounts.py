@@ -5,8 +5,8 @@ from uuid import UUID
 
 import typer
 
-from cli.output import AsJson, bold, local_time, plain, print_json
-from cli.server import connect
+from cli.connection import connect
+from cli.output import AsJson, bold, listed, local_time, plain
 from lifeloom.core.errors import NotFoundError
 
 commands = typer.Typer()
@@ -43,10 +43,7 @@ def list_users(as_json: AsJson = False) -> None:
 
     Example: lifeloom user list --json
     """
-    if as_json:
-        print_json({"items": _all("/users")})
-        return
-    for user in _all("/users"):
+    for user in listed({"items": _all("/users")}, as_json):
         facts = [f"last seen {local_time(user['seen_at'])}" if user["seen_at"] else "invited"]
         if user["allowance"] is not None:
             facts.append(f"{user['tokens_today']:,} of {user['allowance']:,} tokens today")
@@ -113,10 +110,7 @@ def list_tokens(as_json: AsJson = False) -> None:
 
     Example: lifeloom token list
     """
-    if as_json:
-        print_json({"items": _all("/tokens")})
-        return
-    for token in _all("/tokens"):
+    for token in listed({"items": _all("/tokens")}, as_json):
         used = f"last used {local_time(token['used_at'])}" if token["used_at"] else "never used"
         typer.echo(f"{token['id']}  {bold(token['name'])}  {token['scope']}, {used}")
 

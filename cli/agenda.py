@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from cli.output import AsJson, bold, dim, plain, print_json
-from cli.server import connect
+from cli.connection import connect
+from cli.output import AsJson, bold, dim, listed, plain
 
 commands = typer.Typer()
 agenda = typer.Typer()
@@ -35,17 +35,13 @@ def show(
     while cursor := page["next_cursor"]:
         more = client.get("/calendar", start=start, end=end, cursor=cursor)
         page = more | {"items": page["items"] + more["items"]}
-    if as_json:
-        print_json(page)
-        return
-    for day, items in groupby(page["items"], lambda item: item["start"][:10]):
+    none = "No appointments. Add a calendar with `lifeloom import FILE.ics`."
+    for day, items in groupby(listed(page, as_json, none), lambda item: item["start"][:10]):
         typer.echo(bold(f"{datetime.fromisoformat(day):%a} {day}"))
         for item in items:
             notes = [item["location"], item["is_own"] and item["event_id"]]
             extra = dim("  ".join(filter(None, notes)))
             typer.echo(f"  {_hours(item):11}  {plain(item['title'])}  {extra}")
-    if not page["items"]:
-        typer.echo("No appointments. Add a calendar with `lifeloom import FILE.ics`.")
 
 
 def _hours(item: dict[str, Any]) -> str:

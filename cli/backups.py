@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from cli.connection import connect
 from cli.output import dim, local_time, plain
-from cli.server import connect
 from lifeloom.core.errors import ConflictError, LifeloomError, SetupError
 from lifeloom.core.garbage_collection import quick_imports
 from lifeloom.core.language import counted

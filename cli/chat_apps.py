@@ -4,15 +4,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from cli.output import AsJson, bold, dim, local_time, plain, print_json
-from cli.server import connect
+from cli.connection import connect
+from cli.output import AsJson, bold, dim, listed, local_time, plain, print_json
 
-commands = typer.Typer()
-apps = typer.Typer()
-commands.add_typer(apps, name="chat-apps")
+commands = typer.Typer(name="chat-apps")
 
 
-@apps.callback(invoke_without_command=True)
+@commands.callback(invoke_without_command=True)
 def list_apps(context: typer.Context, as_json: AsJson = False) -> None:
     """List the Slack and WeCom bots with their state and your chats, or change them.
 
@@ -21,12 +19,7 @@ def list_apps(context: typer.Context, as_json: AsJson = False) -> None:
     if context.invoked_subcommand:
         return
     page = connect().get("/chat-apps")
-    if as_json:
-        print_json(page)
-        return
-    if not page["items"]:
-        typer.echo("None is set up. `lifeloom chat-apps add --help` says how.")
-    for bot in page["items"]:
+    for bot in listed(page, as_json, "None is set up. `lifeloom chat-apps add --help` says how."):
         state = plain(bot["error"] or bot["state"])
         typer.echo(f"{dim(bot['id'])}  {bold(bot['kind'])} {plain(bot['name'])}  {state}")
         for chat in bot["chats"]:
@@ -39,7 +32,7 @@ def list_apps(context: typer.Context, as_json: AsJson = False) -> None:
             typer.echo(f"  {dim(chat['id'])}  {plain(chat['name'])}  {described}")
 
 
-@apps.command()
+@commands.command()
 def add(kind: Literal["slack", "wecom_bot", "wecom_app", "wecom_robot"]) -> None:
     """Set up a bot, and print its id. It asks for each credential.
 
@@ -59,7 +52,7 @@ def add(kind: Literal["slack", "wecom_bot", "wecom_app", "wecom_robot"]) -> None
         typer.echo(f"Give WeCom this callback address: {bot['callback_url']}", err=True)
 
 
-@apps.command()
+@commands.command()
 def manifest() -> None:
     """Print the manifest from which to create the Slack app.
 
@@ -70,7 +63,7 @@ def manifest() -> None:
     print_json(MANIFEST)
 
 
-@apps.command()
+@commands.command()
 def link(bot_id: str) -> None:
     """Print a one-time code. Send it to the bot in a direct message.
 
@@ -81,7 +74,7 @@ def link(bot_id: str) -> None:
     typer.echo(f"It works once, until {local_time(new['expires_at'])}.", err=True)
 
 
-@apps.command("set")
+@commands.command("set")
 def change(
     chat_id: str,
     allow: Annotated[bool | None, typer.Option(help="Answer you in this group.")] = None,
@@ -96,7 +89,7 @@ def change(
     connect().send("PATCH", f"/chat-apps/chats/{chat_id}", json=changes)
 
 
-@apps.command()
+@commands.command()
 def unlink(chat_id: str) -> None:
     """Unlink an account, or forget a group.
 
@@ -105,7 +98,7 @@ def unlink(chat_id: str) -> None:
     connect().send("DELETE", f"/chat-apps/chats/{chat_id}")
 
 
-@apps.command()
+@commands.command()
 def remove(bot_id: str) -> None:
     """Remove a bot, and unlink every account that uses it.
 

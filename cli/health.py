@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from cli.connection import connect
 from cli.output import AsJson, bold, dim, local_time, plain, print_json
-from cli.server import connect
 
-commands = typer.Typer()
-health = typer.Typer(help="Health data, the health log and Garmin.", no_args_is_help=True)
-commands.add_typer(health, name="health")
+commands = typer.Typer(
+    name="health", help="Health data, the health log and Garmin.", no_args_is_help=True
+)
 Day = Annotated[str | None, typer.Option(help="A date, such as 2027-03-01.")]
 
 
@@ -35,7 +35,7 @@ def _print(answer: Any, lines: list[str], as_json: bool) -> None:
         )
 
 
-@health.command()
+@commands.command()
 def day(
     date: Annotated[str | None, typer.Argument(help="Default: today.")] = None,
     as_json: AsJson = False,
@@ -50,7 +50,7 @@ def day(
     _print(found, lines, as_json)
 
 
-@health.command()
+@commands.command()
 def metric(
     name: str, start: Day = None, end: Day = None, limit: int = 30, as_json: AsJson = False
 ) -> None:
@@ -62,7 +62,7 @@ def metric(
     _print(page, [f"{v['date']}  {v['value']:g} {v['unit']}" for v in page["items"]], as_json)
 
 
-@health.command()
+@commands.command()
 def workouts(start: Day = None, end: Day = None, limit: int = 30, as_json: AsJson = False) -> None:
     """List workouts.
 
@@ -72,7 +72,7 @@ def workouts(start: Day = None, end: Day = None, limit: int = 30, as_json: AsJso
     _print(page, [*map(_workout, page["items"])], as_json)
 
 
-@health.command()
+@commands.command()
 def log(
     kind: Literal["meal", "alcohol", "supplement", "feeling", "fasting"],
     text: Annotated[str, typer.Argument()] = "",
@@ -88,7 +88,7 @@ def log(
     typer.echo(connect().post("/health/logs", **entry)["id"])
 
 
-@health.command()
+@commands.command()
 def logs(start: Day = None, end: Day = None, limit: int = 30, as_json: AsJson = False) -> None:
     """List the health log.
 
@@ -98,7 +98,7 @@ def logs(start: Day = None, end: Day = None, limit: int = 30, as_json: AsJson = 
     _print(page, [*map(_entry, page["items"])], as_json)
 
 
-@health.command()
+@commands.command()
 def garmin(
     email: str, region: Literal["global", "china"] = "global", history_days: int = 365
 ) -> None:
@@ -113,7 +113,7 @@ def garmin(
     typer.echo("Connected. The first sync has started.")
 
 
-@health.command()
+@commands.command()
 def sync() -> None:
     """Fetch the latest from Garmin now.
 

@@ -4,17 +4,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from cli.output import AsJson, bold, dim, plain, print_json
-from cli.server import connect
+from cli.connection import connect
+from cli.output import AsJson, bold, dim, listed, plain
 from lifeloom.core.language import counted
 
-commands = typer.Typer()
-ledger = typer.Typer()
-commands.add_typer(ledger, name="ledger")
+commands = typer.Typer(name="ledger")
 Day = Annotated[str | None, typer.Option(help="A day, such as 2027-03-01.")]
 
 
-@ledger.callback(invoke_without_command=True)
+@commands.callback(invoke_without_command=True)
 def list_entries(
     context: typer.Context,
     find: Annotated[str | None, typer.Option(help="Part of the merchant or note.")] = None,
@@ -33,36 +31,26 @@ def list_entries(
         return
     wanted = {"q": find, "start": start, "end": end, "category": category, "only": only}
     page = connect().get("/ledger/entries", limit=limit, **wanted)
-    if as_json:
-        print_json(page)
-        return
-    for entry in page["items"]:
+    for entry in listed(page, as_json, "No entries. `lifeloom import FILE` reads a statement."):
         amount = f"{'+' if entry['direction'] == 'in' else '-'}{entry['amount']}"
         what = f"{plain(entry['merchant'])}  {dim(entry['category'] or entry['kind'])}"
         typer.echo(f"{entry['occurred_at'][:10]} {amount:>12} {entry['currency']}  {what}")
-    if not page["items"]:
-        typer.echo("No entries. `lifeloom import FILE` reads a statement.")
 
 
-@ledger.command()
+@commands.command()
 def report(month: Annotated[str | None, typer.Argument()] = None, as_json: AsJson = False) -> None:
     """Show a month's spending by category.
 
     Example: lifeloom ledger report 2027-03
     """
     found = connect().get("/ledger/report", month=month)
-    if as_json:
-        print_json(found)
-        return
-    for part in found["currencies"]:
+    for part in listed(found, as_json, f"Nothing in {found['month']}.", key="currencies"):
         typer.echo(bold(f"{part['currency']}: spent {part['spent']}, income {part['income']}"))
         for each in part["categories"]:
             typer.echo(f"{each['spent']:>12}  {each['key']}")
-    if not found["currencies"]:
-        typer.echo(f"Nothing in {found['month']}.")
 
 
-@ledger.command()
+@commands.command()
 def add(amount: str, merchant: str, currency: str | None = None, kind: str = "expense") -> None:
     """Book a payment, and print its id.
 
@@ -72,7 +60,7 @@ def add(amount: str, merchant: str, currency: str | None = None, kind: str = "ex
     typer.echo(connect().post("/ledger/entries", **entry)["id"])
 
 
-@ledger.command()
+@commands.command()
 def budget(amount: str, category: str | None = None, currency: str | None = None) -> None:
     """Set a monthly budget, for one category or for all spending.
 
@@ -82,17 +70,14 @@ def budget(amount: str, category: str | None = None, currency: str | None = None
     typer.echo(f"{found['spent']} of {found['amount']} {found['currency']} spent this month.")
 
 
-@ledger.command()
+@commands.command()
 def imports(as_json: AsJson = False) -> None:
     """List imported statements, with their questions and disagreements.
 
     Example: lifeloom ledger imports
     """
     page = connect().get("/ledger/imports")
-    if as_json:
-        print_json(page)
-        return
-    for each in page["items"]:
+    for each in listed(page, as_json):
         outcome = (
             each["error"] or f"{counted(each['rows'], 'payment')}, {each['known']} known already"
         )
@@ -103,7 +88,7 @@ def imports(as_json: AsJson = False) -> None:
             typer.echo("  {what}: the file says {stated}, its rows come to {found}".format(**check))
 
 
-@ledger.command()
+@commands.command()
 def answer(
     import_id: str,
     date_order: Literal["dmy", "mdy", "ymd"] | None = None,
@@ -126,7 +111,7 @@ def answer(
         connect().post(f"/ledger/imports/{import_id}/answer", **said, **own)
 
 
-@ledger.command()
+@commands.command()
 def undo(import_id: str) -> None:
     """Delete an imported statement, and the entries that only it shows.
 
@@ -135,7 +120,7 @@ def undo(import_id: str) -> None:
     connect().send("DELETE", f"/ledger/imports/{import_id}")
 
 
-@ledger.command()
+@commands.command()
 def export(format: Literal["csv", "beancount"] = "csv", start: Day = None, end: Day = None) -> None:
     """Print the books.
 

@@ -4,13 +4,13 @@ from typing import Annotated, Any
 
 import typer
 
-from cli.output import AsJson, bold, dim, plain, print_json
-from cli.server import connect
+from cli.connection import connect
+from cli.output import AsJson, bold, dim, listed, plain, print_json
 from lifeloom.core.errors import NotFoundError
 
-commands = typer.Typer()
-mcp = typer.Typer(help="Connect other assistants, and outside MCP servers.", no_args_is_help=True)
-commands.add_typer(mcp, name="mcp")
+commands = typer.Typer(
+    name="mcp", help="Connect other assistants, and outside MCP servers.", no_args_is_help=True
+)
 LEVELS = ("off", "reads unasked", "writes unasked", "asks first")
 
 
@@ -28,7 +28,7 @@ def _path_of(name: str) -> str:
     raise NotFoundError("No server is called $name. `lifeloom mcp list` shows them.", name=name)
 
 
-@mcp.command("connect")
+@commands.command("connect")
 def connect_assistant(
     name: str, read_only: Annotated[bool, typer.Option("--read-only")] = False
 ) -> None:
@@ -43,7 +43,7 @@ def connect_assistant(
     print_json({"mcpServers": {"lifeloom": server}})
 
 
-@mcp.command()
+@commands.command()
 def add(
     name: str,
     target: Annotated[str, typer.Argument(help="An http(s) address, or a command in quotes.")],
@@ -61,21 +61,18 @@ def add(
     _show(connect().post("/mcp/servers", name=name, **body))
 
 
-@mcp.command("list")
+@commands.command("list")
 def list_servers(as_json: AsJson = False) -> None:
     """List the outside servers, with their state and tools.
 
     Example: lifeloom mcp list --json
     """
     page = connect().get("/mcp/servers")
-    if as_json:
-        return print_json(page)
-    for server in page["items"]:
+    for server in listed(page, as_json, "No servers. `lifeloom mcp add` adds one."):
         _show(server)
-    return None if page["items"] else typer.echo("No servers. `lifeloom mcp add` adds one.")
 
 
-@mcp.command()
+@commands.command()
 def check(name: str) -> None:
     """Ask a server for its tools again.
 
@@ -84,7 +81,7 @@ def check(name: str) -> None:
     _show(connect().post(f"{_path_of(name)}/check"))
 
 
-@mcp.command("level")
+@commands.command("level")
 def set_level(name: str, tool: str, level: Annotated[int, typer.Argument(min=0, max=3)]) -> None:
     """Set a tool's level: 0 is off, 1 reads and 2 writes without asking, 3 asks first.
 
@@ -93,7 +90,7 @@ def set_level(name: str, tool: str, level: Annotated[int, typer.Argument(min=0, 
     _show(connect().post(f"{_path_of(name)}/levels", tool=tool, level=level))
 
 
-@mcp.command()
+@commands.command()
 def remove(name: str) -> None:
     """Remove a server and its tools.
 

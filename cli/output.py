@@ -19,6 +19,16 @@ def print_json(value: Any) -> None:
     typer.echo(plain(json.dumps(value, ensure_ascii=False, indent=2)))
 
 
+def listed(answer: Any, as_json: bool, if_none: str = "", key: str = "items") -> list[Any]:
+    """The items to print. There are none once the answer has been printed as JSON."""
+    if as_json:
+        print_json(answer)
+        return []
+    if if_none and not answer[key]:
+        typer.echo(if_none)
+    return list(answer[key])
+
+
 def bold(text: str) -> str:
     return typer.style(plain(text), bold=True)
 

@@ -4,16 +4,14 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from cli.output import AsJson, bold, dim, local_time, plain, print_json
-from cli.server import connect
+from cli.connection import connect
+from cli.output import AsJson, bold, dim, listed, local_time, plain
 from lifeloom.core.language import counted
 
-commands = typer.Typer()
-sources = typer.Typer()
-commands.add_typer(sources, name="sources")
+commands = typer.Typer(name="sources")
 
 
-@sources.callback(invoke_without_command=True)
+@commands.callback(invoke_without_command=True)
 def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
     """List the sources and how they are doing, or change one.
 
@@ -22,10 +20,9 @@ def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
     if context.invoked_subcommand:
         return
     page = connect().get("/sources")
-    if as_json:
-        print_json(page)
-        return
-    for source in page["items"]:
+    for source in listed(
+        page, as_json, "No sources yet. `lifeloom sources kinds` shows what can be added."
+    ):
         last = local_time(source["succeeded_at"]) if source["succeeded_at"] else "never"
         typer.echo(
             f"{dim(source['id'])}  {bold(source['name'])}  {source['kind']}, {source['state']}, "
@@ -33,26 +30,21 @@ def list_sources(context: typer.Context, as_json: AsJson = False) -> None:
         )
         if source["error"]:
             typer.echo(f"  {plain(source['error'])}")
-    if not page["items"]:
-        typer.echo("No sources yet. `lifeloom sources kinds` shows what can be added.")
 
 
-@sources.command()
+@commands.command()
 def kinds(as_json: AsJson = False) -> None:
     """List the kinds of source and their settings.
 
     Example: lifeloom sources kinds
     """
     page = connect().get("/sources/kinds")
-    if as_json:
-        print_json(page)
-        return
-    for kind in page["items"]:
+    for kind in listed(page, as_json):
         typer.echo(f"{bold(kind['kind'])}  {kind['about']}")
         typer.echo(dim(f"  {', '.join(kind['config']['properties'])}"))
 
 
-@sources.command()
+@commands.command()
 def add(
     kind: str,
     settings: Annotated[list[str] | None, typer.Argument(metavar="[NAME=VALUE]...")] = None,
@@ -75,7 +67,7 @@ def add(
     typer.echo(client.post("/sources", kind=kind, config=config)["id"])
 
 
-@sources.command()
+@commands.command()
 def phone(
     name: str,
     use: Literal["messages", "evatar"] = "messages",
@@ -92,7 +84,7 @@ def phone(
     typer.echo(url)
 
 
-@sources.command()
+@commands.command()
 def sync(source_id: str) -> None:
     """Sync a source now.
 
@@ -101,7 +93,7 @@ def sync(source_id: str) -> None:
     connect().post(f"/sources/{source_id}/sync")
 
 
-@sources.command()
+@commands.command()
 def remove(
     source_id: str,
     erase: Annotated[bool, typer.Option("--erase", help="Delete what it brought in too.")] = False,

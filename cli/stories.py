@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from cli.output import AsJson, bold, dim, plain, print_json
-from cli.server import connect
+from cli.connection import connect
+from cli.output import AsJson, bold, dim, listed, plain
 from lifeloom.core.errors import LifeloomError, NotFoundError
 
 commands = typer.Typer()
@@ -52,11 +52,8 @@ def list_profiles(as_json: AsJson = False) -> None:
     Example: lifeloom profile list --json
     """
     page = connect().get("/profiles")
-    if as_json:
-        return print_json(page)
-    for each in page["items"]:
+    for each in listed(page, as_json):
         typer.echo(f"{bold(each['name'])} {each['birth_date'] or ''} {dim(each['id'])}")
-    return None
 
 
 @profile.command()
@@ -90,8 +87,5 @@ def timeline(name: str, limit: int = 50, as_json: AsJson = False) -> None:
     Example: lifeloom profile timeline me
     """
     page = connect().get(f"/profiles/{_id_of(name)}/timeline", limit=limit)
-    if as_json:
-        return print_json(page)
-    for each in page["events"]:
+    for each in listed(page, as_json, "Nothing yet. `lifeloom story` tells a story.", key="events"):
         typer.echo(f"{each['date']} {dim(each['type'].ljust(11))} {plain(each['title'])}")
-    return None if page["events"] else typer.echo("Nothing yet. `lifeloom story` tells a story.")

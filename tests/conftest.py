@@ -29,7 +29,7 @@ def pytest_collection_modifyitems(items):
     So do backups of the shared instance, which take longer with each user that a test leaves.
     """
     items.sort(key=lambda item: item.path.parent.name not in ("system", "console"))
-    items.sort(key=lambda item: item.path.parts[-2:] != ("portability", "test_journeys.py"))
+    items.sort(key=lambda item: item.path.parts[-2:] != ("backups", "test_journeys.py"))
 
 
 @pytest.fixture(scope="session")

@@ -15,10 +15,10 @@ router = APIRouter()
 def backups_page(caller: Full) -> Response:
     with caller.transaction() as tx:
         if not is_owner(tx):
-            return render(tx, "portability/backups.html", schedule=None)
+            return render(tx, "backups/settings.html", schedule=None)
         return render(
             tx,
-            "portability/backups.html",
+            "backups/settings.html",
             schedule=schedule_view(tx),
             backups=backup_views(tx, Paging(limit=5)).items,
             rotation=rotation_view(tx),

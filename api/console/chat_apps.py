@@ -18,7 +18,7 @@ _NEW_SLACK_APP = "https://api.slack.com/apps?" + urlencode(
 
 
 @router.get("/settings/messaging")
-def messaging_page(caller: Full) -> Response:
+def chat_apps_page(caller: Full) -> Response:
     values = {
         "bots": chat_apps.list_bots(caller).items,
         "undelivered": chat_apps.list_undelivered(caller).items,
@@ -28,4 +28,4 @@ def messaging_page(caller: Full) -> Response:
         "has_public_url": bool(caller.app.settings.public_url),
     }
     with caller.transaction() as tx:
-        return render(tx, "messaging/settings.html", **values)
+        return render(tx, "chat_apps/settings.html", **values)

@@ -19,7 +19,7 @@ def mcp_page(caller: Full) -> Response:
     with caller.transaction() as tx:
         return render(
             tx,
-            "bridges/settings.html",
+            "mcp_servers/settings.html",
             address=f"{caller.app.settings.url}/mcp",
             tokens=[token for token in tokens if token.scope in (Scope.ASSISTANT, Scope.READ)],
             servers=servers,

@@ -1,20 +1,24 @@
 """The settings pages."""
 
 from functools import cache
+from typing import Annotated
 from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 
 from api.access import Full, Owner
 from api.console.rendering import render
-from api.v1 import accounts, agent_settings, model, users
+from api.v1 import accounts, agent_settings, model, notifications, users
 from api.v1.common import Paged
+from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import is_owner, language_for
 from lifeloom.core.paging import Paging
 from lifeloom.services.chat import skills
 from lifeloom.services.llm import usage
 from lifeloom.services.llm.endpoint import PRESETS, endpoint_of
+from lifeloom.services.maintenance import retention
+from lifeloom.services.notify.rules import RULES
 from lifeloom.services.remote.smtp import LOOPBACK
 from lifeloom.status import status_of
 
@@ -82,4 +86,32 @@ def users_page(caller: Owner, paging: Paged) -> Response:
             users=page,
             has_model=endpoint_of(tx).is_set,
             is_local=urlsplit(tx.app.settings.url).hostname in LOOPBACK,
+        )
+
+
+@router.get("/notifications")
+def notifications_page(caller: Full, paging: Paged) -> Response:
+    values = {
+        "options": notifications.get_push_options(caller),
+        "receivers": notifications.list_receivers(caller).items,
+        "devices": notifications.list_devices(caller).items,
+        "pushes": notifications.list_pushes(caller, paging),
+    }
+    with caller.transaction() as tx:
+        return render(tx, "settings/notifications.html", rules=RULES, **values)
+
+
+@router.get("/data")
+def data_page(
+    caller: Full, keep_days: Annotated[int | None, Query(ge=1, le=36_500)] = None
+) -> Response:
+    with caller.transaction() as tx:
+        saved = preferences.load(tx, retention.Retention).keep_days
+        days = keep_days or saved
+        return render(
+            tx,
+            "settings/data.html",
+            saved=saved,
+            days=days,
+            preview=days and retention.preview(tx, days),
         )

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from cli.serving import commands, up
+from cli.installation import commands, up
 from infra.programs import POSTGRES_MAJOR
 from infra.supervisor import Ready, Supervisor
 from lifeloom.core.settings import PREFIX, Settings

@@ -125,5 +125,5 @@ def test_the_slack_token_goes_to_slack_alone(world):
 
 
 def test_no_chat_library_is_loaded_unless_it_is_used():
-    check = "import sys, lifeloom.messaging.keeper; sys.exit('slack_sdk' in sys.modules)"
+    check = "import sys, api.bot_connections; sys.exit('slack_sdk' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from cli.connection import connect
 from cli.output import AsJson, bold, dim, print_json
-from cli.server import connect
 from lifeloom.core.garbage_collection import quick_imports
 
 commands = typer.Typer()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cli.server import connect
+from cli.connection import connect
 
 commands = typer.Typer()
 

@@ -1,22 +1,20 @@
-"""Commands for talking to the agent and deciding its requests."""
+"""The `chat` command."""
 
-import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cli.output import AsJson, bold, dim, plain, print_json
-from cli.server import connect
-from lifeloom.core.errors import InvalidError, LifeloomError
+from cli.approvals import show_approval
+from cli.connection import connect
+from cli.output import AsJson, dim, plain, print_json
+from lifeloom.core.errors import LifeloomError
 
 if TYPE_CHECKING:
     from cli.client import Client
 
 commands = typer.Typer()
-approvals = typer.Typer()
-commands.add_typer(approvals, name="approvals")
 
 
 @commands.command()
@@ -87,69 +85,5 @@ def _show_details(client: "Client", reply: dict[str, Any]) -> None:
     for action in reply["actions"]:
         typer.echo(dim(action["detail"]))
     for approval in reply["approvals"]:
-        _show(approval)
+        show_approval(approval)
         typer.echo(f"Decide with `lifeloom approvals approve {approval['id']}`, or `reject`.")
-
-
-def _show(approval: dict[str, Any]) -> None:
-    typer.echo(f"\n{bold(approval['id'])}  {approval['status']}")
-    for line in plain(approval["preview"]).splitlines():
-        typer.echo(f"  | {line}")
-    if approval["outcome"]:
-        typer.echo(dim(approval["outcome"]))
-
-
-@approvals.callback(invoke_without_command=True)
-def list_approvals(
-    context: typer.Context,
-    status: Annotated[str, typer.Option(help="Such as pending or executed, or all.")] = "pending",
-    as_json: AsJson = False,
-) -> None:
-    """List the actions that wait for your decision, or decide one.
-
-    Example: lifeloom approvals --json
-    """
-    if context.invoked_subcommand:
-        return
-    page = connect().get("/approvals", status=None if status == "all" else status, limit=200)
-    if as_json:
-        print_json(page)
-        return
-    for approval in page["items"]:
-        _show(approval)
-    typer.echo(
-        "\nDecide with `lifeloom approvals approve ID` or `reject ID`."
-        if page["items"]
-        else "None."
-    )
-
-
-@approvals.command()
-def approve(
-    approval_id: str,
-    edit: Annotated[str | None, typer.Option(help="A JSON object of arguments to change.")] = None,
-) -> None:
-    """Approve a request.
-
-    Example: lifeloom approvals approve ID --edit '{"subject": "Friday"}'
-    """
-    try:
-        arguments = json.loads(edit) if edit else None
-    except ValueError:
-        raise InvalidError('--edit needs a JSON object, such as {"subject": "Friday"}.') from None
-    _show(
-        connect().post(
-            f"/approvals/{approval_id}/decision", decision="approve", arguments=arguments
-        )
-    )
-
-
-@approvals.command()
-def reject(
-    approval_id: str, reason: Annotated[str | None, typer.Option(help="For the agent.")] = None
-) -> None:
-    """Reject a request.
-
-    Example: lifeloom approvals reject ID
-    """
-    _show(connect().post(f"/approvals/{approval_id}/decision", decision="reject", reason=reason))

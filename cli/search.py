@@ -1,11 +1,11 @@
-"""Commands that look things up."""
+"""The `search` command."""
 
 from typing import Annotated, Any
 
 import typer
 
-from cli.output import AsJson, bold, dim, local_time, plain, print_json
-from cli.server import connect
+from cli.connection import connect
+from cli.output import AsJson, bold, dim, listed, local_time, plain
 
 commands = typer.Typer()
 
@@ -28,14 +28,9 @@ def search(
     client = connect()
     filters = {"kind": kind, "source": source, "start": start, "end": end}
     found = client.get("/search", q=" ".join(query), limit=limit, thorough=thorough, **filters)
-    if as_json:
-        return print_json(found)
-    for hit in found["items"]:
+    for hit in listed(found, as_json, "Nothing found."):
         typer.echo(f"{bold(hit['title'] or hit['kind'])}  {dim(local_time(hit['occurred_at']))}")
         typer.echo(f"  {_highlighted(hit)}\n  {dim(f'{client.url}/events/{hit["event_id"]}')}\n")
-    if not found["items"]:
-        typer.echo("Nothing found.")
-    return None
 
 
 def _highlighted(hit: dict[str, Any]) -> str:
@@ -43,28 +38,3 @@ def _highlighted(hit: dict[str, Any]) -> str:
     for start, end in reversed(hit["highlights"]):
         text = text[:start] + typer.style(text[start:end], fg="yellow") + text[end:]
     return text
-
-
-@commands.command()
-def status(as_json: AsJson = False) -> None:
-    """Show unfinished and failed background work.
-
-    Example: lifeloom status --json
-    """
-    state = connect().get("/status")
-    if as_json:
-        return print_json(state)
-    typer.echo(f"{state['pending']} pending, {state['failed']} failed")
-    for part in ("model", "search"):
-        if message := state[part]["message"]:
-            typer.echo(plain(message))
-    return None
-
-
-@commands.command()
-def retry() -> None:
-    """Retry all failed work, and end a pause of the model.
-
-    Example: lifeloom retry
-    """
-    typer.echo(f"Retrying {connect().post('/failures/retry')['retried']}.")
