@@ -2,6 +2,7 @@ import ssl
 import subprocess
 import threading
 from dataclasses import replace
+from ipaddress import ip_network
 
 import pytest
 from aiosmtpd.smtp import AuthResult
@@ -189,7 +190,7 @@ def test_web_search(account, keys, tavily_status, words):
 def test_mail_goes_over_verified_tls_with_a_login(tmp_path, monkeypatch, scheme):
     certificate = tmp_path / "server.pem"
     request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test"
-    request += " -addext subjectAltName=IP:127.0.0.1"
+    request += " -addext subjectAltName=DNS:localhost"
     subprocess.run(
         [*request.split(), "-keyout", certificate, "-out", certificate],
         check=True,
@@ -208,15 +209,16 @@ def test_mail_goes_over_verified_tls_with_a_login(tmp_path, monkeypatch, scheme)
 
     with Mailbox(authenticator=check, auth_required=True, **tls) as server:
         mailer = Mailer(
-            smtp_url=server.settings["smtp_url"].replace(
-                "smtp://", f"{scheme}://me%40example.com:p%2Fss@"
-            )
+            smtp_url=server.settings["smtp_url"]
+            .replace("smtp://", f"{scheme}://me%40example.com:p%2Fss@")
+            .replace("127.0.0.1", "localhost")
         )
+        guest = Reach(False, (ip_network("127.0.0.1/32"),))  # connects by address, not by name
         with pytest.raises(LifeloomError, match="certificate"):
             send_mail(mailer, ["ann@example.com"], "你好", "text", Reach(True))
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
         assert send_mail(
-            mailer, ["ann@example.com", "nobody@example.com"], "你好", "text", Reach(True)
+            mailer, ["ann@example.com", "nobody@example.com"], "你好", "text", guest
         ) == ["nobody@example.com"]
     assert [(mail["From"], mail["Subject"]) for mail in server.mails] == [
         ("me@example.com", "你好")

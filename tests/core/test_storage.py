@@ -6,6 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from hypothesis import given
 from hypothesis import strategies as st
+from psycopg.conninfo import make_conninfo
 from sqlalchemy.exc import ProgrammingError
 from sqlmodel import SQLModel
 
@@ -138,3 +139,10 @@ def test_connections_left_by_a_burst_are_closed(app, monkeypatch):
         return engine.pool.checkedin()
 
     assert [kept_after(2), kept_after(database.KEPT_CONNECTIONS + 1)] == [2, 0]
+
+
+def test_a_database_without_the_vector_extension_can_be_opened(app):
+    engine = database.open_engine(make_conninfo(app.database_url, dbname="postgres"))
+    with engine.connect() as connection:
+        assert connection.exec_driver_sql("SELECT to_regtype('halfvec')").scalar() is None
+    engine.dispose()

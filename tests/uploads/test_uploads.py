@@ -187,3 +187,10 @@ def test_files_without_a_row_are_cleared_once_they_are_old(account, time_travel)
     assert files.read(account.user_id, kept, "original")
     with pytest.raises(NotFoundError):
         files.read(account.user_id, orphan, "original")
+
+
+def test_two_files_are_pointed_to_the_batch_route(person):
+    answer = person.post(
+        "/uploads", files=[("file", (name, b"text")) for name in ("a.txt", "b.txt")]
+    )
+    assert answer.is_client_error and "/uploads/batch" in answer.text
