@@ -116,19 +116,15 @@ def sums(tx: Tx, wanted: Filter, by: Grouping | None = None, limit: int | None =
     query = query.group_by(rows.currency, "key").limit(limit)
     order = key if by in ("day", "month") else spent.desc()
     found = tx.connection().execute(query.order_by(order, rows.currency)).all()
-    names = _names(tx, by, [row[1] for row in found]) if by in ("merchant", "account") else None
-
-    def name(value: Any) -> str:
-        return (
-            names.get(value, "")
-            if names is not None
-            else str(value or "")[: 7 if by == "month" else None]
-        )
-
-    return [Sum(c, name(k), exact(s), exact(i), exact(r), n) for c, k, s, i, r, n in found]
+    keys = [row[1] for row in found]
+    if by in ("merchant", "account"):
+        names = _names(tx, by, keys)
+    else:
+        names = {key: f"{key:%Y-%m}" if by == "month" else str(key) for key in keys if key}
+    return [Sum(c, names.get(k, ""), exact(s), exact(i), exact(r), n) for c, k, s, i, r, n in found]
 
 
-def _names(tx: Tx, column: str | None, labels: Sequence[int | None]) -> dict[int, str]:
+def _names(tx: Tx, column: str, labels: Sequence[int | None]) -> dict[int, str]:
     """As the latest entry spells each."""
     latest = tx.sql(
         f"SELECT label, (SELECT {column} FROM ledger_entries WHERE {column}_label = label "

@@ -124,13 +124,8 @@ class Scan:
         for key in filter(None, [missing(self._listing.inodes[path]), missing(name)]):
             with self._link.transaction() as tx:
                 event = tx.get(Event, event_id) if (event_id := self._gone[key].event_id) else None
-            if (
-                event
-                and overlap(
-                    event.text.removesuffix(key)[:20_000], data[:60_000].decode(errors="ignore")
-                )
-                >= ALIKE
-            ):
+            text = data[:60_000].decode(errors="ignore")
+            if event and overlap(event.text.removesuffix(key)[:20_000], text) >= ALIKE:
                 return key
         return None
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import date, datetime
 from uuid import UUID
 
@@ -171,12 +171,8 @@ def _views(tx: Tx, memories: Sequence[Memory]) -> list[MemoryView]:
     )
     links = tx.exec(naming.distinct()).all()
     known = _entity_views(tx, [entity for _, entity in links])
-    plain = MemoryView.__dataclass_fields__.keys() - {
-        "event_ids",
-        "evidence",
-        "entities",
-        "keywords",
-    }
+    gathered = {"event_ids", "evidence", "entities", "keywords"}
+    plain = [each.name for each in fields(MemoryView) if each.name not in gathered]
     return [
         MemoryView(
             **{name: getattr(memory, name) for name in plain},

@@ -6,6 +6,7 @@ A date without a year means its latest occurrence, since searches look back.
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
@@ -121,10 +122,8 @@ def _calendar(match: re.Match[str], today: date) -> _Days:
         return within(today.year + _SHIFTS[parts["years"]])
     candidates = []
     for year in range(today.year - 4, today.year + 2):  # Far enough back to hold a 29 February.
-        try:
+        with suppress(ValueError):
             candidates.append(within(year))
-        except ValueError:
-            continue
     match parts.get("shift"):
         case "last":
             return max(days for days in candidates if days[1] <= today)

@@ -59,9 +59,8 @@ def cut(text: str) -> Iterator[str]:
         window = fitting.decode(errors="ignore")
         end = step = len(window)
         if start + end < len(text):
-            step -= (
-                _OVERLAP  # With no break at all, a word on the cut is whole in the next passage.
-            )
+            # With no break at all, a word on the cut is whole in the next passage.
+            step -= _OVERLAP
             for pattern in _BREAKS:
                 if breaks := list(pattern.finditer(window, end // 2)):
                     end = step = breaks[-1].end()

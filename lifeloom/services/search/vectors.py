@@ -15,20 +15,10 @@ from numpy.typing import NDArray
 from lifeloom.core.app import App
 from lifeloom.services.search.encoders.endpoint import Endpoint
 from lifeloom.services.search.encoders.local import LocalModel, local_model
-from lifeloom.services.search.encoders.manifest import ModelUnavailableError
+from lifeloom.services.search.encoders.manifest import (
+    ModelUnavailableError as ModelUnavailableError,
+)
 from lifeloom.services.search.rotation import rotate
-
-__all__ = [
-    "ModelUnavailableError",
-    "Vectors",
-    "embed_documents",
-    "embed_query",
-    "keep_loaded",
-    "model_id",
-    "problem",
-    "unrelated_similarity",
-    "without_gibberish",
-]
 
 type Vectors = NDArray[np.float32]
 

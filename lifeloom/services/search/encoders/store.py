@@ -76,15 +76,9 @@ def _convert(name: str, downloads: Path, target: Path) -> None:
     """In a child process, so that the memory it takes is returned."""
     local = Path(name).expanduser()
     source = str(local.resolve()) if local.is_dir() else name
+    module = "lifeloom.services.search.encoders.convert"
     done = subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "lifeloom.services.search.encoders.convert",
-            source,
-            downloads,
-            target,
-        ],
+        [sys.executable, "-m", module, source, downloads, target],
         cwd=Path(__file__).parents[4],
         capture_output=True,
         timeout=MAX_SECONDS,
