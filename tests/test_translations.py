@@ -51,7 +51,7 @@ def test_texts_are_found_in_python_and_in_templates(tmp_path):
     code.write_text(
         "class OddError(LifeloomError): ...\n"
         "OddError('Raised'), OddError('$reason'), ValueError('Internal')\n"
-        "translate(language, 'Said', x='value'), marked('Kept')\n"
+        "translate(language, 'Said', x='value', y=str(marked('Kept')))\n"
         "OddError(plural('Ox', 'Oxen'), n=2)"
     )
     page.write_text("{{ _('Shown') }} {{ _(plural('Mouse', 'Mice'), n=2) }}")

@@ -1,13 +1,14 @@
 """`./run dev python -m lifeloom.locale.update` adds new texts to zh.po, and drops unused ones."""
 
+import ast
 import re
-from contextlib import redirect_stderr
-from io import StringIO
+from collections.abc import Container, Iterator
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from babel.messages import Catalog, pofile
-from babel.messages.extract import extract_from_file
+from babel.messages.extract import extract
 
 from lifeloom.core.language import CATALOGUES
 
@@ -24,20 +25,29 @@ _STORED = ["$n mail(s) could not be read, and the rest are in. Number $first: $r
 
 
 def texts_of(paths: list[Path]) -> Catalog:
-    """What is given to `translate`, `marked`, `plural`, `_` or an error that `paths` define.
-
-    Babel misses such a call if it lies in brackets among the arguments of another.
-    """
+    """What is given to `translate`, `marked`, `plural`, `_` or an error that `paths` define."""
     keywords: dict[str, Any] = {"translate": (2,), "marked": (1,), "plural": (1, 2), "_": (1,)}
     for path in paths:
         keywords |= dict.fromkeys(re.findall(r"(?m)^class (\w+Error)\(", path.read_text()), (1,))
     texts = Catalog()
     for path in paths:
-        found = extract_from_file(_EXTRACTORS[path.suffix], path, keywords, options={"silent": ""})
+        source = path.read_text()
+        if path.suffix == ".py":
+            source = "\n".join(_calls(source, keywords))
+        file = BytesIO(source.encode())
+        found = extract(_EXTRACTORS[path.suffix], file, keywords, options={"silent": "false"})
         for _, text, _, _ in found:
             if re.search(r"(?<![\w$])\w", str(text)):  # more than placeholders
                 texts.add(text)
     return texts
+
+
+def _calls(source: str, names: Container[str]) -> Iterator[str]:
+    """Each on its own and without its values: Babel misses a call deep inside another."""
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name), arguments) if name in names:
+                yield ast.unparse(ast.Call(ast.Name(name), arguments, []))
 
 
 def updated() -> Catalog:
@@ -52,8 +62,7 @@ def updated() -> Catalog:
 
 
 if __name__ == "__main__":
-    with redirect_stderr(StringIO()):  # Babel warns of each f-string among a text's values
-        chinese = updated()
+    chinese = updated()
     with CHINESE.open("wb") as file:
         pofile.write_po(file, chinese, width=0, sort_output=True, ignore_obsolete=True)
     for message in chinese:
