@@ -1,1 +1,1 @@
-"""Temporal activities: each calls a feature."""
+"""Temporal activities: one for each step of a pipeline. Each calls a feature."""

@@ -1,41 +1,34 @@
-"""Activities of an approval's life."""
+"""The steps of an approval."""
 
-from temporalio import activity
-
-from activities.backlog import Subject
-from activities.guard import heartbeating, private_failures
+from activities.steps import Steps, Work, heartbeating, private_failures, step
 from lifeloom.core import outbox
-from lifeloom.core.app import App
 from lifeloom.services.chat import outcomes
 from lifeloom.services.gateway import execution
 from lifeloom.services.gateway.toolbox import tools_of
 
 
-class ApprovalActivities:
-    def __init__(self, app: App) -> None:
-        self._app = app
-
-    @activity.defn
-    def seconds_to_decide(self, approval: Subject) -> float | None:
-        with private_failures(), self._app.transaction(approval.user_id) as tx:
-            left = execution.time_to_decide(tx, approval.id)
+class ApprovalSteps(Steps):
+    @step
+    def seconds_to_decide(self, work: Work) -> float | None:
+        with private_failures(), self.app.transaction(work.user_id) as tx:
+            left = execution.time_to_decide(tx, work.subjects[0])
         return left.total_seconds() if left else None
 
-    @activity.defn(no_thread_cancel_exception=True)
-    def execute_if_approved(self, approval: Subject) -> None:
+    @step
+    def execute_if_approved(self, work: Work) -> None:
         with heartbeating():
-            tools = tools_of(self._app, approval.user_id)
-            execution.execute(self._app, approval.user_id, tools, approval.id)
+            tools = tools_of(self.app, work.user_id)
+            execution.execute(self.app, work.user_id, tools, work.subjects[0])
 
-    @activity.defn(no_thread_cancel_exception=True)
-    def resume_conversation(self, approval: Subject) -> None:
+    @step
+    def resume_conversation(self, work: Work) -> None:
         with heartbeating():
-            with self._app.transaction(approval.user_id) as tx:
-                message_id = outcomes.report(tx, approval.id)
+            with self.app.transaction(work.user_id) as tx:
+                message_id = outcomes.report(tx, work.subjects[0])
             if message_id:
                 from graphs import agent  # LangGraph is large, and most days need no approval
 
-                tools = tools_of(self._app, approval.user_id)
-                agent.resume(self._app, approval.user_id, tools, message_id)
-            with self._app.transaction(approval.user_id) as tx:
-                outbox.cancel(tx, [approval.id])
+                tools = tools_of(self.app, work.user_id)
+                agent.resume(self.app, work.user_id, tools, message_id)
+            with self.app.transaction(work.user_id) as tx:
+                outbox.cancel(tx, work.subjects)

@@ -1,15 +1,17 @@
-"""The job that answers chat apps. It needs the agent, which no feature may import."""
+"""The step that answers chat apps. It needs the agent, which no feature may import."""
 
 from collections.abc import Sequence
+from functools import partial
 from uuid import UUID
 
+from activities.steps import Steps, Work, step
 from lifeloom.core.app import App
-from lifeloom.features.chat_apps.answering import answer_job
+from lifeloom.features.chat_apps.answering import answer_thread
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.gateway.toolbox import tools_of
 
 
-def _converse(
+def converse(
     app: App,
     user_id: int,
     text: str,
@@ -23,4 +25,7 @@ def _converse(
     return agent.answer(agent.begin(app, user_id, tools_of(app, user_id), question))
 
 
-ANSWER = answer_job(_converse)
+class ChatSteps(Steps):
+    @step
+    def answer(self, work: Work) -> list[str]:
+        return self.perform(work, partial(answer_thread, converse))

@@ -1,28 +1,49 @@
-"""The activity behind the recurring runs."""
+"""The steps of hourly reasoning and of daily maintenance."""
 
-from dataclasses import dataclass
 from uuid import UUID
 
-from temporalio import activity
-
-from activities.guard import heartbeating
-from lifeloom import runs
-from lifeloom.core.app import App
+from activities.steps import Steps, Work, heartbeating, step
+from lifeloom.features.insights import reasoning
+from lifeloom.services.maintenance import chores
 
 
-@dataclass(frozen=True)
-class Run:
-    user_id: int
-    id: UUID | None = None  # of its task; None from a schedule
+class ReasoningSteps(Steps):
+    @step
+    def select_events(self, work: Work) -> list[list[UUID]]:
+        with self.attempt(work), self.app.transaction(work.user_id) as tx:
+            return reasoning.select_batches(tx)
 
+    @step
+    def think_about_batch(self, work: Work, event_ids: list[UUID]) -> None:
+        with self.attempt(work):
+            reasoning.think(self.app, work.user_id, event_ids)
 
-class RunActivities:
-    def __init__(self, app: App) -> None:
-        self._app = app
+    @step
+    def publish_notes(self, work: Work) -> list[str]:
+        return self.perform(work)
 
-    @activity.defn(no_thread_cancel_exception=True)
-    def do_run(self, kind: str, run: Run) -> float | None:
-        """Returns the seconds to wait if the run must be repeated."""
+    @step
+    def publish_notes_so_far(self, work: Work) -> None:
         with heartbeating():
-            wait = runs.run(self._app, run.user_id, kind, run.id)
-        return wait.total_seconds() if wait else None
+            reasoning.publish(self.app, work.user_id)
+
+
+class MaintenanceSteps(Steps):
+    @step
+    def expire(self, work: Work) -> None:
+        with self.attempt(work):
+            chores.expire(self.app, work.user_id)
+
+    @step
+    def prune(self, work: Work) -> None:
+        with self.attempt(work):
+            chores.prune(self.app, work.user_id)
+
+    @step
+    def apply_retention(self, work: Work) -> None:
+        with self.attempt(work):
+            chores.apply_retention(self.app, work.user_id)
+
+    @step
+    def consolidate_memories(self, work: Work) -> list[str]:
+        return self.perform(work)

@@ -79,7 +79,7 @@ def attempt(instance, send, data):
         if is_sane and not sending.exception():
             return sending.result(), watch
         with person.transaction() as tx:
-            tx.sql("DELETE FROM tasks")
+            tx.sql("DELETE FROM outbox; DELETE FROM failures")
         instance.kill_all()
         assert isinstance(sending.exception(), httpx2.TransportError | AssertionError | None)
     instance.start()

@@ -13,12 +13,12 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from activities.upkeep import UpkeepActivities
 from temporalio.client import Client
 from temporalio.testing import ActivityEnvironment
 
-from activities.upkeep import UpkeepActivities
 from benchmarks.measure import PARTS, cpu_by_part, megabytes_by_part, report
-from lifeloom.core import backlog
+from lifeloom.core.app import SYSTEM
 from lifeloom.services.sources.syncing import TICK
 from tests.harness.dovecot import Dovecot
 from tests.harness.fake_model import FakeModel
@@ -82,8 +82,11 @@ class Day:
         asyncio.run(trigger())
 
     def settle(self):
-        app = self.instance.app
-        wait_until(lambda: time.sleep(0.7) or not backlog.open_queues(app, only_due=True), 300)
+        def is_idle():
+            with self.instance.app.transaction(SYSTEM) as system:
+                return not system.sql("SELECT FROM outbox WHERE due_at <= now()").rowcount
+
+        wait_until(lambda: time.sleep(0.7) or is_idle(), 300)
 
     def stored(self):
         with self.person.transaction() as tx:

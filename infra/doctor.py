@@ -32,7 +32,7 @@ from lifeloom.core.storage_check import CLAIM, holds_files, place_of
 from lifeloom.features.backups.models import Backup
 from lifeloom.services.llm.connection_test import probe
 from lifeloom.services.llm.endpoint import endpoint_of
-from lifeloom.status import Status, status_of
+from lifeloom.services.status import Status, status_of
 from workflows.policies import TASK_QUEUE
 
 LOW_DISK_BYTES = 1_000_000_000

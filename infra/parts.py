@@ -37,14 +37,9 @@ def resume_after_restore(app: App) -> None:
     with app.engine.connect() as connection:
         if not connection.exec_driver_sql("SELECT restored_from FROM instance").scalar():
             return
-    from lifeloom import runs
     from lifeloom.features.backups.after_restore import finish_restore
 
-    def write_due_reports(user_id: int) -> None:
-        for kind in runs.IS_DUE:
-            runs.run(app, user_id, kind, None)
-
-    finish_restore(app, write_due_reports)
+    finish_restore(app)
 
 
 def prepare(settings: Settings) -> None:
@@ -99,6 +94,8 @@ def serve_worker(settings: Settings) -> None:
 
     with quick_imports():
         from infra.worker import run_worker
+
+        all_offers()
 
     # Activities are idempotent, so stopping does not wait for a slow model.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -7,14 +7,14 @@ from datetime import timedelta
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from lifeloom.core import backlog, clock
+from lifeloom.core import clock, outbox, runs
 from lifeloom.core.accounts.users import add_user
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.database import connect_as_given
-from lifeloom.core.outbox import jobs
 from lifeloom.core.schema import prepare_database
 from lifeloom.core.settings import Settings
 from lifeloom.services.llm.endpoint import save_endpoint
+from tests.harness import by_hand
 from tests.harness.browser import CHROMIUM, chromium, signed_in
 from tests.harness.fake_model import FakeModel
 from tests.harness.instance import FAKES, Instance
@@ -43,7 +43,7 @@ def person(instance):
     with instance.new_person() as client:
         yield client
         with client.transaction() as tx:  # leave no work waiting for a fake that is gone
-            tx.sql("DELETE FROM tasks")
+            tx.sql("DELETE FROM outbox; DELETE FROM failures")
 
 
 @pytest.fixture
@@ -85,14 +85,18 @@ class Account:
 
     def work(self, *kinds):
         """Run the tasks that are due, of these kinds or of all, until none is."""
-        while True:
-            with self.transaction() as tx:
-                due = [(jobs()[k], backlog.plan(tx, jobs()[k], [], 1)[0]) for k in kinds or jobs()]
-            if not any(batches for _, batches in due):
-                return
-            for job, batches in due:
-                for batch in batches:
-                    backlog.work(self.app, job, self.user_id, batch)
+        by_hand.work(self.app, self.user_id, *kinds)
+
+    def run(self, kind, *, is_scheduled=False):
+        """Do a recurring run. Returns whether it is left waiting."""
+        with self.transaction() as tx:
+            if not is_scheduled:
+                runs.start(tx, kind)
+            elif not outbox.waiting(tx, kind):
+                runs.begin_scheduled(tx, kind, "by hand")
+        self.work(kind)
+        with self.transaction() as tx:
+            return bool(outbox.waiting(tx, kind))
 
 
 @pytest.fixture

@@ -11,7 +11,6 @@ import api.server
 API = Path(api.server.__file__).parent
 COLUMNS = {column.name for table in SQLModel.metadata.tables.values() for column in table.columns}
 QUERY_HELPERS = {"by_id", "has_any", "page_of", "sqlmodel_update"}
-EXEMPT = {"v1/status.py", "v1/uploads.py"}
 
 
 def database_uses(source):
@@ -40,7 +39,7 @@ def test_no_route_queries_or_changes_a_row():
         str(path.relative_to(API)): list(database_uses(path.read_text()))
         for path in API.rglob("*.py")
     }
-    assert {name: lines for name, lines in uses.items() if lines and name not in EXEMPT} == {}
+    assert {name: lines for name, lines in uses.items() if lines} == {}
 
 
 @pytest.mark.parametrize(

@@ -1,1 +1,1 @@
-"""Temporal workflows: order, retries and timers."""
+"""Temporal workflows, one file for each pipeline: its steps, order, retries and timers."""

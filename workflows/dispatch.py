@@ -1,45 +1,47 @@
 """Turns committed tasks into running workflows, and settings into schedules."""
 
 import asyncio
+import contextlib
 import logging
-from uuid import UUID
+from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable
+from datetime import datetime, timedelta
 
-from sqlalchemy.exc import NoResultFound, SQLAlchemyError
+from sqlalchemy.exc import NoResultFound
 from temporalio.client import Client
+from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError
 
-from activities.backlog import Queue, Subject
-from lifeloom import runs
-from lifeloom.core import backlog, metrics
+from activities.steps import Work
+from lifeloom.core import admission, clock, metrics, runs
 from lifeloom.core.accounts.users import all_user_ids, is_open
+from lifeloom.core.admission import Round, Start
 from lifeloom.core.announcements import WORKER, announcements
 from lifeloom.core.app import SYSTEM, App
+from lifeloom.core.columns import new_id
+from lifeloom.core.jobs import jobs
 from lifeloom.core.logs import describe
-from lifeloom.core.outbox import EVERY_KIND, QUEUE_TOPIC
-from lifeloom.services.gateway import approvals
+from lifeloom.core.outbox import SETTINGS_TOPIC, WORK_TOPIC, Urgency
 from workflows.policies import TASK_QUEUE
 from workflows.retiring import USER, retire
-from workflows.schedules import ensure_sweep, follow_timetable
+from workflows.schedules import ensure_sweep, follow_timetable, type_of
 
-FIRST_PAUSE_SECONDS = 0.25
-LONGEST_PAUSE_SECONDS = 2
-POURING = 2  # pieces of news within one pause; a sender that waits for each result makes one
+PAUSE_SECONDS = 0.02  # between two rounds, so that news in a burst is taken together
+RETRY_SECONDS = 2
 CHECK_SECONDS = 60
-# Kinds of task that get a workflow each, named `KIND-SUBJECT`. Each takes a `wake` signal.
-OWN_WORKFLOWS = {approvals.TASK_KIND: "Approval"} | {kind: kind.capitalize() for kind in runs.RUNS}
-EVERYTHING = Queue(SYSTEM, EVERY_KIND)
+EAGER_BATCHES = 3  # in quick succession; after these, a trickle is left to gather
+
+type Duty = Callable[[int], Awaitable[datetime | None]]  # for a user; returns when to do it again
 
 log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    """Wakes a queue's workflow when a commit announces it, starting it if need be."""
-
     def __init__(self, app: App, client: Client) -> None:
-        self._app = app
-        self._client = client
-        self._wanted: dict[Queue, int] = {}  # for each queue being woken, how much news is left
+        self._app, self._client = app, client
+        self._news: dict[tuple[Duty, int], asyncio.Event] = {}
         self._timetables: dict[int, runs.Timetable] = {}
+        self._batches = defaultdict[int, dict[str, deque[datetime]]](dict)  # when the last began
         self._group = asyncio.TaskGroup()
 
     async def run(self) -> None:
@@ -48,95 +50,109 @@ class Dispatcher:
             self._group.create_task(self._watch_temporal())
             self._group.create_task(metrics.keep_flushing(self._app.engine))
 
-    def _want(self, queue: Queue) -> None:
-        if queue not in self._wanted:
-            self._group.create_task(self._deliver(queue))
-        self._wanted[queue] = self._wanted.get(queue, 0) + 1
-
     async def _listen(self) -> None:
         async for news in announcements(self._app.database_url, WORKER):
             if news is None:
-                self._want(EVERYTHING)
-            elif news.topic.startswith(QUEUE_TOPIC):
-                self._want(Queue(news.user_id, news.topic.removeprefix(QUEUE_TOPIC)))
-
-    async def _deliver(self, queue: Queue) -> None:
-        """The first news goes at once. While more pours in, as in an import, it is batched."""
-        pause = FIRST_PAUSE_SECONDS
-        while self._wanted[queue]:
-            self._wanted[queue] = 0
-            try:
-                await self._wake(queue)
-            except (RPCError, SQLAlchemyError) as error:
-                log.warning("could not start work: %s", describe(error))
-                self._wanted[queue] += POURING
-            await asyncio.sleep(pause)
-            is_pouring = self._wanted[queue] >= POURING
-            pause = min(2 * pause, LONGEST_PAUSE_SECONDS) if is_pouring else FIRST_PAUSE_SECONDS
-        del self._wanted[queue]
-
-    async def _wake(self, queue: Queue) -> None:
-        kind, _, subject = queue.kind.partition(" ")
-        if kind == EVERY_KIND and queue != EVERYTHING and not await self._is_open(queue.user_id):
-            self._timetables.pop(queue.user_id, None)
-            await retire(self._app, self._client, queue.user_id)
-        elif kind == EVERY_KIND:
-            for found in await asyncio.to_thread(backlog.open_queues, self._app, queue.user_id):
-                await self._wake(Queue(*found))
-            await self._follow_timetables(queue.user_id)
-            if queue == EVERYTHING:
-                await retire(self._app, self._client)
-        elif kind in OWN_WORKFLOWS:
-            user_id = queue.user_id
-            subjects = (
-                [UUID(subject)]
-                if subject
-                else await asyncio.to_thread(backlog.open_subjects, self._app, user_id, kind)
-            )
-            for each in subjects:
-                await self._signal(OWN_WORKFLOWS[kind], Subject(user_id, each), f"{kind}-{each}")
-        else:
-            await self._signal("Backlog", queue, queue.workflow_id)
-
-    async def _is_open(self, user_id: int) -> bool:
-        return await asyncio.to_thread(is_open, self._app, user_id)
-
-    async def _follow_timetables(self, user_id: int) -> None:
-        """Bring schedules in line with settings, for one user or for all."""
-
-        def read(user_id: int) -> runs.Timetable:
-            with self._app.transaction(user_id) as tx:
-                runs.catch_up(tx)
-                return runs.timetable_of(tx)
-
-        is_all = user_id == SYSTEM
-        for each in await asyncio.to_thread(all_user_ids, self._app) if is_all else [user_id]:
-            try:
-                timetable = await asyncio.to_thread(read, each)
-            except NoResultFound:
-                continue  # deleted meanwhile
-            if is_all or self._timetables.get(each) != timetable:
-                await follow_timetable(self._client, each, timetable)
-                self._timetables[each] = timetable
-
-    async def _signal(self, workflow: str, argument: Queue | Subject, workflow_id: str) -> None:
-        await self._client.start_workflow(
-            workflow,
-            argument,
-            id=workflow_id,
-            task_queue=TASK_QUEUE,
-            start_signal="wake",
-            memo={USER: argument.user_id},
-        )
+                self._want(self._recover, SYSTEM)
+            elif news.topic == WORK_TOPIC:
+                self._want(self._start_work, news.user_id)
+            elif news.topic == SETTINGS_TOPIC:
+                self._want(self._follow_settings, news.user_id)
 
     async def _watch_temporal(self) -> None:
         """A schedule that had to be created means that Temporal is new or lost its state."""
         while True:
             try:
                 if await ensure_sweep(self._client):
-                    self._want(EVERYTHING)
+                    self._want(self._recover, SYSTEM)
                 metrics.CHECKS.add("done")
             except RPCError as error:
                 metrics.CHECKS.add("failed")
                 log.warning("could not check the schedules: %s", describe(error))
             await asyncio.sleep(CHECK_SECONDS)
+
+    def _want(self, duty: Duty, user_id: int) -> None:
+        if (duty, user_id) not in self._news:
+            self._news[duty, user_id] = asyncio.Event()
+            self._group.create_task(self._serve(duty, user_id))
+        self._news[duty, user_id].set()
+
+    async def _serve(self, duty: Duty, user_id: int) -> None:
+        """Does a duty for as long as there is news for it, or it asks to be done again."""
+        news, again_at = self._news[duty, user_id], None
+        while news.is_set() or again_at:
+            with contextlib.suppress(TimeoutError):
+                seconds = (again_at - clock.now()).total_seconds() if again_at else None
+                await asyncio.wait_for(news.wait(), seconds)
+            news.clear()
+            try:
+                again_at = await duty(user_id)
+            except NoResultFound:
+                again_at = None  # the user was deleted meanwhile
+            except Exception as error:  # noqa: BLE001 - one user's trouble must not stop the rest
+                log.warning("could not start work: %s", describe(error))
+                await asyncio.sleep(RETRY_SECONDS)
+                news.set()
+                if isinstance(error, RPCError):  # a task may name a workflow that never began
+                    self._want(self._recover, SYSTEM)
+            await asyncio.sleep(PAUSE_SECONDS)
+        del self._news[duty, user_id]
+
+    async def _start_work(self, user_id: int) -> datetime | None:
+        begun = self._batches[user_id]
+        gathering = {
+            kind: times[0] + timedelta(seconds=EAGER_BATCHES * jobs()[kind].gather_seconds)
+            for kind, times in begun.items()
+            if len(times) == EAGER_BATCHES
+        }
+
+        def admit() -> Round:
+            with self._app.transaction(user_id, is_durable=False) as tx:
+                return admission.admit(tx, gathering)
+
+        admitted = await asyncio.to_thread(admit)
+        for start in admitted.starts:
+            begun.setdefault(start.job.kind, deque(maxlen=EAGER_BATCHES)).append(clock.now())
+            await self._start(user_id, start)
+        return admitted.again_at
+
+    async def _start(self, user_id: int, start: Start) -> None:
+        """A timer that is running is woken. Any other run of this id holds nothing any more."""
+        job, conflict = start.job, WorkflowIDConflictPolicy
+        # A user has few workflows but those that read files, so these go ahead of any import.
+        urgency = start.urgency if job.workflow in ("upload", "import") else Urgency.QUICK.value
+        await self._client.start_workflow(
+            type_of(job),
+            Work(user_id, job.kind, start.subjects, urgency),
+            id=start.workflow_id,
+            task_queue=TASK_QUEUE,
+            id_conflict_policy=conflict.USE_EXISTING
+            if job.is_timer
+            else conflict.TERMINATE_EXISTING,
+            start_signal="wake" if job.is_timer else None,
+            request_eager_start=not job.is_timer,
+            memo={USER: user_id},
+        )
+
+    async def _follow_settings(self, user_id: int) -> None:
+        def read() -> runs.Timetable:
+            with self._app.transaction(user_id) as tx:
+                runs.catch_up(tx)
+                return runs.timetable_of(tx)
+
+        if not await asyncio.to_thread(is_open, self._app, user_id):
+            self._timetables.pop(user_id, None)
+            await retire(self._app, self._client, user_id)
+        elif self._timetables.get(user_id) != (timetable := await asyncio.to_thread(read)):
+            await follow_timetable(self._client, user_id, timetable)
+            self._timetables[user_id] = timetable
+
+    async def _recover(self, _: int) -> None:
+        """After news may have been missed, or Temporal has forgotten what it knew."""
+        await retire(self._app, self._client)
+        await self._client.start_workflow("Sweep", id=f"sweep-{new_id()}", task_queue=TASK_QUEUE)
+        self._timetables.clear()
+        for user_id in await asyncio.to_thread(all_user_ids, self._app):
+            self._want(self._start_work, user_id)
+            with contextlib.suppress(NoResultFound):
+                await self._follow_settings(user_id)

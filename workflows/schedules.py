@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import time, timedelta
+from datetime import timedelta
 
 from temporalio.client import (
     Client,
@@ -19,49 +19,51 @@ from temporalio.client import (
 )
 from temporalio.service import RPCError, RPCStatusCode
 
-from activities.runs import Run
-from lifeloom.runs import Timetable
-from lifeloom.services.sources.syncing import TICK
+from activities.steps import Work
+from lifeloom.core.jobs import Job, Timing, jobs
+from lifeloom.core.runs import Timetable
 from workflows.policies import TASK_QUEUE
 
 SWEEP_INTERVAL = timedelta(minutes=5)
-HOUR, DAY = timedelta(hours=1), timedelta(days=1)
-EVERY_DAY, MONDAY = ScheduleRange(0, 6), ScheduleRange(1)
 
 
 async def ensure_sweep(client: Client) -> bool:
     """Whether it had to be created."""
     action = ScheduleActionStartWorkflow("Sweep", id="sweep", task_queue=TASK_QUEUE)
     spec = ScheduleSpec(intervals=[ScheduleIntervalSpec(SWEEP_INTERVAL)])
-    return await _create(client, "sweep", _schedule(action, spec, SWEEP_INTERVAL))
+    return await _put(client, "sweep", _schedule(action, spec, SWEEP_INTERVAL))
 
 
 async def follow_timetable(client: Client, user_id: int, timetable: Timetable) -> None:
-    def daily(at: time, days: ScheduleRange = EVERY_DAY) -> ScheduleSpec:
-        moment = ScheduleCalendarSpec(
-            hour=[ScheduleRange(at.hour)], minute=[ScheduleRange(at.minute)], day_of_week=[days]
-        )
-        return ScheduleSpec(calendars=[moment], time_zone_name=timetable.zone)
-
-    hourly = ScheduleSpec(intervals=[ScheduleIntervalSpec(HOUR, timetable.hourly_offset)])
-    ticks = ScheduleSpec(intervals=[ScheduleIntervalSpec(TICK, timetable.hourly_offset % TICK)])
-    for workflow, spec, period in (
-        ("Reasoning", hourly, HOUR),
-        ("Digest", daily(timetable.digest_at), DAY),
-        ("Maintenance", daily(timetable.maintenance_at), DAY),
-        ("Weekly", daily(timetable.weekly_at, MONDAY), 6 * DAY),
-        ("Sync", ticks if timetable.has_sources else None, TICK),
-    ):
-        name = schedule_name(workflow, user_id)
-        action = ScheduleActionStartWorkflow(workflow, Run(user_id), id=name, task_queue=TASK_QUEUE)
-        if spec:
-            await _put(client, name, _schedule(action, spec, period))
-        else:
+    for kind, timing in timetable.timings.items():
+        name = schedule_name(kind, user_id)
+        if timing is None:
             await delete_schedule(client, name)
+            continue
+        action = ScheduleActionStartWorkflow(
+            type_of(jobs()[kind]), Work(user_id, kind), id=name, task_queue=TASK_QUEUE
+        )
+        await _put(client, name, _schedule(action, _spec(timing, timetable), timing.period))
 
 
-def schedule_name(run: str, user_id: int) -> str:
-    return f"{run.lower()}-user-{user_id}"
+def type_of(job: Job) -> str:
+    return job.name.title().replace("_", "")
+
+
+def schedule_name(kind: str, user_id: int) -> str:
+    return f"{kind}-user-{user_id}"
+
+
+def _spec(timing: Timing, timetable: Timetable) -> ScheduleSpec:
+    if timing.at is None:
+        interval = ScheduleIntervalSpec(timing.period, timetable.offset % timing.period)
+        return ScheduleSpec(intervals=[interval])
+    moment = ScheduleCalendarSpec(
+        hour=[ScheduleRange(timing.at.hour)],
+        minute=[ScheduleRange(timing.at.minute)],
+        day_of_week=[ScheduleRange(timing.weekday) if timing.weekday else ScheduleRange(0, 6)],
+    )
+    return ScheduleSpec(calendars=[moment], time_zone_name=timetable.zone)
 
 
 def _schedule(
@@ -71,23 +73,19 @@ def _schedule(
     return Schedule(action, spec, SchedulePolicy(catchup_window=period))
 
 
-async def _create(client: Client, name: str, schedule: Schedule) -> bool:
+async def _put(client: Client, name: str, schedule: Schedule) -> bool:
+    """Whether it is new. An update skips missed runs, so an unchanged schedule is left alone."""
+
+    def updated(current: ScheduleUpdateInput) -> ScheduleUpdate | None:
+        is_same = _essence(current.description.schedule) == _essence(schedule)
+        return None if is_same else ScheduleUpdate(schedule)
+
     try:
         await client.create_schedule(name, schedule)
     except ScheduleAlreadyRunningError:
+        await client.get_schedule_handle(name).update(updated)
         return False
     return True
-
-
-async def _put(client: Client, name: str, schedule: Schedule) -> None:
-    """An update makes Temporal skip missed runs, so an unchanged schedule is left alone."""
-
-    def updated(current: ScheduleUpdateInput) -> ScheduleUpdate | None:
-        is_same = _timing(current.description.schedule.spec) == _timing(schedule.spec)
-        return None if is_same else ScheduleUpdate(schedule)
-
-    if not await _create(client, name, schedule):
-        await client.get_schedule_handle(name).update(updated)
 
 
 async def delete_schedule(client: Client, name: str) -> None:
@@ -104,6 +102,9 @@ def unless_gone() -> Iterator[None]:
             raise
 
 
-def _timing(spec: ScheduleSpec) -> object:
+def _essence(schedule: Schedule) -> object:
+    """What the server gives back as it was given."""
+    spec = schedule.spec
     times = [(each.hour[0].start, each.minute[0].start) for each in spec.calendars]
-    return times, [each.offset or timedelta() for each in spec.intervals], spec.time_zone_name or ""
+    offsets = [each.offset or timedelta() for each in spec.intervals]
+    return times, offsets, spec.time_zone_name or "", getattr(schedule.action, "task_queue", None)

@@ -5,10 +5,11 @@ from typing import Annotated, Any
 from unicodedata import east_asian_width
 from uuid import UUID
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from api.access import Full
 from api.console.rendering import render
+from api.console.temporal_links import temporal_links
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
@@ -18,6 +19,7 @@ from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event
 from lifeloom.services.feed.notes import notes_citing
 from lifeloom.services.intake import views
+from lifeloom.services.intake.views import UploadView
 from lifeloom.services.llm import usage
 from lifeloom.services.memory.views import Filter, list_memories
 from lifeloom.services.pictures.models import ocr_lines
@@ -30,36 +32,41 @@ SHOWN = 20
 
 
 @router.get("/uploads/{upload_id}")
-def upload_page(caller: Full, upload_id: UUID) -> Response:
+def upload_page(caller: Full, request: Request, upload_id: UUID) -> Response:
     with caller.transaction() as tx:
-        [view] = views.views_of(tx, [stream.get_upload(tx, upload_id)], most_events=2)
-        event = stream.get_event(tx, view.event_ids[0]) if len(view.event_ids) == 1 else None
-        return _detail(tx, event, upload_id, "")
+        upload = views.watch_upload(tx, upload_id, language_for(tx), most_events=2)
+        event = stream.get_event(tx, upload.event_ids[0]) if len(upload.event_ids) == 1 else None
+        return _detail(request, tx, event, upload, "")
 
 
 @router.get("/events/{event_id}")
 def event_page(
-    caller: Full, event_id: UUID, q: Annotated[str, Query(max_length=1000)] = ""
+    caller: Full, request: Request, event_id: UUID, q: Annotated[str, Query(max_length=1000)] = ""
 ) -> Response:
     """The words of `q` are marked."""
     with caller.transaction() as tx:
         event = stream.get_event(tx, event_id)
-        return _detail(tx, event, event.upload_id, q)
+        upload = None
+        if event.upload_id:
+            upload = views.watch_upload(tx, event.upload_id, language_for(tx), most_events=2)
+        return _detail(request, tx, event, upload, q)
 
 
-def _detail(tx: Tx, event: Event | None, upload_id: UUID | None, query: str) -> Response:
+def _detail(
+    request: Request, tx: Tx, event: Event | None, upload: UploadView | None, query: str
+) -> Response:
     text = event.text[:SHOWN_CHARACTERS] if event else ""
-    lines = ocr_lines(tx, upload_id) if upload_id and query else []
-    files = [stream.get_upload(tx, upload_id)] if upload_id else []
+    lines = ocr_lines(tx, upload.id) if upload and query else []
     return render(
         tx,
         "detail.html",
         event=event,
-        upload=next(iter(views.views_of(tx, files, language_for(tx), most_events=2)), None),
+        upload=upload,
+        temporal=temporal_links(request, tx),
         text=text,
         spans=highlights(text, query) if query else [],
         boxes=[box for line in lines for box in _marks(line, query)],
-        came_with=stream.carriers_of(tx, upload_id, SHOWN) if upload_id else [],
+        came_with=stream.carriers_of(tx, upload.id, SHOWN) if upload else [],
         **(_derived(tx, event) if event else {}),
     )
 

@@ -20,7 +20,7 @@ from lifeloom.services.llm.endpoint import PRESETS, endpoint_of
 from lifeloom.services.maintenance import retention
 from lifeloom.services.notify.rules import RULES
 from lifeloom.services.remote.smtp import LOOPBACK
-from lifeloom.status import status_of
+from lifeloom.services.status import status_of
 
 router = APIRouter(prefix="/settings")
 ALL = Paging(limit=200)

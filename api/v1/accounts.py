@@ -84,7 +84,7 @@ def change_profile(caller: Full, changes: ProfileChanges) -> Profile:
             users.set_language(tx, changes.language)
         if changes.timezone:
             users.set_zone(tx, changes.timezone)
-            outbox.wake(tx)
+            outbox.settings_changed(tx)
         if changes.password is not None:
             requesters.require_impartial(tx, caller.credential)
             passwords.set_password(tx, changes.password, keep=caller.credential)

@@ -1,6 +1,7 @@
 """The feed, and starting a run by hand."""
 
 from dataclasses import dataclass
+from typing import Literal
 from uuid import UUID
 
 from fastapi import APIRouter
@@ -8,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from api.access import Full, Reader
 from api.v1.common import Paged
-from lifeloom import runs
+from lifeloom.core import runs
 from lifeloom.core.paging import Page
 from lifeloom.services.feed import notes
 from lifeloom.services.feed.models import Category
@@ -65,7 +66,9 @@ def change_note(caller: Full, note_id: UUID, changes: NoteChanges) -> NoteView:
 
 
 @router.post("/runs/{kind}", status_code=202)
-def start_run(caller: Full, kind: runs.RunKind) -> dict[str, str]:
+def start_run(
+    caller: Full, kind: Literal["reasoning", "digest", "maintenance", "sync", "weekly"]
+) -> dict[str, str]:
     """It counts as `pending` until it ends."""
     with caller.transaction() as tx:
         return {"workflow_id": runs.start(tx, kind)}

@@ -82,7 +82,7 @@ def change_push_options(caller: Full, changes: PushOptions) -> PushOptions:
     with caller.transaction() as tx:
         rules = {"rules": _options(tx).rules | changes.rules}
         preferences.change(tx, PushOptions, changes.model_dump(exclude_unset=True) | rules)
-        outbox.wake(tx)  # the schedules follow
+        outbox.settings_changed(tx)  # the schedules follow
         return _options(tx)
 
 

@@ -2,35 +2,20 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from dataclasses import dataclass
-from datetime import datetime
 from uuid import UUID
 
 from fastapi import APIRouter
 from fastapi.sse import EventSourceResponse, ServerSentEvent
-from sqlmodel import col, select
 
 from api.access import Full, Reader, Watcher
 from api.hub import TheHub
 from api.v1.common import Paged
-from lifeloom.core import outbox
-from lifeloom.core.app import Tx
-from lifeloom.core.errors import LifeloomError
-from lifeloom.core.language import Language, explain
-from lifeloom.core.outbox import Task
-from lifeloom.core.paging import Page, Paging, page_of
-from lifeloom.status import Status, resume, status_of
+from lifeloom.core import failures
+from lifeloom.core.paging import Page
+from lifeloom.services.status import Status, resume, status_of
 
 router = APIRouter(tags=["status"])
 LIVE_SECONDS = 0.5  # the least time between two rounds of news
-
-
-@dataclass(frozen=True)
-class Failure:
-    kind: str
-    subject: UUID
-    error: str
-    created_at: datetime
 
 
 @router.get("/status")
@@ -39,18 +24,10 @@ def get_status(caller: Watcher) -> Status:
         return status_of(tx)
 
 
-def failures(tx: Tx, paging: Paging, language: Language = "en") -> Page[Failure]:
-    def failure(task: Task) -> Failure:
-        error = explain(language, LifeloomError(**task.error or {}))
-        return Failure(task.kind, task.subject, error, task.created_at)
-
-    return page_of(tx, select(Task).where(col(Task.failed)), paging).map(failure)
-
-
 @router.get("/failures")
-def list_failures(caller: Reader, paging: Paged) -> Page[Failure]:
+def list_failures(caller: Reader, paging: Paged) -> Page[failures.FailureView]:
     with caller.transaction() as tx:
-        return failures(tx, paging)
+        return failures.list_failures(tx, paging)
 
 
 @router.post("/failures/retry", status_code=202)
@@ -58,7 +35,7 @@ def retry_failures(caller: Full, subject: UUID | None = None) -> dict[str, int]:
     """Retry what failed for one subject, or everything, and end a pause of the model."""
     with caller.transaction() as tx:
         resume(tx)
-        return {"retried": outbox.retry_failed(tx, subject)}
+        return {"retried": failures.retry(tx, subject)}
 
 
 @router.get("/live", response_class=EventSourceResponse)

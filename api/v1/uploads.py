@@ -17,9 +17,9 @@ from lifeloom.core.errors import LifeloomError
 from lifeloom.core.file_parts import PART_BYTES
 from lifeloom.core.language import explain
 from lifeloom.core.paging import Page
+from lifeloom.core.upload_limits import BULK_IMPORT
 from lifeloom.features.images.analysis import estimate_analyses
-from lifeloom.services.events.models import Upload
-from lifeloom.services.events.stream import delete_upload
+from lifeloom.services.events import stream
 from lifeloom.services.intake import uploads, views
 from lifeloom.services.intake.originals import open_original
 from lifeloom.services.intake.uploads import Accepted
@@ -45,7 +45,8 @@ def upload_file(
     password: Annotated[str | None, Form(max_length=200)] = None,
 ) -> Accepted:
     """Answers once the file is on disk. `modified_at` dates a file that carries no time."""
-    return _accept(caller, file, modified_at, password)
+    with caller.transaction() as tx:
+        return uploads.accept(tx, file.filename or "", file.file, modified_at, password)
 
 
 router.add_api_route(
@@ -60,18 +61,12 @@ def upload_batch(caller: Sender, request: Request, file: list[UploadFile]) -> Pa
     for part in file:
         name = part.filename or ""
         try:
-            accepted = _accept(caller, part)
+            with caller.transaction() as tx:
+                accepted = uploads.accept(tx, name, part.file, is_bulk=len(file) >= BULK_IMPORT)
             items.append(BatchItem(name, accepted.id, accepted.duplicate))
         except LifeloomError as error:
             items.append(BatchItem(name, error=explain(requested_language(request), error)))
     return Page(items)
-
-
-def _accept(
-    caller: Caller, part: UploadFile, modified_at: Moment | None = None, password: str | None = None
-) -> Accepted:
-    with caller.transaction() as tx:
-        return uploads.accept(tx, part.filename or "", part.file, modified_at, password)
 
 
 @router.get("")
@@ -91,8 +86,9 @@ def estimate_import(
 
 @router.get("/{upload_id}")
 def get_upload(caller: Watcher, upload_id: UUID) -> UploadView:
+    """Asking for one that is pending makes it go ahead of any import."""
     with caller.transaction() as tx:
-        return views.view_upload(tx, upload_id)
+        return views.watch_upload(tx, upload_id)
 
 
 @router.post("/{upload_id}/retry", status_code=202)
@@ -111,13 +107,13 @@ def retry_upload(
 def remove_upload(caller: Full, upload_id: UUID) -> None:
     """Delete the file and everything derived from it."""
     with caller.transaction() as tx:
-        delete_upload(tx, upload_id)
+        stream.delete_upload(tx, upload_id)
 
 
 @router.get("/{upload_id}/file", response_class=Response)
 def download_original(caller: Reader, upload_id: UUID) -> Response:
     with caller.transaction() as tx:
-        upload = tx.need(Upload, upload_id)
+        upload = stream.get_upload(tx, upload_id)
     file = open_original(caller.app, upload)
     disposition = f"attachment; filename*=UTF-8''{quote(upload.filename, safe='')}"
     return StreamingResponse(
@@ -142,5 +138,5 @@ def get_page(
 
 def _stored(caller: Caller, upload_id: UUID, name: str) -> bytes:
     with caller.transaction() as tx:
-        tx.need(Upload, upload_id)
+        stream.get_upload(tx, upload_id)
     return caller.app.files.read(caller.user_id, upload_id, name)

@@ -77,7 +77,7 @@ def add_user(caller: Owner, body: NewUser) -> Invitation:
     with caller.app.transaction(SYSTEM) as system:
         user = users.add_user(system, body.name, allowance=body.allowance)
     with caller.app.transaction(user.id) as tx:
-        outbox.wake(tx)  # creates their schedules
+        outbox.settings_changed(tx)  # creates their schedules
     return _invitation(caller.app, user)
 
 

@@ -1,1 +1,1 @@
-"""Settings, database, encryption, clock, errors and the task backlog."""
+"""Settings, database, encryption, accounts, clock, errors and the outbox."""

@@ -20,7 +20,7 @@ from lifeloom.core.keyring import Keyring
 from lifeloom.core.settings import Settings
 from lifeloom.core.storage import open_storage
 
-# The policies on `users`, `tokens` and `tasks` show every row to this id; no other table does.
+# The policies on a few tables, such as `users` and `outbox`, show every row to this id.
 SYSTEM = 0
 # A transaction that begins this long after a rotation did seals with the new key.
 KEY_CHECK_SECONDS = 1

@@ -9,7 +9,7 @@ from datetime import timedelta
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
-from lifeloom.core.outbox import PostponedError
+from lifeloom.core.errors import PostponedError
 from lifeloom.core.settings import Settings
 from lifeloom.core.storage import Stored, overlapped
 

@@ -5,14 +5,27 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from contextvars import ContextVar
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 from lifeloom.core.errors import LifeloomError
+
+_GOES_FIRST = ContextVar("goes first", default=False)
+
+
+@contextmanager
+def going_first(is_awaited: bool) -> Iterator[None]:
+    """If someone waits for it, this thread's questions pass those that are queueing."""
+    token = _GOES_FIRST.set(is_awaited)
+    try:
+        yield
+    finally:
+        _GOES_FIRST.reset(token)
 
 
 class ChildProcess:
@@ -23,6 +36,7 @@ class ChildProcess:
     ) -> None:
         self._module, self._stopped, self._idle_seconds = module, stopped, idle_seconds
         self._turn = threading.Lock()
+        self._queue = threading.Lock()  # taken first, except by one who goes first
         # Separate from `_turn`, so that `close` does not wait for a long answer.
         self._state = threading.Lock()
         self._child: _Child | None = None
@@ -31,7 +45,7 @@ class ChildProcess:
     def ask(self, *question: object) -> Any:
         """Raises the child's `LifeloomError`, or `stopped` if it ends without an answer."""
         closings = self._closings
-        with self._turn:
+        with nullcontext() if _GOES_FIRST.get() else self._queue, self._turn:
             # The second try covers a child that died, or left for idleness just as it was asked.
             for _ in range(2):
                 with self._state:

@@ -66,6 +66,18 @@ class UncertainError(LifeloomError):
     status = FAILED_DEPENDENCY
 
 
+class PostponedError(LifeloomError):
+    """The work is sound but must wait. It is tried again, however often this is raised."""
+
+    status = 503
+
+
+class TryAgainError(LifeloomError):
+    """A later attempt may succeed, for as many as the step's retry policy allows."""
+
+    status = FAILED_DEPENDENCY
+
+
 class SetupError(LifeloomError):
     """The installation cannot work as it is configured."""
 

@@ -1,148 +1,73 @@
-"""The backlog: one row for each piece of work that is not finished.
+"""The outbox: one row for each piece of work that is not finished.
 
 A feature enqueues a task in the transaction that makes it necessary, and finishes it in the
-transaction that stores its result. Temporal runs one workflow for each user's kind of task.
+transaction that stores its result. In between, the task names the workflow that holds it.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from datetime import datetime
-from functools import cache
+from collections.abc import Collection, Iterable, Mapping
+from datetime import datetime, timedelta
+from enum import IntEnum
 from uuid import UUID
 
-from sqlalchemy.dialects.postgresql import Insert, insert
-from sqlmodel import Field, col, delete, update
+from sqlalchemy import SmallInteger
+from sqlmodel import Field, col, select
 
 from lifeloom.core import clock
-from lifeloom.core.app import App, Tx
+from lifeloom.core.app import Tx
 from lifeloom.core.columns import Row, SealedJSON, new_id
-from lifeloom.core.errors import LifeloomError
-from lifeloom.core.offers import offered
+from lifeloom.core.jobs import jobs
 
-QUEUE_TOPIC = "queue:"
-EVERY_KIND = "*"
+WORK_TOPIC = "work:"
+SETTINGS_TOPIC = "settings:"
 PROGRESS_TOPIC = "progress"
+CLOSING_TIME = timedelta(seconds=0.5)  # for a workflow to end before another takes its id
+
+# A timer's workflow must hear of the new time. Any other workflow keeps the task until it ends.
+_ENQUEUE = """
+    WITH new AS (SELECT * FROM unnest(%s::uuid[], %s::uuid[]) AS new (id, subject)),
+    forgiven AS (DELETE FROM failures WHERE kind = %s AND subject IN (SELECT subject FROM new))
+    INSERT INTO outbox (id, subject, user_id, created_at, kind, due_at, urgency)
+    SELECT id, subject, %s, %s, %s, %s, %s FROM new
+    ON CONFLICT (subject, kind) DO UPDATE
+    SET id = excluded.id, due_at = excluded.due_at, urgency = excluded.urgency, error = NULL,
+        workflow_id = CASE WHEN NOT %s THEN outbox.workflow_id END
+"""
+
+
+class Urgency(IntEnum):
+    """Each has places of its own, so that no work waits behind less urgent work."""
+
+    AWAITED = 1  # someone is looking at it
+    QUICK = 2  # it takes a moment
+    USUAL = 3
+    BULK = 4  # part of an import
 
 
 class Task(Row, table=True):
-    __tablename__ = "tasks"
+    __tablename__ = "outbox"
 
     kind: str
     subject: UUID
     due_at: datetime
-    attempts: int = 0
-    failed: bool = False
+    urgency: int = Field(default=Urgency.USUAL, sa_type=SmallInteger)
+    workflow_id: str | None = None
+    # Of the last attempt. Temporal learns only its type, so the words wait here.
     error: dict[str, str] | None = Field(default=None, sa_type=SealedJSON)
 
 
-@dataclass(frozen=True)
-class Hold:
-    """Why a kind of task cannot run now."""
-
-    reason: LifeloomError
-    until: datetime | None = None  # None: until the user changes something
-    counts_as_pending: bool = True
-
-
-class PostponedError(LifeloomError):
-    """The task is sound but must wait. It is tried again, however often this is raised."""
-
-    status = 503
-
-
-@dataclass(frozen=True)
-class Job:
-    """How to do one kind of task.
-
-    `run` gets tasks of one user and calls `finish` for each. A `LifeloomError` from it fails them
-    for the user to see; any other exception does so on the third attempt.
-    """
-
-    kind: str
-    run: Callable[[App, list[Task]], None]
-    together: int = 1  # tasks in one call of `run`
-    batch: int = 1  # tasks in one Temporal activity
-    lanes: int = 1  # activities at a time for one user; if more than one, for each worker
-    is_timer: bool = False  # a task that is due soon does not count as pending yet
-    is_notice: bool = False  # it only tells the user something
-    follows: tuple[str, ...] = ()  # it is queued for each new item of these kinds
-    wants: Callable[[str], bool] = lambda text: True  # by the text of such an item
-    gather_seconds: float = 1  # a round costs more than a small task, so a trickle waits this long
-    hold: Callable[[Tx], Hold | None] = lambda tx: None
-
-
-def enqueue(tx: Tx, kind: str, subjects: Iterable[UUID], due_at: datetime | None = None) -> None:
-    """Add tasks. One that exists gets a new id, so a run in flight cannot finish it."""
-    if _upsert(tx, kind, subjects, due_at):
-        wake(tx, kind)
-
-
-def postpone(tx: Tx, kind: str, due_at: datetime) -> None:
-    """Set the time of the user's one task of this kind. Its workflow is woken only if it is new."""
-    move = "UPDATE tasks SET id = %s, due_at = %s WHERE subject = %s AND kind = %s AND NOT failed"
-    if not tx.sql(move, new_id(), due_at, own_subject(tx), kind).rowcount:
-        enqueue(tx, kind, [own_subject(tx)], due_at)
-
-
-def own_subject(tx: Tx) -> UUID:
-    """The subject of a task that is about the user, not about a row."""
-    return UUID(int=tx.user_id)
-
-
-def enqueue_own(tx: Tx, kind: str, subject: UUID, due_at: datetime | None = None) -> None:
-    """Add a task of a kind that has no `Job`: `workflows.dispatch` gives each its own workflow."""
-    _upsert(tx, kind, [subject], due_at)
-    wake(tx, f"{kind} {subject}")
-
-
-def _upsert(tx: Tx, kind: str, subjects: Iterable[UUID], due_at: datetime | None) -> bool:
-    now = clock.now()
-    shared = {"user_id": tx.user_id, "kind": kind, "created_at": now, "due_at": due_at or now}
-    rows = [{"id": new_id(), "subject": subject, **shared} for subject in dict.fromkeys(subjects)]
-    if rows:
-        tx.connection().execute(_renewing_insert(), rows)
-    return bool(rows)
-
-
-@cache
-def _renewing_insert() -> Insert:
-    statement = insert(Task)
-    renewed = {name: statement.excluded[name] for name in ("id", "due_at", "attempts", "failed")}
-    return statement.on_conflict_do_update(index_elements=["subject", "kind"], set_=renewed)
-
-
-def wake(tx: Tx, kind: str = EVERY_KIND) -> None:
-    tx.announce(QUEUE_TOPIC + kind)
-    tx.announce(PROGRESS_TOPIC)
-
-
-def finish(tx: Tx, tasks: Iterable[Task]) -> set[UUID]:
-    """Claim tasks as done. Store results only for the subjects returned: the rest are not ours."""
-    tx.announce(PROGRESS_TOPIC)
-    claim = "DELETE FROM tasks WHERE id = ANY(%s::uuid[]) RETURNING subject"
-    return set(tx.sql(claim, [task.id for task in tasks]).scalars())
-
-
-def cancel(tx: Tx, subjects: Iterable[UUID]) -> None:
-    tx.connection().execute(delete(Task).where(col(Task.subject).in_(list(subjects))))
-    tx.announce(PROGRESS_TOPIC)
-
-
-def retry_failed(tx: Tx, subject: UUID | None = None) -> int:
-    """Put failed tasks back in their queues: those of one subject, or all."""
-    statement = update(Task).where(col(Task.failed))
-    if subject:
-        statement = statement.where(col(Task.subject) == subject)
-    reset = statement.values(failed=False, attempts=0, error=None, due_at=clock.now())
-    kinds = tx.connection().execute(reset.returning(col(Task.kind))).scalars().all()
-    for kind in set(kinds):
-        wake(tx, kind)
-    return len(kinds)
-
-
-@cache
-def jobs() -> Mapping[str, Job]:
-    return {job.kind: job for job in offered(Job)}
+def enqueue(
+    tx: Tx,
+    kind: str,
+    subjects: Iterable[UUID],
+    due_at: datetime | None = None,
+    urgency: int = Urgency.USUAL,
+) -> None:
+    """Add tasks. One that exists gets a new id, so a step in flight cannot finish it."""
+    if distinct := list(dict.fromkeys(subjects)):
+        now, ids = clock.now(), [new_id() for _ in distinct]
+        shared = (tx.user_id, now, kind, due_at or now, int(urgency))
+        tx.sql(_ENQUEUE, ids, distinct, kind, *shared, jobs()[kind].is_timer)
+        wake(tx)
 
 
 def follow_up(tx: Tx, kind: str, texts: Mapping[UUID, str], due_at: datetime | None = None) -> None:
@@ -150,3 +75,91 @@ def follow_up(tx: Tx, kind: str, texts: Mapping[UUID, str], due_at: datetime | N
     for job in jobs().values():
         if kind in job.follows:
             enqueue(tx, job.kind, [key for key, text in texts.items() if job.wants(text)], due_at)
+
+
+def own_subject(tx: Tx) -> UUID:
+    """The subject of a task that is about the user, not about a row."""
+    return UUID(int=tx.user_id)
+
+
+def hurry(tx: Tx, subject: UUID) -> None:
+    """Someone waits for this subject."""
+    sooner = "UPDATE outbox SET urgency = %s WHERE subject = %s AND urgency > %s"
+    if tx.sql(sooner, Urgency.AWAITED.value, subject, Urgency.AWAITED.value).rowcount:
+        tx.announce(WORK_TOPIC)
+
+
+def wake(tx: Tx) -> None:
+    """Have the dispatcher start what it can."""
+    tx.announce(WORK_TOPIC)
+    tx.announce(PROGRESS_TOPIC)
+
+
+def settings_changed(tx: Tx) -> None:
+    """Have the dispatcher bring the user's schedules in line, too."""
+    tx.announce(SETTINGS_TOPIC)
+    wake(tx)
+
+
+def waiting(tx: Tx, *kinds: str) -> set[UUID]:
+    """The subjects of unfinished tasks."""
+    return set(tx.exec(select(Task.subject).where(col(Task.kind).in_(kinds))))
+
+
+def held(tx: Tx, workflow_id: str, kind: str, subjects: Collection[UUID] = ()) -> list[Task]:
+    """A workflow's tasks of one kind: all, or those for some subjects."""
+    query = select(Task).where(Task.workflow_id == workflow_id, Task.kind == kind)
+    found = tx.exec(query.order_by(col(Task.due_at), col(Task.id)))
+    wanted = set(subjects)
+    return [task for task in found if task.subject in wanted or not wanted]
+
+
+def kinds_held(tx: Tx, workflow_id: str) -> list[str]:
+    query = "SELECT DISTINCT kind FROM outbox WHERE workflow_id = %s ORDER BY kind"
+    return list(tx.sql(query, workflow_id).scalars())
+
+
+def holders(tx: Tx) -> dict[str, int]:
+    """Each workflow that holds a task, with its user."""
+    query = "SELECT DISTINCT workflow_id, user_id FROM outbox WHERE workflow_id IS NOT NULL"
+    return dict(tx.sql(query).all())
+
+
+def release(tx: Tx, workflow_id: str, tasks: Collection[Task] | None = None) -> None:
+    """Give back what a workflow still holds: all, or these tasks, renewed or not."""
+    statement = (
+        "UPDATE outbox SET workflow_id = NULL, due_at = greatest(due_at, %s) WHERE workflow_id = %s"
+    )
+    values: list[object] = [clock.now() + CLOSING_TIME, workflow_id]
+    if tasks is not None:
+        statement += " AND kind = ANY(%s) AND subject = ANY(%s::uuid[])"
+        values += [list({task.kind for task in tasks}), [task.subject for task in tasks]]
+    tx.sql(statement, *values)
+    tx.announce(WORK_TOPIC)  # a place is free
+
+
+def rest(tx: Tx, tasks: Iterable[Task], pause: timedelta) -> None:
+    """Until their workflow's next attempt, the tasks leave their place to others."""
+    later = "UPDATE outbox SET due_at = %s WHERE id = ANY(%s::uuid[])"
+    tx.sql(later, clock.now() + pause, [task.id for task in tasks])
+    wake(tx)
+
+
+def finish(tx: Tx, tasks: Iterable[Task]) -> set[UUID]:
+    """Claim tasks as done. Store results only for the subjects returned: the rest are not ours."""
+    tx.announce(PROGRESS_TOPIC)
+    claim = "DELETE FROM outbox WHERE id = ANY(%s::uuid[]) RETURNING subject"
+    return set(tx.sql(claim, [task.id for task in tasks]).scalars())
+
+
+def cancel(tx: Tx, subjects: Iterable[UUID]) -> None:
+    """Drop their tasks and their failures."""
+    gone = list(subjects)
+    for table in ("outbox", "failures"):
+        tx.sql(f"DELETE FROM {table} WHERE subject = ANY(%s::uuid[])", gone)
+    wake(tx)
+
+
+def cancel_kind(tx: Tx, kind: str) -> None:
+    for table in ("outbox", "failures"):
+        tx.sql(f"DELETE FROM {table} WHERE user_id = %s AND kind = %s", tx.user_id, kind)

@@ -55,8 +55,8 @@ def _counted(system: Tx) -> Iterator[Metric]:
 def _gauges(system: Tx) -> Iterator[Metric]:
     tasks = GaugeMetricFamily(f"{PREFIX}tasks", "Unfinished work.", labels=("kind", "state"))
     for kind, state, number in system.sql(
-        "SELECT kind, CASE WHEN failed THEN 'failed' WHEN due_at <= %s THEN 'due' ELSE 'later' END,"
-        " count(*) FROM tasks GROUP BY 1, 2 ORDER BY 1, 2",
+        "SELECT kind, CASE WHEN due_at <= %s THEN 'due' ELSE 'later' END, count(*) FROM outbox "
+        "GROUP BY 1, 2 UNION ALL SELECT kind, 'failed', count(*) FROM failures GROUP BY 1",
         clock.now(),
     ):
         tasks.add_metric((kind, state), number)

@@ -2,7 +2,9 @@
 
 from lifeloom.services.feature import Feature
 from lifeloom.services.feed import digest, notices
-from lifeloom.services.intake import uploads
+from lifeloom.services.gateway import approvals
+from lifeloom.services.intake import reading
+from lifeloom.services.maintenance import chores
 from lifeloom.services.memory import from_chat, indexing, recheck, reviews
 from lifeloom.services.memory import tools as memory_tools
 from lifeloom.services.notify import sending
@@ -15,8 +17,8 @@ from lifeloom.services.todos import tools as todo_tools
 FEATURE = Feature(
     tools=[*memory_tools.TOOLS, *todo_tools.TOOLS],
     jobs=[
-        uploads.READ,
-        uploads.READ_LARGE,
+        reading.READ,
+        reading.IMPORT,
         embedding.EMBED,
         from_chat.LEARN,
         indexing.EMBED_MEMORIES,
@@ -27,6 +29,10 @@ FEATURE = Feature(
         notices.TELL_CAP,
         sending.DELIVER,
         syncing.SYNC,
+        syncing.SYNC_DUE,
+        approvals.APPROVAL,
+        digest.DIGEST,
+        chores.MAINTENANCE,
     ],
     digest=[*todo_digest.SECTIONS, *digest.SECTIONS],
     reviews=reviews.KINDS,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lifeloom.core.outbox import Job
+from lifeloom.core.jobs import Job
 from lifeloom.services.feed.digest import Section
 from lifeloom.services.gateway.tool import Tool
 from lifeloom.services.gateway.toolbox import ToolSource

@@ -8,9 +8,7 @@ from types import SimpleNamespace
 import pytest
 from fastapi.testclient import TestClient
 
-from activities.chats import ANSWER
 from api.server import create_api
-from lifeloom.core import backlog
 from lifeloom.core.accounts.credentials import issue
 from lifeloom.core.accounts.users import add_user
 from lifeloom.core.app import SYSTEM, App
@@ -88,10 +86,7 @@ class User(Account):
     def answer(self):
         """Do the worker's part."""
         self.work("fetch_files", "read")
-        with self.transaction() as tx:
-            batches = backlog.plan(tx, ANSWER, [], 50)[0]
-        for batch in batches:
-            backlog.work(self.app, ANSWER, self.user_id, batch)
+        self.work("answer")
 
 
 class Door:

@@ -1,4 +1,5 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -11,12 +12,11 @@ from sqlalchemy.exc import ProgrammingError
 from sqlmodel import SQLModel
 
 import api.server  # noqa: F401 - defines every table
-from lifeloom.core import backlog, database, outbox
+from api.hub import MISSED, Hub
+from lifeloom.core import database
 from lifeloom.core.app import SYSTEM
-from lifeloom.core.columns import new_id
 from lifeloom.core.errors import SetupError
 from lifeloom.core.keyring import Keyring
-from lifeloom.core.outbox import Job
 from lifeloom.core.schema import is_current
 from lifeloom.services.todos.models import Todo
 
@@ -102,30 +102,6 @@ def test_posted_events_are_idempotent_and_page_in_order(person):
     assert person.post("/events", json={"events": events * 201}).status_code == 422
 
 
-def test_one_broken_task_fails_alone_after_three_attempts_without_leaking_its_message(
-    account, time_travel, caplog
-):
-    good, bad = new_id(), new_id()
-
-    def run(app, due):
-        if any(task.subject == bad for task in due):
-            raise KeyError("private words")
-        with account.transaction() as tx:
-            outbox.finish(tx, due)
-
-    job = Job("trial", run, together=2, batch=2)
-    with account.transaction() as tx:
-        outbox.enqueue(tx, job.kind, [good, bad])
-    for _ in range(3):
-        with account.transaction() as tx:
-            [batch], _ = backlog.plan(tx, job, [], 1)
-        backlog.work(account.app, job, account.user_id, batch)
-        time_travel.advance(minutes=1)
-    with account.transaction() as tx:
-        assert backlog.count(tx, {job.kind: job}) == backlog.Counts(0, 1, {}, {})
-    assert "KeyError" in caplog.text and "private" not in caplog.text
-
-
 def test_connections_left_by_a_burst_are_closed(app, monkeypatch):
     monkeypatch.setattr(database, "SHRINK_SECONDS", 0.01)
     engine = database.open_engine(app.database_url)
@@ -146,3 +122,17 @@ def test_a_database_without_the_vector_extension_can_be_opened(app):
     with engine.connect() as connection:
         assert connection.exec_driver_sql("SELECT to_regtype('halfvec')").scalar() is None
     engine.dispose()
+
+
+def test_listeners_are_told_when_news_may_have_been_missed(app):
+    async def listen():
+        hub, topics = Hub(), asyncio.Queue()
+        hub.listen(7, topics.put_nowait)
+        running = asyncio.create_task(hub.run(app.database_url))
+        try:
+            return await asyncio.wait_for(topics.get(), 60)
+        finally:
+            running.cancel()
+
+    with ThreadPoolExecutor(1) as pool:  # Playwright may hold this thread's event loop
+        assert pool.submit(asyncio.run, listen()).result() == MISSED

@@ -17,7 +17,6 @@ from lifeloom.features.health.garmin.kinds import DETAILS, SUMMARIES
 from lifeloom.features.health.garmin.plan import Plan
 from lifeloom.features.health.metrics import MAIN
 from lifeloom.features.health.models import Sync
-from lifeloom.features.insights import reasoning
 from lifeloom.services.events.stream import delete_event
 from lifeloom.services.sources import managing
 from lifeloom.services.sources.connector import SignInError
@@ -100,7 +99,7 @@ def test_all_kinds_arrive_and_a_second_sync_changes_nothing(account, garmin, mod
         ("success", True),
         ("success", False),
     ]
-    reasoning.reason(account.app, account.user_id)
+    account.run("reasoning")
     assert model.requests == []
 
 

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from lifeloom import runs
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import current_user
 from lifeloom.core.paging import Paging
@@ -33,9 +32,7 @@ class Life:
             ).ids
 
     def run(self, kind, by_hand=False):
-        wait = runs.run(
-            self.account.app, self.account.user_id, kind, uuid.uuid4() if by_hand else None
-        )
+        wait = self.account.run(kind, is_scheduled=not by_hand)
         self.work()
         return wait
 

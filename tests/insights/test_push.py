@@ -52,7 +52,7 @@ def test_an_error_inside_a_200_then_a_502_then_success_arrives_once(life, sink, 
 def test_a_failing_channel_falls_back_and_a_dead_one_is_given_up_on(life, sink, time_travel):
     sink.answers = [(500, {})] * 100
     tell(life, None, "first")
-    for _ in sending.RETRY_SECONDS:
+    for _ in range(10):
         time_travel.advance(days=1)
         life.work()
     with Sink() as spare:

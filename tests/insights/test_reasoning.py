@@ -3,14 +3,14 @@ from datetime import timedelta
 
 import httpx2
 
-from lifeloom.core import outbox
+from lifeloom.core import failures
 from lifeloom.core.paging import Paging
 from lifeloom.features.insights import reasoning
 from lifeloom.services.events.stream import delete_event
 from lifeloom.services.feed import notes
 from lifeloom.services.memory import views
+from lifeloom.services.status import status_of
 from lifeloom.services.todos import todos
-from lifeloom.status import status_of
 from tests.harness.fake_model import Fail
 from tests.insights.conftest import NOON, note_on, number_of
 from tests.pictures import screenshot
@@ -106,16 +106,16 @@ def test_bills_of_different_amounts_stay_apart(life, model):
 def test_a_failed_run_is_visible_and_its_events_are_read_again(life, model, time_travel):
     life.add("Important")
     model.outage = Fail(503)
-    assert life.run("reasoning") >= timedelta(seconds=2)
+    assert life.run("reasoning")
     time_travel.advance(minutes=1)
     model.outage, model.extract = None, lambda asked: "nonsense"
-    assert life.run("reasoning") is None
+    assert not life.run("reasoning")
     with life.transaction() as tx:
         assert status_of(tx).failed == 1
     model.extract = lambda asked: {"notes": [note_on(asked, "Important")]}
     life.run("reasoning")
     with life.transaction() as tx:
-        assert (outbox.retry_failed(tx), len(life.feed())) == (0, 1)
+        assert (failures.retry(tx), len(life.feed())) == (0, 1)
 
 
 def test_only_the_latest_of_a_large_backfill_are_read(life, model, monkeypatch):

@@ -6,9 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifeloom import runs
-from lifeloom.core import backlog, clock
-from lifeloom.core.outbox import jobs
+from lifeloom.core import clock
 from lifeloom.core.paging import Paging
 from lifeloom.features.insights import found_dates
 from lifeloom.services.events.models import Event
@@ -18,6 +16,7 @@ from lifeloom.services.review import queue
 from lifeloom.services.todos import todos
 from lifeloom.services.todos.repeats import next_after
 from tests.agent.conftest import calling
+from tests.harness import by_hand
 from tests.harness.fake_model import ANALYSIS
 from tests.harness.servers import wait_until
 from tests.insights.conftest import NOON
@@ -71,12 +70,11 @@ def test_thirty_days_with_restarts_and_a_clock_change(life, time_travel):
         time_travel.moment = min(
             clock.now() + timedelta(minutes=chance.choice([60, 150, 420])), end
         )
-        with life.transaction() as tx:
-            batches, _ = backlog.plan(tx, jobs()["remind"], [], 1)
+        due = by_hand.due(life.account.app, life.account.user_id, "remind")
+        life.account.work("remind")
         for _ in range(chance.choice([1, 1, 2])):
-            for batch in batches:
-                backlog.work(life.account.app, jobs()["remind"], life.account.user_id, batch)
-            runs.run(life.account.app, life.account.user_id, "digest", None)
+            by_hand.attempt(life.account.app, due)
+            life.account.run("digest", is_scheduled=True)
     life.work()
     written = [note.created_at.astimezone(WARSAW) for note in life.feed("digest")]
     assert (

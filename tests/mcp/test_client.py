@@ -60,7 +60,7 @@ def owner(app):
     owner = Owner(allowing, owner_id(app))
     yield owner
     with owner.transaction() as tx:
-        for table in ("mcp_servers", "approvals", "preferences", "tasks"):
+        for table in ("mcp_servers", "approvals", "preferences", "outbox"):
             tx.sql(f"DELETE FROM {table}")
 
 

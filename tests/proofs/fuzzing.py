@@ -13,15 +13,16 @@ from itertools import islice
 from pydantic import ValidationError
 from sqlmodel import select
 
-from lifeloom.core import backlog, clock, outbox
+from lifeloom.core import clock, outbox
 from lifeloom.core.errors import LifeloomError
+from lifeloom.core.jobs import jobs
 from lifeloom.core.logs import describe
-from lifeloom.core.outbox import jobs
 from lifeloom.features.calendar import occurrences
 from lifeloom.features.phone.formats import PhoneMessage
 from lifeloom.features.phone.receiving import receive
 from lifeloom.services.events.stream import delete_upload
 from lifeloom.services.intake import uploads
+from tests.harness import by_hand
 from tests.harness.instance import SHARED
 from tests.proofs import samples
 from tests.proofs.mutations import mutated
@@ -34,14 +35,13 @@ _YEARS = datetime(2015, 1, 1, tzinfo=UTC), datetime(2030, 1, 1, tzinfo=UTC)
 def _work(account):
     """Like the worker, except that what a job raises comes through."""
     for _ in range(3):
-        for _, kind in backlog.open_queues(account.app, account.user_id, only_due=True):
-            with account.transaction() as tx:
-                due = tx.exec(select(outbox.Task).where(outbox.Task.kind == kind)).all()
-                if kind == "embed" or kind not in jobs() or jobs()[kind].hold(tx):
-                    outbox.finish(tx, due)
-                    continue
-            for task in due:
-                jobs()[kind].run(account.app, [task])
+        with account.transaction() as tx:
+            due = tx.exec(select(outbox.Task).where(outbox.Task.due_at <= clock.now())).all()
+            skipped = [task for task in due if task.kind == "embed" or jobs()[task.kind].hold(tx)]
+            outbox.finish(tx, skipped)
+        for task in due:
+            if task not in skipped:
+                by_hand.run(account.app, [task])
 
 
 def upload(account, name, data):
@@ -54,7 +54,7 @@ def upload(account, name, data):
     finally:
         with account.transaction() as tx:
             delete_upload(tx, upload_id)
-            tx.sql("DELETE FROM tasks")
+            tx.sql("DELETE FROM outbox; DELETE FROM failures")
 
 
 def phone(account, name, data):

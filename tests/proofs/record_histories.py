@@ -16,11 +16,11 @@ from temporalio.client import Client
 
 from benchmarks import faults_operations as operations
 from benchmarks.faults_world import User, World, new_word
-from lifeloom.runs import RUNS
 from tests.harness.fake_model import Fail, FakeModel
 from tests.harness.instance import LEAN, Instance
 from tests.harness.mailbox import Mailbox
 from tests.harness.servers import Sink, wait_until
+from tests.proofs import samples
 
 FOLDER = Path(__file__).with_name("histories")
 _OF_THE_MACHINE = ("identity", "stackTrace", "name")
@@ -32,6 +32,10 @@ def act(user):
     for operation in (*[operations.picture] * 30, operations.reminder, *[operations.approval] * 3):
         operation(user, new_word(chance), chance)
     user.settle()
+    person.upload(samples.mailbox("old", 3), "old.mbox")
+    person.write("/todos", title="Later", due_at="2099-01-01T09:00:00Z")
+    folder = tempfile.mkdtemp()
+    person.write("/sources", kind="notes", config={"folder": folder})
     user.chat("please mail undecided", "approvals")
     model.outage = Fail(503)
     person.add("Rent is due", occurred_at=time.time())
@@ -40,7 +44,7 @@ def act(user):
     wait_until(lambda: person.read("/status")["model"]["state"] == "waiting")
     time.sleep(4)
     model.outage = None
-    for kind in RUNS:
+    for kind in ("reasoning", "digest", "maintenance", "sync", "weekly"):
         person.write(f"/runs/{kind}")
     user.settle()
 

@@ -3,15 +3,14 @@
 import numpy as np
 import pytest
 
-from lifeloom.core import backlog
-from lifeloom.core.outbox import jobs
 from lifeloom.services.search import embedding, nearest, vectors
 from lifeloom.services.search.rotation import rotate
+from lifeloom.services.status import status_of
 
 
 def pending(shelf):
     with shelf.account.transaction() as tx:
-        return backlog.count(tx, jobs()).pending
+        return status_of(tx).pending_by_kind.get("embed", 0)
 
 
 @pytest.mark.parametrize("width", [100, 384, 1024])

@@ -1,9 +1,9 @@
 from datetime import timedelta
 
 import pytest
-from sqlmodel import select, update
+from sqlmodel import select
 
-from lifeloom.core import clock
+from lifeloom.core import clock, failures
 from lifeloom.core.errors import ConflictError, ForbiddenError, InvalidError, LifeloomError
 from lifeloom.core.network import Reach
 from lifeloom.core.outbox import Task
@@ -204,10 +204,10 @@ def test_qqs_one_answer_to_any_failed_sign_in_names_the_remedy_and_is_retried(ac
 def test_a_sync_that_was_given_up_shows_as_failing_and_can_be_started_again(account, dovecot):
     source = Connected(account, "imap", dovecot.new_account())
     with account.transaction() as tx:
-        tx.exec(update(Task).values(failed=True, error=LifeloomError("It stopped.").stored()))
+        failures.record(tx, tx.exec(select(Task)).all(), killed_worker=True)
     syncing.sync_due(account.app, account.user_id)
     account.work(syncing.SYNC.kind)
-    assert (source.view.state, source.view.error) == ("failing", "It stopped.")
+    assert source.view.state == "failing" and "worker stopped" in source.view.error
     assert source.sync().state == "ok"
 
 

@@ -133,7 +133,7 @@ def test_a_fault_of_ours_in_one_mail_does_not_stop_its_mailbox(account, monkeypa
 
 def test_a_long_line_that_starts_like_a_separator_is_part_of_its_mail():
     line = b"From x " + b"10:00 " * 200_000  # once took quadratic time
-    [mail] = _mails_in(io.BytesIO(mbox(letter("One")) + line))
+    [(mail, _)] = _mails_in(io.BytesIO(mbox(letter("One")) + line))
     assert mail.endswith(line)
 
 

@@ -5,11 +5,9 @@ import pytest
 from graphs import agent
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.paging import Paging
-from lifeloom.features.insights import reasoning
 from lifeloom.features.stories import achievements, telling, timeline
 from lifeloom.services.feed import notes
 from lifeloom.services.gateway.toolbox import own_tools
-from lifeloom.services.maintenance.steps import maintain
 from lifeloom.services.memory import feedback, profiles
 from tests.agent.conftest import calling
 from tests.harness.fake_model import Say
@@ -95,9 +93,9 @@ def test_the_agent_tells_it_word_for_word_and_none_of_it_becomes_real(home, mode
     facts = [{"content": q, "quote": q} for q in ("I keep bees", "She owns a ferry")]
     model.extract = lambda asked: {"facts": facts} if "facts" in asked.shape else reflection()
     with home.transaction() as tx:
-        tx.sql("UPDATE tasks SET due_at = created_at WHERE user_id = %s", user_id)
+        tx.sql("UPDATE outbox SET due_at = created_at WHERE user_id = %s", user_id)
     home.account.work("learn", telling.REFLECT_KIND)
-    reasoning.reason(app, user_id)
+    home.account.run("reasoning")
     assert [each.content for each in home.memories()] == ["I keep bees"] and not model.reasonings
     assert home.call("search_knowledge", query="cave paid").count("Cave") == 0
     assert "Cave" not in home.call("get_recent") + home.call("list_memories", query="Mia cave")
@@ -162,7 +160,7 @@ def test_the_prompt_stops_growing_and_merging_spares_every_fear(home, model):
             draft = telling.drafting.Draft(f"Night {number}", body, 0)
             telling.keep(tx, telling.Order(home.child), draft)
     model.extract = lambda asked: {"impression": "She often rows."}
-    maintain(home.account.app, home.account.user_id)
+    home.account.run("maintenance")
     late = home.prompt()
     assert len(late) <= len(early) and "She often rows." in late and "Captain Otter" in late
     assert all(thing in late for thing in things)

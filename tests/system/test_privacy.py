@@ -99,7 +99,7 @@ def test_a_large_upload_is_spooled_only_encrypted(person, instance):
 
 def test_libraries_report_no_usage(instance, tmp_path):
     """With its telemetry on, onnxruntime writes a device id as soon as it is loaded."""
-    command = [sys.executable, "-c", "import lifeloom.search.models.encoder"]
+    command = [sys.executable, "-c", "import lifeloom.services.search.encoders.encoder"]
     subprocess.run(command, env={"HOME": tmp_path, "XDG_CACHE_HOME": tmp_path}, check=True)
     assert list(tmp_path.iterdir()) == []
     assert instance.part("Temporal").environ()["TEMPORAL_VERSION_CHECK_DISABLED"]

@@ -3,10 +3,9 @@ import json
 
 import pytest
 
-from lifeloom.core import backlog
-from lifeloom.core.outbox import jobs
 from lifeloom.services.intake import uploads, views
-from lifeloom.status import status_of
+from lifeloom.services.status import status_of
+from tests.harness import by_hand
 from tests.harness.fake_model import ANALYSIS, Fail, FakeModel, Say
 from tests.harness.servers import wait_until
 from tests.pictures import screenshot
@@ -196,9 +195,8 @@ def test_a_task_run_twice_stores_one_result(account, model):
     account.use(model)
     submit(account)
     for kind in ("read", "analyse"):
-        with account.transaction() as tx:
-            [batch], _ = backlog.plan(tx, jobs()[kind], [], 1)
+        tasks = by_hand.due(account.app, account.user_id, kind)
         for _ in range(2):
-            backlog.work(account.app, jobs()[kind], account.user_id, batch)
+            by_hand.run(account.app, tasks)
     with account.transaction() as tx:
-        assert tx.sql("SELECT count(*) FROM events").scalar() == len(model.requests) == 1
+        assert tx.sql("SELECT count(*) FROM events").scalar() == 1

@@ -27,7 +27,7 @@ def note(text):
 
 def ocr_children(pid=None):
     children = psutil.Process(pid).children()
-    return {child for child in children if is_alive(child) and "ocr_child" in str(child.cmdline())}
+    return {child for child in children if is_alive(child) and "ocr.child" in str(child.cmdline())}
 
 
 def is_alive(process):

@@ -39,7 +39,7 @@ def owner(app):
     account = Account(app, owner_id(app))
     yield account
     with account.transaction() as tx:
-        tx.sql("DELETE FROM preferences; DELETE FROM tasks")
+        tx.sql("DELETE FROM preferences; DELETE FROM outbox; DELETE FROM failures")
 
 
 @pytest.fixture

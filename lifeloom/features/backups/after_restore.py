@@ -1,17 +1,17 @@
 """After a restore, nothing that may have happened since the backup happens again unasked."""
 
-from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from sqlmodel import col, select
 
-from lifeloom.core import backlog, clock, once, outbox
+from lifeloom.core import clock, once, outbox, runs
 from lifeloom.core.accounts.users import all_user_ids, day_of, language_for, zone_of
 from lifeloom.core.app import App, Tx
 from lifeloom.core.database import Lock, alone
+from lifeloom.core.jobs import jobs
 from lifeloom.core.language import translate
 from lifeloom.core.offers import offered
-from lifeloom.core.outbox import Job
+from lifeloom.core.outbox import Task
 from lifeloom.services.feed import notes
 from lifeloom.services.gateway import approvals
 from lifeloom.services.gateway.models import Approval
@@ -22,7 +22,7 @@ CATCHING_UP = timedelta(hours=3)  # sources bring again what came after the back
 LEAST_TIME_TO_DECIDE = timedelta(hours=1)
 
 
-def finish_restore(app: App, write_due_reports: Callable[[int], None]) -> None:
+def finish_restore(app: App) -> None:
     """Runs before any worker does, and again at the next start if it is interrupted."""
     with alone(app.database_url, Lock.RESTORE) as connection:
         [(taken_at,)] = connection.execute("SELECT restored_from FROM instance")
@@ -31,7 +31,6 @@ def finish_restore(app: App, write_due_reports: Callable[[int], None]) -> None:
         for user_id in all_user_ids(app):
             # What fell due meanwhile reaches the feed now, while its pushes can still be stopped.
             _run_due_notices(app, user_id)
-            write_due_reports(user_id)
             with app.transaction(user_id) as tx:
                 doubtful = _ask_again(tx, taken_at) + _hold_pushes(tx, taken_at)
                 for hook in offered(AfterRestore):
@@ -44,13 +43,18 @@ def finish_restore(app: App, write_due_reports: Callable[[int], None]) -> None:
 
 
 def _run_due_notices(app: App, user_id: int) -> None:
-    for job in (job for job in offered(Job) if job.is_notice):
-        while True:
-            with app.transaction(user_id) as tx:
-                batches, _ = backlog.plan(tx, job, [], 1)
-            if not batches:
-                break
-            backlog.work(app, job, user_id, batches[0])
+    """Here and not in workflows, since no worker may start before this has ended."""
+    with app.transaction(user_id) as tx:
+        runs.catch_up(tx)
+    for job in jobs().values():
+        while job.is_notice and job.run and (task := _first_due(app, user_id, job.kind)):
+            job.run(app, [task])
+
+
+def _first_due(app: App, user_id: int, kind: str) -> Task | None:
+    due = select(Task).where(Task.kind == kind, Task.due_at <= clock.now())
+    with app.transaction(user_id) as tx:
+        return tx.exec(due.order_by(col(Task.due_at)).limit(1)).first()
 
 
 def _ask_again(tx: Tx, taken_at: datetime) -> int:
@@ -64,7 +68,7 @@ def _ask_again(tx: Tx, taken_at: datetime) -> int:
             asked += 1
         if approval.expires_at <= now:
             approval.expires_at = now + max(approval.expires_at - taken_at, LEAST_TIME_TO_DECIDE)
-        outbox.enqueue_own(tx, approvals.TASK_KIND, approval.id, approval.expires_at)
+        outbox.enqueue(tx, approvals.TASK_KIND, [approval.id], approval.expires_at)
     return asked
 
 

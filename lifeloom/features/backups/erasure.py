@@ -12,8 +12,11 @@ from lifeloom.core.accounts.models import Preference, Token, User
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.columns import new_id
 from lifeloom.core.database import unless_backing_up
+from lifeloom.core.errors import PostponedError
+from lifeloom.core.failures import Failure
+from lifeloom.core.jobs import Job
 from lifeloom.core.offers import offered
-from lifeloom.core.outbox import Job, PostponedError, Task
+from lifeloom.core.outbox import Task
 from lifeloom.core.storage import local_storage, overlapped
 from lifeloom.core.tables import act_as, user_tables
 from lifeloom.services.hooks import BeforeClosing
@@ -30,19 +33,19 @@ def close_account(app: App, user_id: int) -> None:
         user = users.invited_user(tx, user_id, lock=True)
         user.is_closed, user.password_hash, user.allowance = True, None, None
         user.name, user.name_digest = "", new_id().bytes
-        for table in (Token, Preference, Task):
+        for table in (Token, Preference, Task, Failure):
             tx.exec(delete(table).where(col(table.user_id) == user_id))
         tx.announce(credentials.REVOKED_TOPIC)
         for hook in offered(BeforeClosing):
             hook.run(tx)
-        outbox.wake(tx)  # the dispatcher finds the account closed
+        outbox.settings_changed(tx)  # the dispatcher finds the account closed
         tx.flush()
         # One commit, so that no crash leaves a closed account without its task.
         act_as(tx.driver(), owner_id)
         task = Task(user_id=owner_id, kind=KIND, subject=UUID(int=user_id), due_at=clock.now())
         tx.insert(task)
     with app.transaction(owner_id) as tx:
-        outbox.wake(tx, KIND)
+        outbox.wake(tx)
 
 
 def _erase(app: App, due: list[Task]) -> None:
@@ -66,7 +69,7 @@ def _delete_rows(app: App, user_id: int) -> None:
         act_as(tx.driver(), user_id)
         for table in user_tables(tx.driver()):  # what no foreign key has taken along
             tx.sql(f"DELETE FROM {table.name}")
-        outbox.wake(tx)  # ends workflows that started since it was closed
+        outbox.settings_changed(tx)  # ends workflows that started since it was closed
 
 
 def _delete_files(app: App, user_id: int) -> None:

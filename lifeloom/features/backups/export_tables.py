@@ -26,14 +26,16 @@ _KEYED = re.compile(r"(^|_)label$")
 _LEFT_OUT = {"mcp_servers.target", "receivers.address"}  # an address often holds a token
 # Lifeloom's own bookkeeping. `preferences` is written by `settings_of`.
 _INTERNAL = {
+    "failures",
     "incoming",
     "link_codes",
     "marks",
     "model_states",
+    "outbox",
     "outgoing",
     "preferences",
+    "reasoning_runs",
     "source_items",
-    "tasks",
 }
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")

@@ -12,15 +12,16 @@ from typing import Any
 from psycopg import Connection
 from sqlmodel import col, select
 
-from lifeloom.core import clock, outbox
+from lifeloom.core import clock, failures, outbox
 from lifeloom.core.accounts.users import all_user_ids, require_owner
 from lifeloom.core.app import KEY_CHECK_SECONDS, App, Tx
 from lifeloom.core.database import Lock, alone, unless_backing_up
 from lifeloom.core.durable_files import write_durably
-from lifeloom.core.errors import SetupError
+from lifeloom.core.errors import PostponedError, SetupError
+from lifeloom.core.jobs import Job
 from lifeloom.core.key_holders import other_holders
 from lifeloom.core.keyring import KEY_ID_BYTES, Keys, read_keys
-from lifeloom.core.outbox import Job, PostponedError, Task
+from lifeloom.core.outbox import Task
 from lifeloom.core.storage import overlapped
 from lifeloom.core.tables import user_tables
 from lifeloom.features.backups.models import TOPIC, Rotation
@@ -53,14 +54,13 @@ def start(tx: Tx) -> Rotation:
         tx.add(rotation := Rotation(user_id=tx.user_id, key_number=number))
         outbox.enqueue(tx, KIND, [rotation.id])
     else:
-        outbox.retry_failed(tx, rotation.id)
+        failures.retry(tx, rotation.id)
     tx.announce(TOPIC)
     return rotation
 
 
 def failure(tx: Tx, rotation: Rotation) -> dict[str, str] | None:
-    task = tx.exec(select(Task).where(Task.subject == rotation.id)).first()
-    return task.error if task else None
+    return failures.errors_of(tx, KIND).get(rotation.id)
 
 
 def _rotate(app: App, due: list[Task]) -> None:

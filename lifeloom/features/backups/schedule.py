@@ -14,12 +14,13 @@ from lifeloom.core import clock, outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import all_user_ids, language_for, local_now, require_owner
 from lifeloom.core.app import App, Tx
-from lifeloom.core.backlog import is_outage, unexpected
 from lifeloom.core.database import Lock, alone
 from lifeloom.core.durable_files import PARTIAL
 from lifeloom.core.errors import InvalidError, LifeloomError
+from lifeloom.core.failures import is_outage, unexpected
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import explain, translate
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.features.backups.backup import check_passphrase, dated_name, write_backup
 from lifeloom.features.backups.models import TOPIC, Backup
@@ -71,7 +72,7 @@ def list_backups(tx: Tx, paging: Paging) -> Page[Backup]:
 
 
 def is_running(tx: Tx) -> bool:
-    due = select(Task.id).where(Task.kind == KIND, ~col(Task.failed), Task.due_at <= clock.now())
+    due = select(Task.id).where(Task.kind == KIND, Task.due_at <= clock.now())
     return tx.exec(due).first() is not None
 
 
@@ -148,9 +149,10 @@ def _run(app: App, due: list[Task]) -> None:
                 _tell_once(tx, LifeloomError(**backup.error))
             record(tx, backup)
             _plan_next(tx, clock.now() + RETRY_AFTER if backup.error else None)
-        if not backup.error:
-            _prune(app, backup, options)
-            clear_up(app)
+        if backup.error:
+            raise LifeloomError(**backup.error)  # it is on record; this fails the workflow
+        _prune(app, backup, options)
+        clear_up(app)
 
 
 def _attempt(app: App, user_id: int, options: BackupOptions) -> Backup:
@@ -194,4 +196,4 @@ def _prune(app: App, latest: Backup, options: BackupOptions) -> None:
                 partial.unlink()
 
 
-BACK_UP = Job(KIND, _run, is_timer=True)
+BACK_UP = Job(KIND, _run)

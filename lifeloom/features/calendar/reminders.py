@@ -7,8 +7,9 @@ from lifeloom.core import clock, once, outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import App, Tx
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import translate
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.features.calendar import wording
 from lifeloom.features.calendar.models import AgendaOptions
 from lifeloom.features.calendar.occurrences import MAX_AT_ONCE, Occurrence, in_order
@@ -69,4 +70,4 @@ def _tell(tx: Tx, found: Occurrence) -> None:
     notes.announce(tx, note, RULE, subject=_name(found))
 
 
-REMIND = Job("remind_meetings", _remind, is_timer=True, is_notice=True)
+REMIND = Job("remind_meetings", _remind, workflow="reminder", is_timer=True, is_notice=True)

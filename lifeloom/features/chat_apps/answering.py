@@ -5,16 +5,16 @@ message, so a kill at any point repeats neither.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from uuid import UUID
 
 from sqlmodel import col, select
 
-from lifeloom.core import backlog, outbox
+from lifeloom.core import failures, outbox
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import InvalidError, LifeloomError, TooLargeError
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import explain, translate
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.features.chat_apps import outgoing, replies
 from lifeloom.features.chat_apps.attachments import fetch_files
 from lifeloom.features.chat_apps.incoming import language_in
@@ -30,12 +30,8 @@ _START_OVER = {"new", "new chat", "new conversation", "新对话", "新的对话
 type Converse = Callable[[App, int, str, UUID | None, Sequence[UUID], str], ChatMessage]
 
 
-def answer_job(converse: Converse) -> Job:
-    """The agent lives above the features, so the worker hands it in."""
-    return Job(ANSWER_KIND, partial(_answer_thread, converse), lanes=4)
-
-
-def _answer_thread(converse: Converse, app: App, due: list[Task]) -> None:
+def answer_thread(converse: Converse, app: App, due: list[Task]) -> None:
+    """The agent lives above the features, so the activity hands it in."""
     [task] = due
     waiting = (
         select(Incoming)
@@ -61,9 +57,9 @@ def _answer(converse: Converse, app: App, thread: Thread, row: Incoming) -> None
     except LifeloomError as error:
         outcome = error
     except Exception as error:
-        if backlog.is_outage(error):
+        if failures.is_outage(error):
             raise
-        outcome = backlog.unexpected(ANSWER_KIND, error)  # the thread's next message gets its turn
+        outcome = failures.unexpected(ANSWER_KIND, error)  # the thread's next message gets its turn
     with app.transaction(row.user_id) as tx:
         _close(tx, row, outcome)
 
@@ -118,3 +114,6 @@ def _close(tx: Tx, asked: Incoming, outcome: ChatMessage | LifeloomError | None)
             notes.append(literal(translate(language, "This is a new conversation.")))
         outgoing.say(tx, route, f"reply {row.id}", joined(notes, "\n"), ends_wait=True)
     row.content = None
+
+
+ANSWER = Job(ANSWER_KIND, at_once=4)

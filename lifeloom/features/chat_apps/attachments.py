@@ -5,7 +5,8 @@ from uuid import UUID
 from lifeloom.core import outbox
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.errors import LifeloomError, TooLargeError
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.jobs import Job
+from lifeloom.core.outbox import Task
 from lifeloom.features.chat_apps.bot_models import Bot
 from lifeloom.features.chat_apps.models import Incoming
 from lifeloom.services.intake import uploads
@@ -42,4 +43,4 @@ def _fetch(app: App, due: list[Task]) -> None:
         outbox.finish(tx, due)
 
 
-FETCH = Job("fetch_files", _fetch, lanes=2)
+FETCH = Job("fetch_files", _fetch, at_once=2)

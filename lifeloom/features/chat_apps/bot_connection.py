@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from uuid import UUID
 
-from lifeloom.core import backlog, clock
+from lifeloom.core import clock, failures
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.errors import LifeloomError
 from lifeloom.features.chat_apps import bots, cards, posting
@@ -59,7 +59,7 @@ class Holder(threading.Thread):
             except LifeloomError as error:
                 fault = error
             except Exception as error:  # noqa: BLE001 - it must come back from anything
-                fault = backlog.unexpected("a bot's connection", error)
+                fault = failures.unexpected("a bot's connection", error)
             with contextlib.suppress(Exception):  # the database may be what failed
                 bots.note_state(self._app, self.bot, "failing", fault)
             pause = FIRST_PAUSE_SECONDS if time.monotonic() - began > STEADY_SECONDS else pause
@@ -96,7 +96,7 @@ def _patiently[T](store: Callable[[], T]) -> T:
         try:
             return store()
         except Exception as error:
-            if not backlog.is_outage(error) or time.monotonic() > deadline:
+            if not failures.is_outage(error) or time.monotonic() > deadline:
                 raise
         time.sleep(1)
 

@@ -1,12 +1,12 @@
 """What this feature offers."""
 
-from lifeloom.features.chat_apps import attachments, bots, pushing, replies, restoring
+from lifeloom.features.chat_apps import answering, attachments, bots, pushing, replies, restoring
 from lifeloom.services.feature import Feature
 from lifeloom.services.hooks import AfterRestore, BeforeClosing
 from lifeloom.services.notify.receivers import Channel
 
 FEATURE = Feature(
-    jobs=[attachments.FETCH, replies.RELAY],
+    jobs=[answering.ANSWER, attachments.FETCH, replies.RELAY],
     channels=[Channel(pushing.outlets, pushing.mute)],
     hooks=[AfterRestore(restoring.set_aside_unfinished), BeforeClosing(bots.delete_own_bots)],
 )

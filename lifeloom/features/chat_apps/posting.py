@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlalchemy.dialects.postgresql import distinct_on
 from sqlmodel import col, select, update
 
-from lifeloom.core import backlog, clock
+from lifeloom.core import clock, failures
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.errors import LifeloomError, UncertainError
 from lifeloom.features.chat_apps.bot_models import TOPIC, UNSENT, Bot, Outgoing
@@ -40,7 +40,7 @@ def post(app: App, bot: Bot, line: Line, queued: Outgoing) -> None:
     except LifeloomError as error:
         fault = error
     except Exception as error:  # noqa: BLE001 - one message must not hold up the others
-        fault = UncertainError(**backlog.unexpected("posting", error).stored())
+        fault = UncertainError(**failures.unexpected("posting", error).stored())
     # If this commit is lost, the row is found `sending`, which is safe where a repeat is.
     with app.transaction(queued.user_id, is_durable=not line.can_repeat(letter)) as tx:
         if not (row := tx.get(Outgoing, queued.id, with_for_update=True)):

@@ -73,8 +73,7 @@ def _queue(tx: Tx, arrival: Arrival, chat: Chat) -> None:
     if heard.files:
         outbox.enqueue(tx, FETCH.kind, [row.id])
     # A thread's task ends only under the lock that is held here, and with no message left.
-    waiting = "SELECT 1 FROM tasks WHERE subject = %s AND kind = %s AND NOT failed"
-    if not tx.sql(waiting, thread_id, ANSWER_KIND).first():
+    if thread_id not in outbox.waiting(tx, ANSWER_KIND):
         outbox.enqueue(tx, ANSWER_KIND, [thread_id])
     if KINDS[chat.kind].shows_wait:
         wait = Content(kind="wait", text=translate(language_in(tx, heard.text), "Working on it…"))

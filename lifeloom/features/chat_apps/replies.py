@@ -7,7 +7,8 @@ from sqlmodel import col, select
 
 from lifeloom.core import outbox
 from lifeloom.core.app import App, Tx
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.jobs import Job
+from lifeloom.core.outbox import Task
 from lifeloom.features.chat_apps import cards, outgoing
 from lifeloom.features.chat_apps.bot_models import Chat
 from lifeloom.features.chat_apps.models import Incoming, Thread
@@ -68,4 +69,4 @@ def _relay(app: App, due: list[Task]) -> None:
                 queue_sequels(tx, route, row.question_id)
 
 
-RELAY = Job(RELAY_KIND, _relay, together=20, batch=20)
+RELAY = Job(RELAY_KIND, _relay, batch=20)

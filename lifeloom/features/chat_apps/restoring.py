@@ -2,6 +2,7 @@
 
 from sqlmodel import col, update
 
+from lifeloom.core import outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import UncertainError
 from lifeloom.features.chat_apps.bot_models import UNSENT, Outgoing
@@ -16,4 +17,4 @@ def set_aside_unfinished(tx: Tx) -> None:
     tx.sql("UPDATE outgoing SET stage = 'settled' WHERE stage IS NOT NULL")
     tx.sql("UPDATE incoming SET content = NULL WHERE content IS NOT NULL")
     tx.sql("DELETE FROM link_codes")
-    tx.sql("DELETE FROM tasks WHERE kind = %s", RELAY_KIND)
+    outbox.cancel_kind(tx, RELAY_KIND)

@@ -11,6 +11,7 @@ from lifeloom.services.intake.text import check_length, inspect_text, read_text,
 from lifeloom.services.ocr.process import join_lines, shared_ocr
 
 MAX_PAGES = 3000
+SHORT_PAGES = 10  # each may be a scan
 
 _pdfs = ChildProcess(
     "lifeloom.features.documents.pdf_child",
@@ -24,7 +25,7 @@ def _inspect_pdf(filename: str, data: bytes) -> FileInfo:
     count, _ = _pdfs.ask(data, range(0), False)
     if count > MAX_PAGES:
         raise TooLargeError("The PDF has more than $n pages. Split it.", n=MAX_PAGES)
-    return FileInfo("application/pdf")
+    return FileInfo("application/pdf", effort="long" if count > SHORT_PAGES else "usual")
 
 
 def _read_pdf(app: App, upload: Upload, data: bytes) -> Callable[[Tx], object]:

@@ -11,8 +11,9 @@ from sqlmodel import col, select
 from lifeloom.core import outbox
 from lifeloom.core.accounts.users import language_for, start_of
 from lifeloom.core.app import App, Tx
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import Language, translate
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.features.health import queries
 from lifeloom.features.health.metrics import METRICS, duration, shown
 from lifeloom.features.health.models import TOPIC, Exercise, Reading, Workout
@@ -106,4 +107,4 @@ def _describe(app: App, due: list[Task]) -> None:
         describe_again(tx, outbox.finish(tx, due))
 
 
-DESCRIBE = Job("describe_health", _describe, together=200, batch=200)
+DESCRIBE = Job("describe_health", _describe, batch=200)

@@ -1,7 +1,7 @@
 """What this feature offers."""
 
 from lifeloom.core.language import marked
-from lifeloom.features.health import describing, digest, meal_photos, reader, reviews, tools
+from lifeloom.features.health import describing, digest, meal_photos, reader, reviews, tools, weekly
 from lifeloom.features.health.garmin import connector, raw_replies
 from lifeloom.services.feature import Feature
 from lifeloom.services.feed.digest import Section
@@ -10,7 +10,13 @@ FEATURE = Feature(
     readers=[reader.READER],
     connectors=[connector.CONNECTOR],
     tools=tools.TOOLS,
-    jobs=[describing.DESCRIBE, meal_photos.DESCRIBE_MEAL, reviews.NOTICE, raw_replies.REREAD],
+    jobs=[
+        describing.DESCRIBE,
+        meal_photos.DESCRIBE_MEAL,
+        reviews.NOTICE,
+        raw_replies.REREAD,
+        weekly.WEEKLY,
+    ],
     digest=[Section(marked("Health"), digest.lines, place=50)],
     reviews=[reviews.REVIEW_KIND],
 )

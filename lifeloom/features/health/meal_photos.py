@@ -5,8 +5,9 @@ from pydantic import BaseModel
 from lifeloom.core import outbox
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import App
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import LANGUAGE_NAMES
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.features.health import logs
 from lifeloom.features.health.models import Log
 from lifeloom.services.events.models import Upload

@@ -10,8 +10,9 @@ from sqlmodel import col, delete
 from lifeloom.core import once, outbox
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import App, Tx
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import marked
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.features.health import logs, mentions
 from lifeloom.features.health.models import Log
 from lifeloom.services.chat.models import ChatMessage
@@ -95,7 +96,6 @@ REVIEW_KIND = queue.ReviewKind(
 NOTICE = Job(
     "notice_consumption",
     _notice,
-    together=10,
     batch=10,
     follows=(SAID,),
     wants=lambda text: bool(mentions.mentions(text)),

@@ -10,11 +10,12 @@ from babel.dates import format_interval
 from pydantic import BaseModel
 from sqlmodel import col, select
 
-from lifeloom.core import clock, once
+from lifeloom.core import clock, once, runs
 from lifeloom.core.accounts import users
 from lifeloom.core.accounts.users import current_user, language_for, zone_of
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import LifeloomError
+from lifeloom.core.jobs import Job, Timing
 from lifeloom.core.language import LANGUAGE_NAMES, Language, translate
 from lifeloom.features.health import baselines, comparisons, logs, queries, workouts
 from lifeloom.features.health.metrics import MAIN, METRICS, duration, shown
@@ -157,3 +158,12 @@ def _workouts(tx: Tx, monday: date) -> list[str]:
         + (f", {each.kilometers:.1f} km" if each.kilometers else "")
         for each in workouts.by_sport(workouts.between(tx, monday, monday + TO_SUNDAY))
     ]
+
+
+WEEKLY = Job(
+    KIND,
+    runs.finishing(write_report),
+    timing=lambda tx: Timing(TO_SUNDAY, AT, weekday=1),
+    is_due=is_due,
+    is_notice=True,
+)

@@ -8,10 +8,12 @@ from sqlmodel import select
 from lifeloom.core import clock, outbox
 from lifeloom.core.accounts.users import current_user, zone_of
 from lifeloom.core.app import App, Tx
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import LANGUAGE_NAMES
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.services.events.models import Event, Upload
 from lifeloom.services.intake.reader import draft_for
+from lifeloom.services.intake.reading import keep_following
 from lifeloom.services.llm import availability, usage
 from lifeloom.services.llm.client import Purpose
 from lifeloom.services.llm.endpoint import endpoint_of
@@ -64,6 +66,7 @@ def _analyse(app: App, due: list[Task]) -> None:
         was_blind = not ocr_text and availability.state_of(tx, endpoint_of(tx)).image_refusals > 0
         if outbox.finish(tx, due) and not was_blind:
             _store(tx, upload, ocr_text, found)
+            keep_following(tx, task)
 
 
 def _store(tx: Tx, upload: Upload, ocr_text: str, found: Analysis) -> None:
@@ -88,4 +91,4 @@ def _store(tx: Tx, upload: Upload, ocr_text: str, found: Analysis) -> None:
     outbox.follow_up(tx, ANALYSED, {outbox.own_subject(tx): ""}, clock.now() + timedelta(seconds=3))
 
 
-ANALYSE = Job(ANALYSE_KIND, _analyse, batch=6, lanes=8, hold=availability.model_hold)
+ANALYSE = Job(ANALYSE_KIND, _analyse, workflow="upload", at_once=8, hold=availability.model_hold)

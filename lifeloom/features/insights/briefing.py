@@ -1,15 +1,16 @@
 """Lays out what an hourly run reads: new events, related older ones, memories, notes and to-dos."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
 from uuid import UUID
 
+from pydantic import BaseModel
 from sqlmodel import col, select
 
 from lifeloom.core.accounts.users import local_now, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
 from lifeloom.features.insights import topics
+from lifeloom.features.insights.thoughts import NewNote
 from lifeloom.services.events.models import Event
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.memory import views
@@ -22,64 +23,37 @@ LOOKUPS = 8  # new events in a batch for which related ones are searched
 NOTES_SHOWN = 30
 
 
-@dataclass
-class Briefing:
-    """The names by which the model refers to things. They hold for all batches of a run."""
+class Briefing(BaseModel):
+    """The names by which the model refers to things, and its notes so far. They last for a run."""
 
-    new: set[UUID]
-    events: list[UUID] = field(default_factory=list)  # the first is [1]
-    notes: dict[str, UUID] = field(default_factory=dict)
-    todos: dict[str, UUID] = field(default_factory=dict)
-    background: str = ""
+    events: list[UUID] = []  # the first is [1]
+    notes: dict[str, UUID] = {}
+    todos: dict[str, UUID] = {}
+    drafts: list[NewNote] = []
 
     def event(self, number: int) -> UUID | None:
         return self.events[number - 1] if 0 < number <= len(self.events) else None
 
 
-def begin(tx: Tx, new: Sequence[UUID]) -> Briefing:
-    earlier = {f"N{n}": note for n, note in enumerate(topics.covered(tx)[:NOTES_SHOWN], 1)}
-    open_todos = todos.list_todos(tx, Paging(limit=100), done=False).items
-    named_todos = {f"T{n}": todo for n, todo in enumerate(open_todos, 1)}
-    parts = [
-        f"It is now {local_now(tx):%A %Y-%m-%d %H:%M}.",
-        _section(
-            "Earlier notes",
-            [
-                f"{name}{' (dismissed)' * note.dismissed}: {note.title}. {note.summary}"
-                for name, note in earlier.items()
-            ],
-        ),
-        _section(
-            "Open to-dos",
-            [f"{name}: {todos.described(tx, todo)}" for name, todo in named_todos.items()],
-        ),
-    ]
-    return Briefing(
-        set(new),
-        notes={name: note.id for name, note in earlier.items()},
-        todos={name: todo.id for name, todo in named_todos.items()},
-        background="\n\n".join(filter(None, parts)),
-    )
-
-
 def lay_out(
-    tx: Tx, briefing: Briefing, batch: Sequence[UUID], drafts: Sequence[str]
+    tx: Tx, briefing: Briefing, batch: Sequence[UUID], new: Collection[UUID]
 ) -> tuple[str, list[UUID]]:
-    """The prompt for one batch, and the events in it."""
+    """The prompt for one batch of the `new` events, and the events in it."""
     fresh = _events(tx, batch)
     related: dict[UUID, None] = {}
     memories: dict[str, None] = {}
     for event in fresh[:: max(len(fresh) // LOOKUPS, 1)][:LOOKUPS]:
         words = f"{event.title} {event.summary or event.text}"[:200]
         hits = search(tx, Query(words), Paging(limit=10)).items
-        related |= dict.fromkeys(
-            [hit.event_id for hit in hits if hit.event_id not in briefing.new][:2]
-        )
+        related |= dict.fromkeys([hit.event_id for hit in hits if hit.event_id not in new][:2])
         known = views.list_memories(tx, views.Filter(q=words), Paging(limit=3)).items
         memories |= dict.fromkeys(memory.content for memory in known)
     older = _events(tx, list(related))
+    drafts = [note.model_dump_json() for note in briefing.drafts]
     parts = [
-        briefing.background,
+        f"It is now {local_now(tx):%A %Y-%m-%d %H:%M}.",
+        _section("Earlier notes", _earlier_notes(tx, briefing)),
+        _section("Open to-dos", _open_todos(tx, briefing)),
         _section("Known about the user", list(memories)),
         _section(
             "Related older items", [_item(tx, briefing, each, RELATED_CHARACTERS) for each in older]
@@ -88,6 +62,27 @@ def lay_out(
         _section("New items", [_item(tx, briefing, each, NEW_CHARACTERS) for each in fresh]),
     ]
     return "\n\n".join(filter(None, parts)), [event.id for event in (*fresh, *older)]
+
+
+def _earlier_notes(tx: Tx, briefing: Briefing) -> list[str]:
+    return [
+        f"{_name(briefing.notes, 'N', note.id)}{' (dismissed)' * note.dismissed}: "
+        f"{note.title}. {note.summary}"
+        for note in topics.covered(tx)[:NOTES_SHOWN]
+    ]
+
+
+def _open_todos(tx: Tx, briefing: Briefing) -> list[str]:
+    return [
+        f"{_name(briefing.todos, 'T', todo.id)}: {todos.described(tx, todo)}"
+        for todo in todos.list_todos(tx, Paging(limit=100), done=False).items
+    ]
+
+
+def _name(names: dict[str, UUID], letter: str, row_id: UUID) -> str:
+    name = next((n for n, each in names.items() if each == row_id), f"{letter}{len(names) + 1}")
+    names[name] = row_id
+    return name
 
 
 def _events(tx: Tx, ids: Sequence[UUID]) -> Sequence[Event]:

@@ -4,5 +4,6 @@ from lifeloom.features.insights import found_dates, reasoning
 from lifeloom.services.feature import Feature
 
 FEATURE = Feature(
-    jobs=[found_dates.FIND_DATES, reasoning.SETTLED], reviews=[found_dates.REVIEW_KIND]
+    jobs=[found_dates.FIND_DATES, reasoning.REASONING, reasoning.AFTER_IMPORT],
+    reviews=[found_dates.REVIEW_KIND],
 )

@@ -11,8 +11,9 @@ from sqlmodel import col, select
 from lifeloom.core import clock, outbox
 from lifeloom.core.accounts.users import day_of, zone_of
 from lifeloom.core.app import App, Tx
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import marked
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.services.events.models import Event
 from lifeloom.services.memory.wording import find_quote
 from lifeloom.services.pictures.findings import DATES_SEEN, Dated
@@ -53,10 +54,9 @@ def propose(tx: Tx, event: Event, found: Dated) -> None:
 
 
 def _from_screenshot(app: App, due: list[Task]) -> None:
-    [task] = due
-    with app.transaction(task.user_id) as tx:
-        if outbox.finish(tx, due):
-            event = tx.need(Event, task.subject)
+    with app.transaction(due[0].user_id) as tx:
+        for event_id in sorted(outbox.finish(tx, due)):
+            event = tx.need(Event, event_id)
             screenshot = tx.get(Screenshot, event.upload_id)
             for found in (screenshot.analysis or {})["dates"][:MAX_AN_EVENT] if screenshot else []:
                 propose(tx, event, Dated.model_validate(found))

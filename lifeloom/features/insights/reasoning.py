@@ -1,21 +1,26 @@
 """The hourly run: reads what is new, and says at most three things about it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
+from functools import partial
 from itertools import batched
 from string import Template
 from uuid import UUID
 
-from lifeloom.core import clock, outbox
+from sqlmodel import delete, select
+
+from lifeloom.core import outbox, runs
 from lifeloom.core.accounts.users import current_user, language_for
 from lifeloom.core.app import App, Tx
 from lifeloom.core.citations import NUMBERS, cited_numbers
-from lifeloom.core.columns import new_id
+from lifeloom.core.errors import PostponedError
+from lifeloom.core.jobs import Hold, Job, Timing
 from lifeloom.core.language import LANGUAGE_NAMES, translate
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.features.insights import briefing, found_dates, topics
 from lifeloom.features.insights.briefing import Briefing
+from lifeloom.features.insights.models import ReasoningRun
 from lifeloom.features.insights.thoughts import (
     INSTRUCTIONS,
     MAX_NOTES,
@@ -28,7 +33,7 @@ from lifeloom.services.events.models import Event
 from lifeloom.services.feed import notes
 from lifeloom.services.feed.models import Note
 from lifeloom.services.intake.reader import READ_KIND
-from lifeloom.services.llm.availability import model_hold
+from lifeloom.services.llm.availability import can_call, model_hold
 from lifeloom.services.llm.client import Purpose
 from lifeloom.services.llm.structured import ask_for
 from lifeloom.services.memory import learning
@@ -44,72 +49,88 @@ MAX_BATCHES = 20  # the rest wait for the next run
 MAX_BACKFILL = 500  # of events that were a month old when they came, the latest are read
 ENOUGH_ANALYSES = 3
 INFERRED_CONFIDENCE = 0.4
-_UNSETTLED = "SELECT FROM tasks WHERE kind = ANY(%s) AND NOT failed"
+_UPLOAD_STEPS = [READ_KIND, ANALYSE_KIND]
 
 
-def reason(app: App, user_id: int) -> None:
-    """Nothing is stored, and no event counts as read, unless the whole run succeeds."""
+def select_batches(tx: Tx) -> list[list[UUID]]:
+    tx.sql(
+        "DELETE FROM unreasoned WHERE event_id IN (SELECT event_id FROM unreasoned "
+        "WHERE is_backfill ORDER BY occurred_at DESC OFFSET %s)",
+        MAX_BACKFILL,
+    )
+    new = _new_events(tx)
+    return [list(batch) for batch in batched(new, BATCH)] if new and can_call(tx) else []
+
+
+def think(app: App, user_id: int, event_ids: Sequence[UUID]) -> None:
+    """One model call. Its findings are stored, its notes kept as drafts, and the batch is read."""
     with app.transaction(user_id) as tx:
         tx.serialise(KIND)
-        hold = model_hold(tx)
-        if (hold and not hold.until) or not (new := _new_events(tx)):
-            return
-        brief, thoughts = briefing.begin(tx, new), Thoughts(notes=[])
+        run, brief = _run_so_far(tx)
+        with app.transaction(user_id) as reading:
+            unread = "SELECT event_id FROM unreasoned WHERE event_id = ANY(%s)"
+            batch = reading.sql(unread, list(event_ids)).scalars().all()
+            if not (batch and can_call(reading)):
+                return
+            prompt, shown = briefing.lay_out(reading, brief, batch, {*batch, *_new_events(reading)})
         chosen = current_user(tx).language
         instructions = Template(INSTRUCTIONS).substitute(
             language=LANGUAGE_NAMES[chosen] if chosen else "the main language of the items"
         )
-        for batch in batched(new, BATCH):
-            with app.transaction(user_id) as reading:
-                prompt, shown = briefing.lay_out(
-                    reading, brief, batch, [note.model_dump_json() for note in thoughts.notes]
-                )
-            more = ask_for(Purpose(app, user_id, KIND, shown), Thoughts, instructions, prompt)
-            thoughts = Thoughts(
-                notes=more.notes[:MAX_NOTES] or thoughts.notes,
-                dates=thoughts.dates + more.dates,
-                finished=thoughts.finished + more.finished,
-                inferences=thoughts.inferences + more.inferences,
-            )
+        thoughts = ask_for(Purpose(app, user_id, KIND, shown), Thoughts, instructions, prompt)
         tx.serialise("events")  # none is deleted from here on
-        tx.expire_all()
-        _apply(tx, brief, thoughts)
-        tx.sql("DELETE FROM unreasoned WHERE event_id = ANY(%s)", new)
+        _store_findings(tx, brief, thoughts, batch)
+        brief.drafts = thoughts.notes[:MAX_NOTES] or brief.drafts
+        run.briefing = brief.model_dump(mode="json")
+        tx.add(run)
+        tx.sql("DELETE FROM unreasoned WHERE event_id = ANY(%s)", batch)
+
+
+def publish(app: App, user_id: int) -> None:
+    """The drafts that stand after the last batch become notes."""
+    with app.transaction(user_id) as tx:
+        tx.serialise(KIND)
+        _, brief = _run_so_far(tx)
+        if brief.drafts:
+            tx.serialise("events")
+            earlier = topics.covered(tx)
+            for note in brief.drafts:
+                if draft := _as_draft(note, partial(_source, tx, brief)):
+                    named = brief.notes.get(note.updates.upper())
+                    updated = tx.get(Note, named) if named else None
+                    topics.publish(tx, draft, note.topic, earlier, updated)
+        tx.exec(delete(ReasoningRun))
+
+
+def _run_so_far(tx: Tx) -> tuple[ReasoningRun, Briefing]:
+    run = tx.exec(select(ReasoningRun)).first() or ReasoningRun(user_id=tx.user_id, briefing={})
+    return run, Briefing.model_validate(run.briefing)
 
 
 def _new_events(tx: Tx) -> list[UUID]:
     """Oldest first. An upload waits for its analysis."""
-    with tx.app.transaction(tx.user_id) as trimming:  # on its own, so that no lock outlasts it
-        trimming.sql(
-            "DELETE FROM unreasoned WHERE event_id IN (SELECT event_id FROM unreasoned "
-            "WHERE is_backfill ORDER BY occurred_at DESC OFFSET %s)",
-            MAX_BACKFILL,
-        )
     newest = tx.sql(
         "SELECT e.id FROM unreasoned u JOIN events e ON e.id = u.event_id "
-        f"WHERE NOT EXISTS ({_UNSETTLED} AND subject = e.upload_id) "
+        "WHERE NOT EXISTS (SELECT FROM outbox WHERE kind = ANY(%s) AND subject = e.upload_id) "
         "ORDER BY u.occurred_at DESC LIMIT %s",
-        [READ_KIND, ANALYSE_KIND],
+        _UPLOAD_STEPS,
         BATCH * MAX_BATCHES,
     )
     return list(newest.scalars())[::-1]
 
 
-def _apply(tx: Tx, brief: Briefing, thoughts: Thoughts) -> None:
-    def source(number: int) -> Event | None:
-        event_id = brief.event(number)
-        return tx.get(Event, event_id) if event_id else None
+def _source(tx: Tx, brief: Briefing, number: int) -> Event | None:
+    event_id = brief.event(number)
+    return tx.get(Event, event_id) if event_id else None
 
-    earlier = topics.covered(tx)
-    for note in thoughts.notes:
-        if draft := _as_draft(note, source):
-            named = brief.notes.get(note.updates.upper())
-            topics.publish(tx, draft, note.topic, earlier, tx.get(Note, named) if named else None)
+
+def _store_findings(tx: Tx, brief: Briefing, thoughts: Thoughts, batch: Sequence[UUID]) -> None:
+    source = partial(_source, tx, brief)
     for claim in thoughts.finished:
         if (event := source(claim.source)) and (todo_id := brief.todos.get(claim.todo.upper())):
             _close(tx, tx.get(Todo, todo_id, with_for_update=True), event, claim)
     for found in thoughts.dates:
-        if (event := source(found.source)) and event.id in brief.new:
+        if (event := source(found.source)) and event.id in batch:
             found_dates.propose(tx, event, found)
     for inference in thoughts.inferences:
         if event := source(inference.source):
@@ -151,20 +172,31 @@ def _remember(tx: Tx, event: Event, inference: Inference) -> None:
     learning.learn(tx, Event.model_validate(event.model_dump() | {"own_words": False}), [fact])
 
 
-def _after_analyses(app: App, due: list[Task]) -> None:
-    """Starts one run for a whole import, once it has been analysed."""
+def _until_uploads_end(tx: Tx) -> Hold | None:
+    unfinished = "SELECT FROM outbox WHERE user_id = %s AND kind = ANY(%s) LIMIT 1"
+    if hold := model_hold(tx):
+        return hold
+    is_busy = tx.sql(unfinished, tx.user_id, _UPLOAD_STEPS).rowcount
+    return Hold(PostponedError("Uploads are still being read.")) if is_busy else None
+
+
+def _after_import(app: App, due: list[Task]) -> None:
+    """Starts one run for a whole import of images."""
     with app.transaction(due[0].user_id) as tx:
-        if not outbox.finish(tx, due):
-            return
-        if tx.sql(f"SELECT EXISTS ({_UNSETTLED})", [READ_KIND, ANALYSE_KIND]).scalar():
-            outbox.postpone(tx, SETTLED.kind, clock.now() + timedelta(seconds=3))
-            return
         analysed = tx.sql(
             "SELECT count(*) FROM unreasoned u JOIN events e ON e.id = u.event_id "
             "JOIN screenshots s ON s.id = e.upload_id WHERE s.analysis IS NOT NULL"
         ).scalar()
-        if analysed >= ENOUGH_ANALYSES:
-            outbox.enqueue_own(tx, KIND, new_id())
+        if outbox.finish(tx, due) and analysed >= ENOUGH_ANALYSES:
+            runs.start(tx, KIND)
 
 
-SETTLED = Job("analysed", _after_analyses, hold=model_hold, follows=(ANALYSED,))
+REASONING = Job(
+    KIND,
+    runs.finishing(publish),
+    workflow="reasoning",
+    timing=lambda tx: Timing(timedelta(hours=1)),
+)
+AFTER_IMPORT = Job(
+    "reason_after_import", _after_import, hold=_until_uploads_end, follows=(ANALYSED,)
+)

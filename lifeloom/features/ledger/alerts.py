@@ -2,7 +2,8 @@
 
 from lifeloom.core import outbox
 from lifeloom.core.app import App
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.jobs import Job
+from lifeloom.core.outbox import Task
 from lifeloom.features.ledger import (
     bills,
     booking,

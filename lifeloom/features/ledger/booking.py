@@ -13,7 +13,8 @@ from lifeloom.core import outbox
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import App, Tx
 from lifeloom.core.columns import new_id
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.jobs import Job
+from lifeloom.core.outbox import Task
 from lifeloom.features.ledger.likeness import Seen
 from lifeloom.features.ledger.matching import match
 from lifeloom.features.ledger.models import TOPIC
@@ -107,4 +108,4 @@ def _restate(app: App, due: list[Task]) -> None:
         regroup(tx, outbox.finish(tx, due))
 
 
-RESTATE = Job("restate_entries", _restate, together=2000, batch=2000)  # queued by triggers
+RESTATE = Job("restate_entries", _restate, batch=2000)  # queued by triggers

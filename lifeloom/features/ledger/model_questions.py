@@ -9,7 +9,8 @@ from sqlmodel import col, select
 
 from lifeloom.core import outbox
 from lifeloom.core.app import App, Tx
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.jobs import Job
+from lifeloom.core.outbox import Task
 from lifeloom.features.ledger import booking
 from lifeloom.features.ledger.categories import Category
 from lifeloom.features.ledger.corrections import confirm, teach
@@ -148,5 +149,5 @@ def _categorise(app: App, due: list[Task]) -> None:
             tx.announce(TOPIC)
 
 
-SETTLE = Job(SETTLE_KIND, _settle, together=20, batch=20, hold=model_hold)
+SETTLE = Job(SETTLE_KIND, _settle, batch=20, hold=model_hold)
 CATEGORISE = Job(booking.CATEGORISE_KIND, _categorise, hold=model_hold)

@@ -128,6 +128,8 @@ def _prefetch(tx: Tx, arguments: Question, origin: Origin) -> Result:
 
 def _read_attachment(tx: Tx, arguments: Attachment, origin: Origin) -> Result:
     deadline = time.monotonic() + READ_WAIT_SECONDS
+    with tx.app.transaction(tx.user_id) as at_once:
+        views.watch_upload(at_once, arguments.upload_id)
     while not (upload := views.view_upload(tx, arguments.upload_id)).event_ids:
         if upload.status != "pending" or time.monotonic() > deadline:
             return Result(

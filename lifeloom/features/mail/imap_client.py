@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
-from lifeloom.core.backlog import is_outage
 from lifeloom.core.errors import InvalidError, LifeloomError
+from lifeloom.core.failures import is_outage
 from lifeloom.core.language import marked
 from lifeloom.core.network import Reach, tls_for
 from lifeloom.services.remote.smtp import LOOPBACK

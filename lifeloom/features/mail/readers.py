@@ -3,20 +3,25 @@
 import codecs
 import io
 import re
+import time
 from collections.abc import Iterator
 from datetime import datetime
-from typing import IO
+from typing import IO, Any
 from uuid import UUID
 
+from pydantic import BaseModel
+
 from lifeloom.core.app import App, Tx
-from lifeloom.core.backlog import unexpected
 from lifeloom.core.errors import InvalidError, LifeloomError
+from lifeloom.core.failures import unexpected
+from lifeloom.core.language import plural
 from lifeloom.features.mail.parsing import parse, too_deep
 from lifeloom.features.mail.storing import Arrival, Attach, store
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake.reader import AnyReader, FileInfo, Reader, Store, StreamReader
 from lifeloom.services.intake.uploads import attach
 
+TURN_SECONDS = 5  # of one step of the import
 BATCH_MAILS = 200
 BATCH_BYTES = 8 * 1024 * 1024
 MAX_MAIL_BYTES = 100 * 1024 * 1024
@@ -64,50 +69,73 @@ def _is_mailbox(filename: str, file: IO[bytes]) -> bool:
     return not is_named and _SEPARATOR.match(_start_of(file.read(2000))) is not None
 
 
-def _mails_in(file: IO[bytes]) -> Iterator[bytes]:
-    mail = bytearray()
+def _mails_in(file: IO[bytes]) -> Iterator[tuple[bytes, int]]:
+    """Each mail, and where the next begins."""
+    mail, end = bytearray(), file.tell()
     for line in iter(lambda: file.readline(BATCH_BYTES), b""):
         if _SEPARATOR.match(line.removeprefix(codecs.BOM_UTF8)):
             if mail.strip():
-                yield _QUOTED_FROM.sub(rb"\1", bytes(mail))
+                yield _QUOTED_FROM.sub(rb"\1", bytes(mail)), end
             mail.clear()
         elif len(mail) < MAX_MAIL_BYTES:
             mail += line
+        end += len(line)
     if mail.strip():
-        yield _QUOTED_FROM.sub(rb"\1", bytes(mail))
+        yield _QUOTED_FROM.sub(rb"\1", bytes(mail)), end
 
 
-def _read_mailbox(app: App, upload: Upload, file: IO[bytes]) -> Store:
-    batch, size, unread = list[Arrival](), 0, list[tuple[int, str]]()
+class _Place(BaseModel):
+    offset: int = 0
+    seen: int = 0
+    unread: int = 0
+    first_unread: int = 0
+    reason: str = ""
 
-    def commit() -> None:
+
+def _read_mailbox(app: App, upload: Upload, file: IO[bytes]) -> Store | None:
+    place, deadline = _Place.model_validate(upload.place or {}), time.monotonic() + TURN_SECONDS
+    batch, start = list[Arrival](), file.seek(place.offset)
+
+    def commit(resume_at: dict[str, Any] | None) -> None:
         with app.transaction(upload.user_id) as tx:
-            tx.need(Upload, upload.id, lock=True)
+            tx.need(Upload, upload.id, lock=True).place = resume_at
             store(tx, batch, _within(upload), upload_id=upload.id)
         batch.clear()
 
-    for number, raw in enumerate(_mails_in(file), 1):
+    for raw, end in _mails_in(file):
+        place.offset, place.seen = end, place.seen + 1
         try:
             if not (mail := parse(raw)).is_binned:
                 batch.append(Arrival.of(mail, upload.occurred_at))
         except Exception as error:  # noqa: BLE001 - one mail must not stop the rest
             reason = error if isinstance(error, LifeloomError) else unexpected("a mail", error)
-            unread.append((number, str(reason)))  # the error itself would keep the mail in memory
-        if len(batch) >= BATCH_MAILS or (size := size + len(raw)) >= BATCH_BYTES:
-            commit()
-            size = 0
-    commit()
-    if unread:
+            if not place.unread:
+                place.first_unread, place.reason = place.seen, str(reason)
+            place.unread += 1
+        if len(batch) >= BATCH_MAILS or end - start >= BATCH_BYTES:
+            commit(place.model_dump())
+            start = end
+            if time.monotonic() > deadline:
+                return None
+    commit(None)
+    if place.unread:
         raise InvalidError(
-            "$n mail(s) could not be read, and the rest are in. Number $first: $reason",
-            n=len(unread),
-            first=unread[0][0],
-            reason=unread[0][1],
+            plural(
+                "$n mail could not be read, and the rest are in. Number $first: $reason",
+                "$n mails could not be read, and the rest are in. Number $first: $reason",
+            ),
+            n=place.unread,
+            first=place.first_unread,
+            reason=place.reason,
         )
     return lambda tx: None
 
 
 READERS: list[AnyReader] = [
-    StreamReader(_is_mailbox, lambda filename, file: FileInfo("application/mbox"), _read_mailbox),
+    StreamReader(
+        _is_mailbox,
+        lambda filename, file: FileInfo("application/mbox", effort="long"),
+        _read_mailbox,
+    ),
     Reader(_is_mail, _inspect_mail, _read_mail),
 ]

@@ -66,7 +66,7 @@ def _create(tx: Tx, token: Token, phone: Phone) -> None:
         id=token.id, user_id=tx.user_id, kind=KIND, name=token.name, config=phone.model_dump()
     )
     tx.connection().execute(insert(Source).on_conflict_do_nothing(), source.model_dump())
-    outbox.wake(tx)  # a first source creates the schedule that notices a silence
+    outbox.settings_changed(tx)  # a first source creates the schedule that notices a silence
     tx.announce(TOPIC)
 
 

@@ -7,7 +7,8 @@ from sqlmodel import col, select
 
 from lifeloom.core import outbox
 from lifeloom.core.app import App, Tx
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.jobs import Job
+from lifeloom.core.outbox import Task
 from lifeloom.features.stories import achievements, fears, prompt, telling
 from lifeloom.features.stories.achievements import BADGES
 from lifeloom.features.stories.models import Story

@@ -3,6 +3,8 @@
 import re
 from datetime import timedelta
 
+from sqlmodel import func, select
+
 from lifeloom.core import outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.outbox import Task
@@ -52,14 +54,9 @@ def may_state_fact(text: str) -> bool:
 
 def queue_for_learning(tx: Tx, message: ChatMessage) -> None:
     outbox.follow_up(tx, SAID, {message.id: message.content}, message.created_at + DELAY)
-    if not may_state_fact(message.content):
-        return
-    shared = tx.sql(
-        "SELECT max(due_at) FROM tasks WHERE user_id = %s AND kind = %s AND NOT failed "
-        "AND due_at > %s",
-        *(tx.user_id, TASK_KIND, message.created_at + _MARGIN),
-    ).scalar()
-    if shared:  # a workflow waits for that time already, and needs no waking
-        tx.add(Task(user_id=tx.user_id, kind=TASK_KIND, subject=message.id, due_at=shared))
-    else:
-        outbox.enqueue(tx, TASK_KIND, [message.id], message.created_at + DELAY)
+    if may_state_fact(message.content):
+        latest = select(func.max(Task.due_at)).where(
+            Task.kind == TASK_KIND, Task.due_at > message.created_at + _MARGIN
+        )
+        due_at = tx.exec(latest).one() or message.created_at + DELAY
+        outbox.enqueue(tx, TASK_KIND, [message.id], due_at)

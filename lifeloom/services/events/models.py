@@ -1,12 +1,13 @@
 """Tables of events and of the uploaded files that some come from."""
 
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from sqlalchemy import BigInteger
 from sqlmodel import Field
 
-from lifeloom.core.columns import Row, SealedText
+from lifeloom.core.columns import Row, SealedJSON, SealedText
 
 
 class Upload(Row, table=True):
@@ -20,6 +21,9 @@ class Upload(Row, table=True):
     password: str | None = Field(default=None, sa_type=SealedText)  # opens the file
     is_attachment: bool = False  # it came only with mail, and goes with it
     quiet: bool = False  # and so are its events
+    is_import: bool = False  # it takes long to read, and so is kept from holding up other files
+    # Where the reader of an import goes on.
+    place: dict[str, Any] | None = Field(default=None, sa_type=SealedJSON, repr=False)
 
 
 class Event(Row, table=True):

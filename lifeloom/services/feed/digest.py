@@ -9,13 +9,14 @@ from uuid import UUID
 from babel.dates import format_date
 from sqlmodel import col, func, select
 
-from lifeloom.core import clock, once, outbox
+from lifeloom.core import clock, once, outbox, runs
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import current_user, day_of, language_for, zone_of
 from lifeloom.core.app import App, Tx
+from lifeloom.core.jobs import Job, Timing
 from lifeloom.core.language import marked, plural, translate
 from lifeloom.core.offers import offered
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.core.paging import Paging
 from lifeloom.services.events.models import Event
 from lifeloom.services.feed import notes
@@ -173,4 +174,11 @@ def _redact(app: App, due: list[Task]) -> None:
         tx.announce(notes.TOPIC)
 
 
-REDACT = Job("redact", _redact, together=50, batch=50)
+REDACT = Job("redact", _redact, batch=50)
+DIGEST = Job(
+    KIND,
+    runs.finishing(write_digest),
+    timing=lambda tx: Timing(timedelta(days=1), preferences.load(tx, PushOptions).digest_at),
+    is_due=is_due,
+    is_notice=True,
+)

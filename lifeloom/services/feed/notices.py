@@ -3,8 +3,9 @@
 from lifeloom.core import clock, once, outbox
 from lifeloom.core.accounts.users import day_of, language_for
 from lifeloom.core.app import App
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import explain, translate
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.services.feed import notes
 from lifeloom.services.gateway import approvals
 from lifeloom.services.gateway.models import Approval
@@ -33,5 +34,5 @@ def _tell_cap(app: App, due: list[Task]) -> None:
             notes.announce(tx, notes.add_note(tx, notes.Draft("note", title, summary, "")), "cap")
 
 
-TELL_APPROVAL = Job(approvals.TELL_KIND, _tell_approval, together=20, batch=20, is_notice=True)
+TELL_APPROVAL = Job(approvals.TELL_KIND, _tell_approval, batch=20, is_notice=True)
 TELL_CAP = Job(budget.TELL_KIND, _tell_cap, is_notice=True)

@@ -12,6 +12,7 @@ from lifeloom.core import clock, outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import ConflictError, ForbiddenError
+from lifeloom.core.jobs import Job
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.services.gateway import requesters
 from lifeloom.services.gateway.models import Approval, ApprovalStatus, AuditEntry
@@ -42,7 +43,7 @@ def request(tx: Tx, tool: Tool[Any], arguments: Arguments, origin: Origin) -> Ap
     )
     tx.add(approval)
     if approval.status == "pending":
-        outbox.enqueue_own(tx, TASK_KIND, approval.id, approval.expires_at)
+        outbox.enqueue(tx, TASK_KIND, [approval.id], approval.expires_at)
         outbox.enqueue(tx, TELL_KIND, [approval.id])
     tx.announce(TOPIC)
     return approval
@@ -53,7 +54,7 @@ def start(tx: Tx, approval_id: UUID) -> Approval:
     approval = _locked(tx, approval_id, "suggested")
     approval.expires_at = _expiry(tx)
     move(tx, approval, "pending")
-    outbox.enqueue_own(tx, TASK_KIND, approval.id, approval.expires_at)
+    outbox.enqueue(tx, TASK_KIND, [approval.id], approval.expires_at)
     return approval
 
 
@@ -160,5 +161,8 @@ def _locked(tx: Tx, approval_id: UUID, *expected: ApprovalStatus) -> Approval:
 def _decided(tx: Tx, approval: Approval, status: ApprovalStatus, reason: str | None) -> Approval:
     approval.decided_at = clock.now()
     move(tx, approval, status, reason)
-    outbox.enqueue_own(tx, TASK_KIND, approval.id)
+    outbox.enqueue(tx, TASK_KIND, [approval.id])
     return approval
+
+
+APPROVAL = Job(TASK_KIND, workflow="approval", is_timer=True)

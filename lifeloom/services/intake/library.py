@@ -11,7 +11,7 @@ from sqlmodel import col, select, update
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
-from lifeloom.core.outbox import Task
+from lifeloom.core.failures import Failure
 from lifeloom.core.paging import Page, Paging, cursor_after, page_of
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event, Upload
@@ -61,7 +61,7 @@ def browse(tx: Tx, selection: Selection, paging: Paging) -> Page[Item]:
     events = select(Event).where(Event.occurred_at < before)
     uploads = select(Upload).where(Upload.occurred_at < before)
     if selection.show == FAILED:
-        uploads = uploads.where(col(Upload.id).in_(select(Task.subject).where(col(Task.failed))))
+        uploads = uploads.where(col(Upload.id).in_(select(Failure.subject)))
     if selection.upload_id:
         events = events.where(Event.upload_id == selection.upload_id)
     elif selection.show:

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from typing import IO
+from typing import IO, Literal
 
+from lifeloom.core import outbox
 from lifeloom.core.app import App, Tx
 from lifeloom.core.offers import all_offers
+from lifeloom.core.outbox import Urgency
 from lifeloom.services.events.models import Upload
 from lifeloom.services.events.stream import Draft
 
 SOURCE = "upload"
-READ_KIND, READ_LARGE_KIND = READ_KINDS = ("read", "read_large")
+READ_KIND, IMPORT_KIND = READ_KINDS = ("read", "import")
 
 type Store = Callable[[Tx], object]
 
@@ -21,6 +23,7 @@ type Store = Callable[[Tx], object]
 class FileInfo:
     media_type: str
     created_at: datetime | None = None  # naive means the user's zone
+    effort: Literal["quick", "usual", "long"] = "usual"  # of reading it, its size aside
 
 
 @dataclass(frozen=True)
@@ -45,15 +48,20 @@ class Reader:
 class StreamReader:
     """For files of any size. Each step gets a seekable file at its start.
 
-    `read` may commit batches as it goes, provided that running it again repeats nothing.
+    `read` may commit batches as it goes, provided that running it again repeats nothing. It may
+    also save the upload's `place` and return None, to be called again from there.
     """
 
     accepts: Callable[[str, IO[bytes]], bool]
     inspect: Callable[[str, IO[bytes]], FileInfo]
-    read: Callable[[App, Upload, IO[bytes]], Store]
+    read: Callable[[App, Upload, IO[bytes]], Store | None]
 
 
 type AnyReader = Reader | StreamReader
+
+
+def queue_reading(tx: Tx, upload: Upload, urgency: Urgency = Urgency.USUAL) -> None:
+    outbox.enqueue(tx, IMPORT_KIND if upload.is_import else READ_KIND, [upload.id], urgency=urgency)
 
 
 def draft_for(upload: Upload, kind: str, text: str) -> Draft:

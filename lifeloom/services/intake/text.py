@@ -33,7 +33,7 @@ def text_type(filename: str) -> str | None:
 
 def inspect_text(filename: str, data: bytes) -> FileInfo:
     check_length(decode(data))
-    return FileInfo(text_type(filename) or "text/plain")
+    return FileInfo(text_type(filename) or "text/plain", effort="quick")
 
 
 def read_text(app: App, upload: Upload, data: bytes) -> Store:

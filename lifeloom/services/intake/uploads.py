@@ -1,4 +1,4 @@
-"""Takes files in, and reads them in the background."""
+"""Takes files in."""
 
 import hashlib
 import io
@@ -12,24 +12,23 @@ from uuid import UUID
 from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col
 
-from lifeloom.core import clock, outbox
+from lifeloom.core import clock
 from lifeloom.core.accounts.users import first_plausible
-from lifeloom.core.app import App, Tx
-from lifeloom.core.errors import InvalidError, UnsupportedError
+from lifeloom.core.app import Tx
+from lifeloom.core.errors import InvalidError
 from lifeloom.core.file_parts import PART_BYTES
-from lifeloom.core.outbox import Job, Task
-from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES, check_size, too_large
+from lifeloom.core.outbox import Urgency
+from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES, check_size
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake.file_names import time_in_name
-from lifeloom.services.intake.originals import open_original, write_original
+from lifeloom.services.intake.originals import write_original
 from lifeloom.services.intake.reader import (
-    READ_KIND,
-    READ_LARGE_KIND,
-    Reader,
-    StreamReader,
-    readers,
+    queue_reading,
 )
+from lifeloom.services.intake.reading import reader_for, rewound
 from lifeloom.services.intake.views import retry_upload
+
+LONG_BYTES = 2 * 1024 * 1024  # any larger file but an image is an import
 
 
 @dataclass(frozen=True)
@@ -47,6 +46,7 @@ def accept(
     *,
     is_attachment: bool = False,
     quiet: bool = False,
+    is_bulk: bool = False,
 ) -> Accepted:
     """Store a file. `modified_at` dates it when neither its content nor its name does."""
     filename = PureWindowsPath(filename).name[-255:] or "upload"
@@ -55,12 +55,13 @@ def accept(
         raise InvalidError("The file is empty. Save or export it again, then upload it.")
     check_size(filename, size)
     if size <= MAX_UPLOAD_BYTES:
-        file = io.BytesIO(_rewound(file).read())
-    info = _reader_for(filename, file, size).inspect(filename, _rewound(file))
+        file = io.BytesIO(rewound(file).read())
+    info = reader_for(filename, file, size).inspect(filename, rewound(file))
     dated = first_plausible(tx, info.created_at, time_in_name(filename), modified_at)
+    is_image = info.media_type.startswith("image/")
     upload = Upload(
         user_id=tx.user_id,
-        digest=tx.digest("upload", _sha256(_rewound(file))),
+        digest=tx.digest("upload", _sha256(rewound(file))),
         filename=filename,
         media_type=info.media_type,
         size=size,
@@ -68,6 +69,7 @@ def accept(
         password=password or None,
         is_attachment=is_attachment,
         quiet=quiet,
+        is_import=info.effort == "long" or (size > LONG_BYTES and not is_image),
     )
     # A file that the user also uploaded no longer goes with its mail.
     statement = insert(Upload).on_conflict_do_update(
@@ -81,7 +83,8 @@ def accept(
     )
     if stored_id == upload.id:
         write_original(tx.app, upload, file)
-        outbox.enqueue(tx, READ_KIND if size <= MAX_UPLOAD_BYTES else READ_LARGE_KIND, [upload.id])
+        urgency = Urgency.QUICK if info.effort == "quick" and not is_attachment else Urgency.USUAL
+        queue_reading(tx, upload, Urgency.BULK if is_bulk or quiet else urgency)
     elif password:
         retry_upload(tx, stored_id, password)
     return Accepted(stored_id, duplicate=stored_id != upload.id)
@@ -91,43 +94,8 @@ def attach(tx: Tx, filename: str, data: bytes, sent_at: datetime, quiet: bool) -
     return accept(tx, filename, data, sent_at, is_attachment=True, quiet=quiet).id
 
 
-def _reader_for(filename: str, file: IO[bytes], size: int) -> StreamReader:
-    is_small = size <= MAX_UPLOAD_BYTES
-    for each in readers():
-        if is_small or isinstance(each, StreamReader):
-            reader = each.on_files() if isinstance(each, Reader) else each
-            if reader.accepts(filename, _rewound(file)):
-                return reader
-    if not is_small:
-        raise too_large()
-    raise UnsupportedError(
-        "That kind of file is not supported. Upload an image, a PDF, text or Markdown, mail "
-        "(.eml, mbox), a calendar (.ics), a bank or payment statement, or a health export."
-    )
-
-
-def _rewound(file: IO[bytes]) -> IO[bytes]:
-    file.seek(0)
-    return file
-
-
 def _sha256(file: IO[bytes]) -> bytes:
     digest = hashlib.sha256()
     while part := file.read(PART_BYTES):
         digest.update(part)
     return digest.digest()
-
-
-def _read(app: App, due: list[Task]) -> None:
-    [task] = due
-    with app.transaction(task.user_id) as tx:
-        upload = tx.need(Upload, task.subject)
-    file = open_original(app, upload)
-    store = _reader_for(upload.filename, file, upload.size).read(app, upload, _rewound(file))
-    with app.transaction(task.user_id) as tx:
-        if outbox.finish(tx, due):
-            store(tx)
-
-
-READ = Job(READ_KIND, _read, batch=16, lanes=2)
-READ_LARGE = Job(READ_LARGE_KIND, _read)  # apart, so that it holds up no small file

@@ -9,10 +9,11 @@ from uuid import UUID
 
 from sqlmodel import col, select
 
-from lifeloom.core import backlog, outbox
+from lifeloom.core import failures, outbox
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import LifeloomError
-from lifeloom.core.language import Language, explain
+from lifeloom.core.failures import Failure
+from lifeloom.core.jobs import jobs
+from lifeloom.core.language import Language, explain_stored
 from lifeloom.core.outbox import Task
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.services.events.models import Event, Upload
@@ -41,10 +42,21 @@ class UploadView:
     title: str
     pages: int  # 0 until an image has been read, and for other files
     analysis: Mapping[str, Any] | None
+    workflow_id: str  # its run in Temporal
 
 
 def view_upload(tx: Tx, upload_id: UUID, language: Language = "en") -> UploadView:
     return views_of(tx, [tx.need(Upload, upload_id)], language)[0]
+
+
+def watch_upload(
+    tx: Tx, upload_id: UUID, language: Language = "en", most_events: int | None = None
+) -> UploadView:
+    """For someone who waits for it, and so makes it go first."""
+    [view] = views_of(tx, [tx.need(Upload, upload_id)], language, most_events)
+    if view.status == "pending":
+        outbox.hurry(tx, upload_id)
+    return view
 
 
 def list_uploads(
@@ -52,7 +64,7 @@ def list_uploads(
 ) -> Page[UploadView]:
     query = select(Upload)
     if only_failed:
-        query = query.where(col(Upload.id).in_(select(Task.subject).where(col(Task.failed))))
+        query = query.where(col(Upload.id).in_(select(Failure.subject)))
     page = page_of(tx, query, paging, by="occurred_at")
     return Page(views_of(tx, page.items, language), page.next_cursor)
 
@@ -62,7 +74,7 @@ def retry_upload(tx: Tx, upload_id: UUID, password: str | None = None) -> None:
     upload = tx.need(Upload, upload_id)
     upload.password = password or upload.password
     was_read = tx.get(Screenshot, upload_id) is not None
-    if not outbox.retry_failed(tx, upload_id) and was_read:
+    if not failures.retry(tx, upload_id) and was_read:
         outbox.enqueue(tx, ANALYSE_KIND, [upload_id])
 
 
@@ -71,11 +83,11 @@ def views_of(
 ) -> list[UploadView]:
     ids = [upload.id for upload in uploads]
     # Tasks are read first, so an upload that shows as done shows its results too.
-    own_tasks = col(Task.subject).in_(ids), col(Task.kind).in_([*READ_KINDS, ANALYSE_KIND])
-    open_tasks = {task.subject: task for task in tx.exec(select(Task).where(*own_tasks))}
-    has_model = any(
-        task.kind == ANALYSE_KIND for task in open_tasks.values()
-    ) and backlog.is_pending(tx, outbox.jobs()[ANALYSE_KIND])
+    steps = [*READ_KINDS, ANALYSE_KIND]
+    own_tasks = col(Task.subject).in_(ids), col(Task.kind).in_(steps)
+    waiting = dict(tx.exec(select(Task.subject, Task.kind).where(*own_tasks)).all())
+    errors = failures.errors_of(tx, *steps, among=ids)
+    has_model = ANALYSE_KIND in waiting.values() and jobs()[ANALYSE_KIND].is_pending(tx)
     found = select(Screenshot.id, Screenshot.pages, Screenshot.analysis)
     images = {row[0]: row[1:] for row in tx.exec(found.where(col(Screenshot.id).in_(ids)))}
     events = defaultdict[UUID, list[UUID]](list)
@@ -85,9 +97,8 @@ def views_of(
     titles = dict(tx.exec(select(Event.id, Event.title).where(lone)).all())
 
     def view(upload: Upload) -> UploadView:
-        task, event_ids = open_tasks.get(upload.id), events[upload.id]
-        error = LifeloomError(**task.error) if task and task.failed and task.error else None
-        is_waiting = task is not None and (task.kind in READ_KINDS or has_model)
+        error, event_ids = errors.get(upload.id), events[upload.id]
+        is_waiting = upload.id in waiting and (waiting[upload.id] in READ_KINDS or has_model)
         pages, analysis = images.get(upload.id, (0, None))
         return UploadView(
             upload.id,
@@ -96,11 +107,12 @@ def views_of(
             upload.size,
             upload.occurred_at,
             "failed" if error else "pending" if is_waiting else "done",
-            explain(language, error) if error else None,
+            explain_stored(language, error),
             sorted(event_ids),
             titles.get(event_ids[0], upload.filename) if event_ids else upload.filename,
             pages,
             analysis,
+            f"{'import' if upload.is_import else 'upload'}-{upload.id}",
         )
 
     return [view(upload) for upload in uploads]

@@ -6,8 +6,8 @@ from sqlmodel import delete, select
 
 from lifeloom.core import clock, outbox
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import LifeloomError
-from lifeloom.core.outbox import Hold
+from lifeloom.core.errors import LifeloomError, PostponedError
+from lifeloom.core.jobs import Hold
 from lifeloom.services.llm.endpoint import Endpoint, endpoint_of
 from lifeloom.services.llm.errors import NoModelError, UnavailableError
 from lifeloom.services.llm.models import ModelState
@@ -45,6 +45,13 @@ def model_hold(tx: Tx) -> Hold | None:
     if state.problem and (state.retry_at is None or state.retry_at > clock.now()):
         return Hold(LifeloomError(**state.problem), state.retry_at)
     return None
+
+
+def can_call(tx: Tx) -> bool:
+    """For a recurring run: False if its work is left to the next. An outage is waited out."""
+    if (hold := model_hold(tx)) and hold.is_brief:
+        raise PostponedError(**hold.reason.stored())
+    return hold is None
 
 
 def sees_images(tx: Tx) -> bool:

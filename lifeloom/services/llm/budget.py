@@ -8,7 +8,7 @@ from uuid import UUID
 from lifeloom.core import clock, metrics
 from lifeloom.core.accounts.users import day_in, day_of
 from lifeloom.core.app import Tx
-from lifeloom.core.outbox import PostponedError
+from lifeloom.core.errors import PostponedError
 from lifeloom.services.llm.endpoint import Endpoint
 from lifeloom.services.llm.errors import CapReachedError
 from lifeloom.services.llm.models import ModelCall

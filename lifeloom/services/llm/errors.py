@@ -4,9 +4,8 @@ import re
 
 import openai
 
-from lifeloom.core.errors import FAILED_DEPENDENCY, ForbiddenError, LifeloomError
+from lifeloom.core.errors import FAILED_DEPENDENCY, ForbiddenError, LifeloomError, PostponedError
 from lifeloom.core.language import marked
-from lifeloom.core.outbox import PostponedError
 from lifeloom.services.llm.endpoint import Endpoint
 
 MAX_RETRY_AFTER_SECONDS = 3600

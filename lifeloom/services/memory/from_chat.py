@@ -9,7 +9,8 @@ from sqlmodel import col, select
 from lifeloom.core import outbox
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import App, Tx
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.jobs import Job
+from lifeloom.core.outbox import Task
 from lifeloom.services.chat import conversations, statements
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.events import stream
@@ -80,4 +81,4 @@ def _extract(app: App, due: list[Task]) -> None:
                 learn_from_message(tx, message, own)
 
 
-LEARN = Job(statements.TASK_KIND, _extract, together=10, batch=10, hold=availability.model_hold)
+LEARN = Job(statements.TASK_KIND, _extract, batch=10, hold=availability.model_hold)

@@ -11,7 +11,7 @@ from sqlmodel import col, func, select
 from lifeloom.core import clock
 from lifeloom.core.app import App, Tx
 from lifeloom.services.events.models import Event
-from lifeloom.services.llm.availability import model_hold
+from lifeloom.services.llm.availability import can_call
 from lifeloom.services.llm.client import Purpose
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.llm.structured import ask_for
@@ -45,10 +45,10 @@ class Impression(BaseModel):
 def merge_crowded_subjects(app: App, user_id: int) -> None:
     for _ in range(MAX_MERGES):
         with app.transaction(user_id) as tx:
-            group = [] if model_hold(tx) else _next_group(tx)
+            group = _next_group(tx)
+            if not (group and can_call(tx)):
+                return
             evidence = _evidence(tx, [memory.id for memory in group])
-        if not group:
-            return
         purpose = Purpose(app, user_id, "memory", [each.event_id for each in evidence])
         listed = fence("\n".join(f"- {memory.content}" for memory in group))
         instructions = FOR_STORIES if group[0].kind == "story" else INSTRUCTIONS

@@ -12,8 +12,10 @@ from sqlmodel import col, select
 from lifeloom.core import outbox
 from lifeloom.core.accounts.users import all_user_ids
 from lifeloom.core.app import App, Tx
+from lifeloom.core.errors import PostponedError
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import language_of
-from lifeloom.core.outbox import Job, PostponedError, Task
+from lifeloom.core.outbox import Task
 from lifeloom.services.memory import wording
 from lifeloom.services.memory.models import Memory, lock
 from lifeloom.services.search import vectors
@@ -66,7 +68,7 @@ def queue_stale_vectors(app: App) -> None:
                 stale = "SELECT id FROM memories WHERE model_label IS DISTINCT FROM %s"
                 outbox.enqueue(tx, KIND, tx.sql(stale, model_label(tx)).scalars())
             else:
-                tx.sql("DELETE FROM tasks WHERE user_id = %s AND kind = %s", user_id, KIND)
+                outbox.cancel_kind(tx, KIND)
 
 
 def _embed(app: App, due: list[Task]) -> None:
@@ -86,4 +88,4 @@ def _embed(app: App, due: list[Task]) -> None:
                 index(tx, memory, found[memory.content])
 
 
-EMBED_MEMORIES = Job(KIND, _embed, together=64, batch=256, hold=EMBED.hold)
+EMBED_MEMORIES = Job(KIND, _embed, batch=256, hold=EMBED.hold)

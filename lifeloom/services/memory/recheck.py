@@ -4,7 +4,8 @@ from sqlmodel import col, select
 
 from lifeloom.core import outbox
 from lifeloom.core.app import App
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.jobs import Job
+from lifeloom.core.outbox import Task
 from lifeloom.services.events.models import Event
 from lifeloom.services.memory import learning, wording
 from lifeloom.services.memory.models import Evidence, lock
@@ -24,4 +25,4 @@ def _recheck(app: App, due: list[Task]) -> None:
         tx.announce(learning.TOPIC)
 
 
-RECHECK = Job("recheck", _recheck, together=20, batch=100)
+RECHECK = Job("recheck", _recheck, batch=100)

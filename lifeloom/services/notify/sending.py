@@ -1,21 +1,20 @@
 """Queues a push, and delivers it through the first receiver that takes it."""
 
-from datetime import timedelta
 from uuid import UUID
 
 from lifeloom.core import clock, outbox
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import App, Tx
 from lifeloom.core.columns import new_id
-from lifeloom.core.errors import ConflictError, LifeloomError, UncertainError
+from lifeloom.core.errors import ConflictError, LifeloomError, TryAgainError, UncertainError
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import explain, translate
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.services.notify import receivers, rules
 from lifeloom.services.notify.models import Push, PushStatus
 from lifeloom.services.notify.receivers import Message, Target
 
 TOPIC = "notes"  # a note shows the state of its push
-RETRY_SECONDS = (2, 5, 15, 120, 600, 1800, 3600, 7200, 14_400, 28_800)
 MAX_BODY_CHARACTERS = 1200
 
 
@@ -62,6 +61,7 @@ def resend(tx: Tx, push_id: UUID) -> Push:
     if row.message is None or row.status == "delivered" or "sending" in row.targets.values():
         raise ConflictError("That was delivered already, or is being sent. Reload the page.")
     row.status, row.rounds, row.targets = "queued", 0, {}
+    outbox.cancel(tx, [row.id])  # and with it the wait for the next attempt
     outbox.enqueue(tx, DELIVER.kind, [row.id])
     return row
 
@@ -91,21 +91,33 @@ def _message(tx: Tx, rule: str | None, title: str, body: str, data: dict[str, st
     return message
 
 
-def _deliver(app: App, due: list[Task]) -> None:
+def give_up(app: App, due: list[Task]) -> None:
+    _deliver(app, due, is_over=True)
+
+
+def _deliver(app: App, due: list[Task], *, is_over: bool = False) -> None:
+    """Raises unless the push arrived or was withdrawn. Its row has the particulars."""
     [task] = due
     with app.transaction(task.user_id) as guard:
         guard.serialise(f"push {task.subject}")  # dies with its process, unlike the mark `sending`
         row = guard.get(Push, task.subject)
         routes = receivers.routes_of(guard)
         is_open = row is not None and row.status in ("queued", "retrying")
-        if row and is_open and row.message and "sending" not in row.targets.values():
+        if row and is_open and row.message and not (is_over or "sending" in row.targets.values()):
             for route in routes:
                 for targets in route:  # the next only stands in for one that reached nobody
                     if "delivered" in [_attempt(app, row, row.message, each) for each in targets]:
                         break
         guard.expire_all()
-        if outbox.finish(guard, due) and is_open:
-            _conclude(guard, guard.need(Push, task.subject, lock=True), routes)
+        row = guard.get(Push, task.subject, with_for_update=True) if is_open else None
+        is_ours = guard.get(Task, task.id, with_for_update=True) is not None
+        status = _conclude(guard, row, routes, is_over) if row and is_ours else None
+        if status != "retrying":
+            outbox.finish(guard, due)
+    if status == "retrying":
+        raise TryAgainError("A receiver did not take it.")
+    if status in ("undelivered", "uncertain") and not is_over:
+        raise UncertainError("A receiver did not take it.")
 
 
 def _attempt(app: App, row: Push, message: Message, target: Target) -> str:
@@ -132,7 +144,7 @@ def _note(
     return state
 
 
-def _conclude(tx: Tx, row: Push, routes: list[list[list[Target]]]) -> None:
+def _conclude(tx: Tx, row: Push, routes: list[list[list[Target]]], is_over: bool) -> PushStatus:
     was_cut_short = "sending" in row.targets.values()
     row.targets = {key: "uncertain" if s == "sending" else s for key, s in row.targets.items()}
     reached = owed = False
@@ -144,10 +156,8 @@ def _conclude(tx: Tx, row: Push, routes: list[list[list[Target]]]) -> None:
     status: PushStatus
     if row.message is None or row.status == "withdrawn":
         status = "delivered" if reached else "withdrawn"
-    elif owed and not was_cut_short and row.rounds < len(RETRY_SECONDS):
+    elif owed and not (was_cut_short or is_over):
         status = "retrying"
-        later = clock.now() + timedelta(seconds=RETRY_SECONDS[row.rounds])
-        outbox.enqueue(tx, DELIVER.kind, [row.id], later)
     else:
         status = (
             "delivered"
@@ -156,8 +166,9 @@ def _conclude(tx: Tx, row: Push, routes: list[list[list[Target]]]) -> None:
             if "uncertain" in row.targets.values()
             else "undelivered"
         )
-    row.status, row.rounds = status, row.rounds + 1
+    row.status, row.rounds = status, row.rounds + (not is_over)
     tx.announce(TOPIC)
+    return status
 
 
-DELIVER = Job("push", _deliver, lanes=2)
+DELIVER = Job("push", _deliver, workflow="delivery", at_once=2)

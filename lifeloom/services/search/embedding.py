@@ -9,8 +9,9 @@ from lifeloom.core import clock, outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import all_user_ids
 from lifeloom.core.app import App, Tx
-from lifeloom.core.errors import LifeloomError
-from lifeloom.core.outbox import Hold, Job, PostponedError, Task
+from lifeloom.core.errors import LifeloomError, PostponedError
+from lifeloom.core.jobs import Hold, Job
+from lifeloom.core.outbox import Task
 from lifeloom.services.search import passages, vectors
 
 KIND = "embed"
@@ -50,12 +51,12 @@ def adopt_model(app: App) -> None:
                 continue
             preferences.save(tx, EmbeddingState(model=model))
             if model is None:  # The vectors stay, in case the same model is turned on again.
-                tx.sql("DELETE FROM tasks WHERE user_id = %s AND kind = %s", user_id, KIND)
+                outbox.cancel_kind(tx, KIND)
             elif state.model != model:
                 tx.sql("DELETE FROM passage_vectors WHERE model_label <> %s", model_label(tx))
                 lacking = f"SELECT DISTINCT event_id FROM passages p WHERE {_LACKS_VECTOR}"
                 outbox.enqueue(tx, KIND, tx.sql(lacking, model_label(tx)).scalars())
-            outbox.wake(tx, KIND)
+            outbox.wake(tx)
 
 
 def _hold(tx: Tx) -> Hold | None:
@@ -129,4 +130,4 @@ def _note(tx: Tx, problem: LifeloomError | None) -> None:
         preferences.save(tx, EmbeddingState(model=state.model))
 
 
-EMBED = Job(KIND, _run, together=64, batch=256, gather_seconds=3, hold=_hold)
+EMBED = Job(KIND, _run, batch=256, gather_seconds=3, hold=_hold)

@@ -24,7 +24,7 @@ def search_status(tx: Tx) -> SearchStatus:
     if problem := LifeloomError(**stored) if stored else vectors.problem(tx.app):
         return SearchStatus("keyword", model, problem)
     waiting = tx.sql(
-        "SELECT count(*) FROM tasks WHERE user_id = %s AND kind = %s", tx.user_id, KIND
+        "SELECT count(*) FROM outbox WHERE user_id = %s AND kind = %s", tx.user_id, KIND
     ).scalar_one()
     if not waiting:
         return SearchStatus("hybrid", model, rerank.problem(tx.app))

@@ -11,9 +11,9 @@ from sqlmodel import col, delete, select
 
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
-from lifeloom.core.backlog import is_outage, unexpected
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import LifeloomError
+from lifeloom.core.failures import is_outage, unexpected
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.services.sources.connector import TOPIC
 from lifeloom.services.sources.models import Source, SourceItem, UnreadItem

@@ -74,7 +74,7 @@ def add(tx: Tx, kind: str, config: Config, name: str = "") -> Source:
     )
     tx.add(source)
     syncing.request(tx, source)
-    outbox.wake(tx)  # a first source creates the schedule
+    outbox.settings_changed(tx)  # a first source creates the schedule
     return source
 
 
@@ -132,7 +132,7 @@ def remove(tx: Tx, source_id: UUID, erase: bool) -> None:
     outbox.cancel(tx, [source.id])
     tx.flush()
     tx.delete(source)
-    outbox.wake(tx)
+    outbox.settings_changed(tx)
     tx.announce(TOPIC)
 
 

@@ -7,11 +7,12 @@ from uuid import UUID
 
 from sqlmodel import col, select, update
 
-from lifeloom.core import clock, outbox
+from lifeloom.core import clock, failures, outbox, runs
 from lifeloom.core.app import App, Tx
-from lifeloom.core.backlog import is_outage, unexpected
 from lifeloom.core.errors import LifeloomError
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.failures import is_outage, unexpected
+from lifeloom.core.jobs import Job, Timing
+from lifeloom.core.outbox import Task
 from lifeloom.services.sources import alerts, items
 from lifeloom.services.sources.connector import (
     TOPIC,
@@ -36,8 +37,7 @@ def sync_due(app: App, user_id: int) -> None:
     """What the schedule runs: start the syncs whose time has come, and report silences."""
     with app.transaction(user_id) as tx:
         query = select(Source).where(~col(Source.paused)).with_for_update(skip_locked=True)
-        failed = select(Task.subject, Task.error).where(Task.kind == SYNC.kind, col(Task.failed))
-        given_up: dict[UUID, Any] = dict(tx.exec(failed).all())
+        given_up = failures.errors_of(tx, SYNC.kind)
         for source in tx.exec(query).all():
             if source.id in given_up:  # it may have killed the worker, so it waits for the user
                 source.error, source.next_sync_at = given_up[source.id], clock.now()
@@ -54,7 +54,7 @@ def request(tx: Tx, source: Source) -> None:
 
 
 def under_way(tx: Tx) -> set[UUID]:
-    return set(tx.exec(select(Task.subject).where(Task.kind == SYNC.kind, ~col(Task.failed))))
+    return outbox.waiting(tx, SYNC.kind)
 
 
 def retry_unread(tx: Tx, source: Source) -> None:
@@ -64,28 +64,43 @@ def retry_unread(tx: Tx, source: Source) -> None:
     request(tx, source)
 
 
-def _sync(app: App, due: list[Task]) -> None:
+def reread(app: App, task: Task) -> None:
+    """The items that were set aside, and that the user wants tried again."""
+    with contextlib.suppress(SupersededError):
+        if opened := _open(app, task):
+            _reread(*opened)
+
+
+def _fetch(app: App, due: list[Task]) -> None:
     [task] = due
-    with app.transaction(task.user_id) as tx:
-        source = tx.get(Source, task.subject)
-        if source is None or source.paused:
-            outbox.finish(tx, due)
-            return
-        connector = connectors()[source.kind]
-        link = Link(tx, source, connector.config.model_validate(source.config))
+    if (opened := _open(app, task)) is None:
+        return
+    connector, link = opened
     # A superseded sync leaves its task, and so runs again with the new settings.
     with contextlib.suppress(SupersededError):
         wait, failure = _attempt(connector, link)
         with link.transaction() as tx:
             if outbox.finish(tx, due):
                 _record(tx, tx.need(Source, link.id), wait or connector.every, failure)
+        if failure:
+            raise failure  # it is on record; this fails the workflow
+
+
+def _open(app: App, task: Task) -> tuple[Connector[Any], Link[Any]] | None:
+    """None, with the task finished, if the source is gone or paused."""
+    with app.transaction(task.user_id) as tx:
+        source = tx.get(Source, task.subject)
+        if source is None or source.paused:
+            outbox.finish(tx, [task])
+            return None
+        connector = connectors()[source.kind]
+        return connector, Link(tx, source, connector.config.model_validate(source.config))
 
 
 def _attempt(
     connector: Connector[Any], link: Link[Any]
 ) -> tuple[timedelta | None, LifeloomError | None]:
     try:
-        _reread(connector, link)
         return connector.sync(link) if connector.sync else None, None
     except LifeloomError as error:
         return None, error
@@ -124,4 +139,10 @@ def _record(tx: Tx, source: Source, wait: timedelta, failure: LifeloomError | No
     tx.announce(TOPIC)
 
 
-SYNC = Job("sync_source", _sync, lanes=3)
+SYNC = Job("sync_source", _fetch, workflow="sync", at_once=3)
+SYNC_DUE = Job(
+    KIND,
+    runs.finishing(sync_due),
+    workflow="sync_due",
+    timing=lambda tx: Timing(TICK) if has_sources(tx) else None,
+)

@@ -5,8 +5,9 @@ from datetime import timedelta
 from lifeloom.core import clock, outbox
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import App, Tx
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import translate
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.services.feed import notes
 from lifeloom.services.todos import todos
 from lifeloom.services.todos.models import Todo
@@ -48,4 +49,4 @@ def _deliver(tx: Tx, todo: Todo, *, is_late: bool) -> None:
     todos.remind_at(tx, todo, following and todos.reminding_time(tx, todo, following))
 
 
-REMIND = Job(todos.REMIND_KIND, _remind, batch=20, is_timer=True, is_notice=True)
+REMIND = Job(todos.REMIND_KIND, _remind, workflow="reminder", is_timer=True, is_notice=True)

@@ -11,7 +11,8 @@ from sqlmodel import col, delete, select
 
 from lifeloom.core import outbox
 from lifeloom.core.app import App, Tx
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.jobs import Job
+from lifeloom.core.outbox import Task
 from lifeloom.core.zip_stream import Entry
 from lifeloom.features.health import posts, replies
 from lifeloom.features.health.archives import RAW_FOLDER

@@ -11,8 +11,8 @@ from lifeloom.core import clock
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import today, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.backlog import is_outage, unexpected
 from lifeloom.core.errors import LifeloomError
+from lifeloom.core.failures import is_outage, unexpected
 from lifeloom.features.health import replies, weekly
 from lifeloom.features.health.garmin import client, raw_replies
 from lifeloom.features.health.garmin.client import GarminConfig, SlowDownError

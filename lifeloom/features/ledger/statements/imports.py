@@ -9,7 +9,6 @@ from uuid import UUID
 
 from sqlmodel import col, select
 
-from lifeloom.core import outbox
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import ConflictError
@@ -19,7 +18,7 @@ from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.features.ledger.models import TOPIC, Import, ImportState, KnownLayout
 from lifeloom.features.ledger.statements.statement import FOR_ONE_FILE, Answer, Check, Grid, Topic
 from lifeloom.services.events.models import Upload
-from lifeloom.services.intake.reader import READ_KIND
+from lifeloom.services.intake.reader import queue_reading
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def view_import(tx: Tx, import_id: UUID) -> ImportView:
 def _views(tx: Tx, rows: Sequence[Import]) -> list[ImportView]:
     ids = [row.id for row in rows]
     names = dict(tx.exec(select(Upload.id, Upload.filename).where(col(Upload.id).in_(ids))).all())
-    running = select(Task.subject).where(col(Task.subject).in_(ids), ~col(Task.failed))
+    running = select(Task.subject).where(col(Task.subject).in_(ids))
     pending = set(tx.exec(running))
     return [_view(tx, row, names.get(row.id, ""), row.id in pending) for row in rows]
 
@@ -95,7 +94,8 @@ def answer_import(tx: Tx, import_id: UUID, answer: Answer) -> None:
     given = answer.model_dump(mode="json", exclude_none=True)
     own = {name: given.pop(name) for name in FOR_ONE_FILE & given.keys()}
     row.outcome = row.outcome | {"own": row.outcome.get("own", {}) | own}
-    outbox.enqueue(tx, READ_KIND, [row.id, *(_remember(tx, row.layout, given) if given else ())])
+    for upload_id in (row.id, *(_remember(tx, row.layout, given) if given else ())):
+        queue_reading(tx, tx.need(Upload, upload_id))
     tx.announce(TOPIC)
 
 

@@ -11,8 +11,9 @@ from sqlmodel import col, select
 from lifeloom.core import clock, outbox
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import App, Tx
+from lifeloom.core.jobs import Job
 from lifeloom.core.language import language_of
-from lifeloom.core.outbox import Job, Task
+from lifeloom.core.outbox import Task
 from lifeloom.features.ledger.booking import book, lock
 from lifeloom.features.ledger.merchants import key_of, tidy
 from lifeloom.features.ledger.money import MAX_AMOUNT, currency_in, home_currency
@@ -126,7 +127,6 @@ def _find(app: App, due: list[Task]) -> None:
 FIND = Job(
     "find_payments",
     _find,
-    together=200,
     batch=200,
     follows=("message", "notification", "sms", "mail", PAYMENTS_SEEN),
 )

@@ -1,13 +1,17 @@
 """How the user's Lifeloom is doing, in one answer."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
 
-from lifeloom.core import backlog
+from sqlmodel import col, func, select
+
+from lifeloom.core import clock
 from lifeloom.core.app import Tx
+from lifeloom.core.failures import Failure
+from lifeloom.core.jobs import jobs
 from lifeloom.core.language import Language, explain
-from lifeloom.core.outbox import jobs
+from lifeloom.core.outbox import Task
 from lifeloom.services.llm import availability
 from lifeloom.services.llm.endpoint import endpoint_of
 from lifeloom.services.search.status import search_status
@@ -38,20 +42,34 @@ class Status:
 
 
 def status_of(tx: Tx, language: Language = "en") -> Status:
-    counts, search = backlog.count(tx, jobs()), search_status(tx)
-    awaiting = sum(
-        n for kind, n in counts.held.items() if jobs()[kind].hold is availability.model_hold
-    )
+    (pending, held), search = _unfinished(tx), search_status(tx)
+    awaiting = sum(n for kind, n in held.items() if jobs()[kind].hold is availability.model_hold)
     return Status(
-        counts.pending,
-        counts.failed,
-        counts.by_kind,
+        sum(pending.values()),
+        tx.exec(select(func.count()).select_from(Failure)).one(),
+        pending,
         awaiting,
         _model_status(tx, language),
         IndexStatus(
             search.mode, search.model, explain(language, search.problem) if search.problem else None
         ),
     )
+
+
+def _unfinished(tx: Tx) -> tuple[dict[str, int], dict[str, int]]:
+    """Counts by kind: what is pending, and what waits for the user.
+
+    A task that is scheduled for later, like an approval's expiry, is neither.
+    """
+    now, timers = clock.now(), [job.kind for job in jobs().values() if job.is_timer]
+    soon = col(Task.kind).not_in(timers) & (col(Task.due_at) <= now + timedelta(minutes=1))
+    query = select(Task.kind, func.count()).where(
+        Task.user_id == tx.user_id, soon | (col(Task.due_at) <= now)
+    )
+    pending, held = dict[str, int](), dict[str, int]()
+    for kind, number in tx.exec(query.group_by(col(Task.kind))).all():
+        (pending if jobs()[kind].is_pending(tx) else held)[kind] = number
+    return pending, held
 
 
 def resume(tx: Tx) -> None:

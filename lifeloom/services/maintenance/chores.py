@@ -1,37 +1,47 @@
 """The daily clear-up. Each step works in short transactions, so nothing waits long for it."""
 
+import datetime
 import time
 from collections.abc import Callable
 from datetime import timedelta
 
-from lifeloom.core import clock
+from lifeloom.core import clock, runs
 from lifeloom.core.app import App, Tx
+from lifeloom.core.jobs import Job, Timing
 from lifeloom.services.events.orphans import delete_orphaned_files
 from lifeloom.services.maintenance import retention
 from lifeloom.services.memory.impressions import merge_crowded_subjects
 
 KIND = "maintenance"
+AT = datetime.time(4, 10)  # after any change of the clocks
 BATCH = 500
 STALE_REVIEW = timedelta(days=30)
 PUSH_HISTORY = timedelta(days=90)
 PAUSE_SECONDS = 0.02  # between batches, for the user's own writes
 
 
-def maintain(app: App, user_id: int) -> None:
-    steps: list[Callable[[Tx], bool]] = [
-        _expire_memories,
-        _expire_questions,
-        _prune,
-        retention.apply_some,
-    ]
-    for step in steps:
-        is_unfinished = True
-        while is_unfinished:
-            with app.transaction(user_id) as tx:
-                is_unfinished = step(tx)
-            time.sleep(PAUSE_SECONDS)
+def expire(app: App, user_id: int) -> None:
+    _in_batches(app, user_id, _expire_memories)
+    with app.transaction(user_id) as tx:
+        _expire_questions(tx)
+
+
+def prune(app: App, user_id: int) -> None:
+    with app.transaction(user_id) as tx:
+        _prune_rows(tx)
     delete_orphaned_files(app, user_id)
-    merge_crowded_subjects(app, user_id)
+
+
+def apply_retention(app: App, user_id: int) -> None:
+    _in_batches(app, user_id, retention.apply_some)
+
+
+def _in_batches(app: App, user_id: int, do_some: Callable[[Tx], bool]) -> None:
+    is_unfinished = True
+    while is_unfinished:
+        with app.transaction(user_id) as tx:
+            is_unfinished = do_some(tx)
+        time.sleep(PAUSE_SECONDS)
 
 
 def _expire_memories(tx: Tx) -> bool:
@@ -42,7 +52,7 @@ def _expire_memories(tx: Tx) -> bool:
     )
 
 
-def _expire_questions(tx: Tx) -> bool:
+def _expire_questions(tx: Tx) -> None:
     """What was not confirmed in time stays as unconfirmed as it was."""
     now = clock.now()
     tx.sql("DELETE FROM reviews WHERE created_at < %s", now - STALE_REVIEW)
@@ -55,10 +65,9 @@ def _expire_questions(tx: Tx) -> bool:
         "UPDATE approvals SET status = 'expired' WHERE status = 'suggested' AND created_at < %s",
         now - STALE_REVIEW,
     )
-    return False
 
 
-def _prune(tx: Tx) -> bool:
+def _prune_rows(tx: Tx) -> None:
     now = clock.now()
     for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):
         tx.sql(
@@ -68,4 +77,11 @@ def _prune(tx: Tx) -> bool:
         )
     tx.sql("DELETE FROM pushes WHERE send_at < %s", now - PUSH_HISTORY)
     tx.sql("DELETE FROM tokens WHERE expires_at < %s", now)
-    return False
+
+
+MAINTENANCE = Job(
+    KIND,
+    runs.finishing(merge_crowded_subjects),
+    workflow="maintenance",
+    timing=lambda tx: Timing(timedelta(days=1), AT),
+)
