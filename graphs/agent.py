@@ -1,36 +1,37 @@
-"""The chat agent: its graph, starting a turn, and resuming one after an approval."""
+"""The chat agent: starting a turn, and resuming one after an approval.
+
+Each turn is its own LangGraph thread, so a new message cannot drop a waiting one. A turn has
+checkpoints only from its first request for approval until its end.
+"""
 
 import contextlib
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command
 
-from graphs import nodes
-from graphs.checkpoints import TurnSaver, UserSaver
-from graphs.state import State
-from graphs.turn import StoppedError, Turn
+from graphs.checkpoints import open_saver
+from graphs.context import Context
+from graphs.nodes import BUILDER
+from graphs.state import State, first_state, new_draft
+from graphs.turn import Turn
 from lifeloom.core.accounts import users
 from lifeloom.core.app import App, Tx
-from lifeloom.core.errors import InvalidError, LifeloomError, NotFoundError
-from lifeloom.core.language import explain, language_of, translate
-from lifeloom.core.logs import describe
+from lifeloom.core.errors import InvalidError, NotFoundError
+from lifeloom.core.language import language_of, translate
 from lifeloom.services.chat import conversations, skills
-from lifeloom.services.chat.history import history
+from lifeloom.services.chat.history import History, history
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.gateway import approvals
 from lifeloom.services.gateway.gateway import Gateway
 from lifeloom.services.gateway.tool import Origin
 from lifeloom.services.gateway.toolbox import Tools
+from lifeloom.services.llm.messages import from_dicts
 
-MATCHES_SHOWN = 5
-
-log = logging.getLogger(__name__)
+GRAPH = BUILDER.compile()
 
 
 @dataclass(frozen=True)
@@ -40,33 +41,6 @@ class Question:
     upload_ids: Sequence[UUID] = ()
     skill: str | None = None
     key: str | None = None  # questions with one key share one turn, and so one reply
-
-
-def _after_thinking(state: State) -> str:
-    return "act" if state["steps"] and state["steps"][-1]["role"] == "assistant" else END
-
-
-def _after_acting(state: State) -> str:
-    return "wait" if state["waiting"] else "think"
-
-
-def _build() -> Any:
-    graph = StateGraph(State, context_schema=Turn)
-    graph.add_node(nodes.gather)
-    graph.add_node(nodes.think)
-    graph.add_node(nodes.act)
-    graph.add_node(nodes.wait)
-    graph.add_node(nodes.collect)
-    graph.add_edge(START, "gather")
-    graph.add_edge("gather", "think")
-    graph.add_conditional_edges("think", _after_thinking, ["act", END])
-    graph.add_conditional_edges("act", _after_acting, ["wait", "think"])
-    graph.add_edge("wait", "collect")
-    graph.add_conditional_edges("collect", _after_acting, ["wait", "think"])
-    return graph.compile()
-
-
-GRAPH = _build()
 
 
 def begin(app: App, user_id: int, tools: Tools, question: Question) -> Turn:
@@ -80,11 +54,8 @@ def begin(app: App, user_id: int, tools: Tools, question: Question) -> Turn:
         message = stored or conversations.add_question(
             tx, question.conversation_id, text, question.upload_ids, question.key
         )
-        turn = _turn(tx, tools, message)
-        if question.conversation_id:
-            turn.history = history(tx, message)
-    turn.skill = skill
-    return turn
+        earlier = history(tx, message) if question.conversation_id else History()
+        return Turn(_context(tx, tools, message, earlier, skill), first_state())
 
 
 def answer(turn: Turn) -> ChatMessage:
@@ -94,16 +65,17 @@ def answer(turn: Turn) -> ChatMessage:
     """
     if turn.question.key is None:
         return _from_the_start(turn)
-    with turn.gateway.app.transaction(turn.gateway.user_id) as guard:
+    with turn.context.gateway.app.transaction(turn.question.user_id) as guard:
         guard.serialise(f"turn {turn.question.id}")  # dies with its process
         if reply := conversations.reply_to(guard, turn.question):
             return reply
-        turn.approval_ids, turn.action_ids = conversations.effects_of(guard, turn.question)
-        if not (turn.approval_ids or turn.action_ids):
+        requests, writes = conversations.effects_of(guard, turn.question)
+        if not (requests or writes):
             return _from_the_start(turn)
-        turn.say(
+        turn.state["draft"] |= {"approval_ids": requests, "action_ids": writes}
+        turn.stream.say(
             translate(
-                turn.language,
+                turn.context.language,
                 "I was interrupted part of the way through. What I had done is listed here, and I "
                 "did not repeat it. Ask again for anything that is missing.",
             )
@@ -112,63 +84,68 @@ def answer(turn: Turn) -> ChatMessage:
 
 
 def _from_the_start(turn: Turn) -> ChatMessage:
-    state = State(prompt=[], steps=[], sources=[], waiting={}, rounds=0)
-    _run(turn, state, TurnSaver(turn.gateway.app, turn.gateway.user_id))
+    with turn.explaining_failure():
+        turn.follow(GRAPH.stream(turn.state, context=turn.context, stream_mode="values"))
+        if turn.state["waiting"]:
+            with open_saver(turn.context.gateway.app, turn.question.user_id) as saver:
+                BUILDER.compile(saver).update_state(_thread(turn.question.id), turn.state, "act")
     return turn.finish()
 
 
 def resume(app: App, user_id: int, tools: Tools, message_id: UUID) -> None:
-    """Once all of a turn's requests are settled, let the model go on from their outcomes."""
-    saver = UserSaver(app, user_id)
-    with app.transaction(user_id) as tx:
-        tx.serialise(f"resume {message_id}")
-        if (paused := saver.get_tuple(_config(message_id))) is None:
-            return
-        waiting = [UUID(each) for each in paused.checkpoint["channel_values"]["waiting"]]
-        statuses = {approval.status for approval in approvals.by_ids(tx, waiting)}
-        if statuses.intersection(approvals.UNSETTLED):
-            return
-        # Deleting it claims the turn: a second resume, or a retry after a crash, repeats nothing.
+    """Once all of a turn's requests are settled, let the model go on from their outcomes.
+
+    Each step is checkpointed, so a call after a kill takes the turn up where it broke off.
+    """
+    with (
+        contextlib.suppress(NotFoundError),  # the conversation was deleted meanwhile
+        app.transaction(user_id) as guard,
+        open_saver(app, user_id) as saver,
+    ):
+        guard.serialise(f"resume {message_id}")  # dies with its process
+        graph, thread = BUILDER.compile(saver), _thread(message_id)
+        while values := graph.get_state(thread).values:
+            with app.transaction(user_id) as tx:
+                requests = approvals.by_ids(tx, [UUID(each) for each in values["waiting"]])
+                statuses = {request.status for request in requests}
+                draft = values.get("draft")
+                if draft and draft["is_continuation"] and not tx.get(ChatMessage, draft["id"]):
+                    update = {}  # it broke off before its reply was stored
+                elif statuses.intersection(approvals.UNSETTLED):
+                    saver.prune([str(message_id)])
+                    return
+                elif statuses <= {"expired"}:  # it has ended, or nobody is there to read an answer
+                    break
+                else:
+                    update = _upgrade(values) | {"draft": new_draft(is_continuation=True)}
+                context = _context(tx, tools, tx.need(ChatMessage, message_id), History(), "")
+            turn = Turn(context, cast(State, values | update))
+            start: Command[Any] | None = Command(resume=True, update=update) if update else None
+            with turn.explaining_failure():
+                turn.follow(
+                    graph.stream(
+                        start, thread, context=context, stream_mode="values", durability="sync"
+                    )
+                )
+            if turn.finish().state != "complete":
+                break
         saver.delete_thread(str(message_id))
-        if statuses == {"expired"}:
-            return  # nobody is there to read an answer
-        turn = _turn(tx, tools, tx.need(ChatMessage, message_id))
-    turn.is_resumed = True
-    with contextlib.suppress(NotFoundError):  # the conversation was deleted meanwhile
-        _run(turn, Command(resume=True), TurnSaver(app, user_id, paused))
-        turn.finish()
 
 
-def _turn(tx: Tx, tools: Tools, question: ChatMessage) -> Turn:
+def _upgrade(values: dict[str, Any]) -> dict[str, Any]:
+    """A checkpoint from before states had a draft holds its messages as dicts."""
+    if "draft" in values:
+        return {}
+    return {"prompt": from_dicts(values["prompt"]), "steps": from_dicts(values["steps"])}
+
+
+def _context(tx: Tx, tools: Tools, question: ChatMessage, earlier: History, skill: str) -> Context:
     origin = Origin("chat", question.conversation_id, question.id)
     gateway = Gateway(tx.app, tx.user_id, tools, origin, tx.info)
     language = language_of(question.content) if question.content else users.language_for(tx)
-    return Turn(gateway, question, language, users.zone_of(tx), gateway.offered(tx))
+    offered = gateway.offered(tx)
+    return Context(gateway, question, language, users.zone_of(tx), offered, earlier, skill)
 
 
-def _config(message_id: UUID) -> RunnableConfig:
+def _thread(message_id: UUID) -> RunnableConfig:
     return {"configurable": {"thread_id": str(message_id)}}
-
-
-def _run(turn: Turn, start: State | Command[Any], saver: TurnSaver) -> None:
-    graph = GRAPH.copy({"checkpointer": saver})
-    try:
-        graph.invoke(start, _config(turn.question.id), context=turn, durability="exit")
-    except StoppedError:
-        turn.stop()
-    except LifeloomError as error:
-        _fall_back(turn, error)
-    except Exception as error:  # noqa: BLE001 - the user gets an answer whatever went wrong
-        log.warning("a turn failed: %s", describe(error))
-        _fall_back(turn, LifeloomError("Something went wrong. The API's log says where."))
-
-
-def _fall_back(turn: Turn, error: LifeloomError) -> None:
-    """Say what failed, and show what search found."""
-    turn.say(explain(turn.language, error))
-    best = [] if turn.is_resumed else [s for s in turn.sources if s["event_id"] in turn.consulted]
-    if best:
-        turn.say(translate(turn.language, "These are the best matches:"))
-        lines = (f"- {s['line']} [{s['number']}]" for s in best[:MATCHES_SHOWN])
-        turn.say("\n".join(lines))
-    turn.finish("failed")

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from lifeloom.services.llm.prompts import FENCE_RULE, Message, user_message
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, merge_message_runs
+
+from lifeloom.services.llm.messages import user_message
+from lifeloom.services.llm.prompts import FENCE_RULE
 
 _ROLE = f"""You are Lifeloom, the user's personal agent. You can look through what they have stored.
 - Answer in the language of the user's latest message, briefly, in Markdown.
@@ -14,7 +17,7 @@ the question, search again with other words; if that fails, say so.
 - {FENCE_RULE}"""
 
 
-def system_message(now: datetime, skill: str, memories: str) -> Message:
+def system_message(now: datetime, skill: str, memories: str) -> SystemMessage:
     """Some chat templates allow only one. What changes comes last, for prompt caches."""
     parts = [
         _ROLE,
@@ -22,24 +25,28 @@ def system_message(now: datetime, skill: str, memories: str) -> Message:
         memories and f"What you remember that may bear on this:\n{memories}",
         f"The user's local time is {now:%A %Y-%m-%d %H:%M} ({now.tzinfo}, UTC{now:%:z}).",
     ]
-    return {"role": "system", "content": "\n\n".join(filter(None, parts))}
+    return SystemMessage("\n\n".join(filter(None, parts)))
 
 
-def question_message(
-    text: str, matches: str, attached: Sequence[str], images: Sequence[bytes]
-) -> Message:
+def question_message(text: str, matches: str, attached: Sequence[str]) -> HumanMessage:
     parts = [f"Possible matches from my stored data:\n{matches}"] if matches else []
     parts += [f"Attached:\n{each}" for each in attached]
     text = text or "Tell me about what I attached."
-    return user_message("\n\n".join([*parts, f"My message:\n{text}"]) if parts else text, images)
+    return HumanMessage("\n\n".join([*parts, f"My message:\n{text}"]) if parts else text)
 
 
-def with_findings(prompt: list[Message], findings: Sequence[str], demand: str) -> list[Message]:
+def assembled(messages: Sequence[BaseMessage], images: Sequence[bytes]) -> list[BaseMessage]:
+    """Joins neighbours with one role, as left by a failed turn: many chat templates refuse them."""
+    *earlier, question = merge_message_runs(messages, chunk_separator="\n\n")
+    return [*earlier, user_message(str(question.text), images)]
+
+
+def with_findings(
+    prompt: list[BaseMessage], findings: Sequence[str], demand: str
+) -> list[BaseMessage]:
     """The prompt with tool results added as plain text, which needs no provider's tool format."""
-    addition = "\n\n".join(["", "Results of the tools:", *findings, demand])
-    content = prompt[-1]["content"]
-    if isinstance(content, str):
-        content += addition
-    else:
-        content = [*content[:-1], {"type": "text", "text": content[-1]["text"] + addition}]
-    return [*prompt[:-1], prompt[-1] | {"content": content}]
+    *earlier, question = prompt
+    text = "\n\n".join([question.text, "Results of the tools:", *findings, demand])
+    if isinstance(question.content, str):
+        return [*earlier, HumanMessage(text)]
+    return [*earlier, HumanMessage([*question.content[:-1], {"type": "text", "text": text}])]

@@ -1,111 +1,106 @@
-"""One reply in the making: what the user has been shown so far, and storing it exactly once."""
+"""One run of the graph, which ends in exactly one stored reply."""
 
+import logging
 import threading
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from datetime import tzinfo
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
-from uuid import UUID
 
-from graphs.citations import Sources, citations
+import psycopg
+import sqlalchemy.exc
+
+from graphs.citations import citations
+from graphs.context import Context, StoppedError
+from graphs.state import State
 from lifeloom.core import outbox
-from lifeloom.core.language import Language
+from lifeloom.core.errors import LifeloomError
+from lifeloom.core.language import explain, translate
+from lifeloom.core.logs import describe
 from lifeloom.services.chat import conversations
-from lifeloom.services.chat.history import History
 from lifeloom.services.chat.models import ChatMessage, MessageState
-from lifeloom.services.gateway.gateway import Gateway
-from lifeloom.services.gateway.tool import Tool
-from lifeloom.services.llm.prompts import Message, without_thinking
+from lifeloom.services.llm.messages import to_dicts
 
-type Emit = Callable[[str, dict[str, Any]], None]
+MATCHES_SHOWN = 5
+_DATABASE_IS_AWAY = (psycopg.OperationalError, sqlalchemy.exc.OperationalError)
 
-
-class StoppedError(Exception):
-    """The user stopped the turn."""
+log = logging.getLogger(__name__)
 
 
-@dataclass
 class Turn:
-    gateway: Gateway
-    question: ChatMessage
-    language: Language
-    zone: tzinfo
-    offered: Sequence[Tool[Any]]
-    history: History = field(default_factory=History)
-    skill: str = ""
-    is_resumed: bool = False
-    emit: Emit = lambda name, data: None
+    def __init__(self, context: Context, state: State) -> None:
+        self.context, self.question, self.stream = context, context.question, context.stream
+        self.state = state  # the graph's, as of its latest step
+        self.stream.shown = state["draft"]["text"]
+        self._reply: ChatMessage | None = None
+        self._storing = threading.Lock()
 
-    text: str = ""
-    sources: Sources = field(default_factory=list)
-    consulted: list[str] = field(default_factory=list)  # event ids, most relevant first
-    steps: list[Message] = field(default_factory=list)  # as later turns will replay them
-    approval_ids: list[UUID] = field(default_factory=list)
-    action_ids: list[UUID] = field(default_factory=list)
-    reply: ChatMessage | None = None
-    _is_stopped: bool = False
-    # Held while tools run, so that a stop still records what they did.
-    acting: threading.RLock = field(default_factory=threading.RLock)
+    def follow(self, states: Iterable[Any]) -> None:
+        try:
+            for state in states:
+                self.state = state
+                self.stream.at_rest.set()
+        finally:
+            self.stream.at_rest.set()
 
-    def check(self) -> None:
-        if self._is_stopped:
-            raise StoppedError
-
-    def say(self, text: str, *, as_paragraph: bool = True) -> None:
-        if text:
-            text = f"\n\n{text}" if as_paragraph and self.text else text
-            self.text += text
-            self.emit("token", {"text": text})
-
-    def speaker(self, *, silent: bool) -> Callable[[str], None]:
-        """Takes one model call's stream, and passes on what follows any leading thoughts."""
-        held: str | None = ""
-
-        def on_text(piece: str) -> None:
-            nonlocal held
-            self.check()
-            if silent:
-                return
-            if held is None:
-                self.say(piece, as_paragraph=False)
-                return
-            held += piece
-            if not "<thinking>".startswith(held.lstrip()) and (
-                shown := without_thinking(held).lstrip()
-            ):
-                held = None
-                self.say(shown)
-
-        return on_text
+    @contextmanager
+    def explaining_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except StoppedError:
+            self.stop()
+        except LifeloomError as error:
+            self._fail(error)
+        except Exception as error:
+            if self.state["draft"]["is_continuation"] and isinstance(error, _DATABASE_IS_AWAY):
+                raise  # it is tried again, from its checkpoint
+            log.warning("a turn failed: %s", describe(error))
+            self._fail(LifeloomError("Something went wrong. The API's log says where."))
 
     def stop(self) -> ChatMessage:
-        self._is_stopped = True
+        """From any thread. It does not wait for the model."""
+        self.stream.is_stopped = True
+        self.stream.at_rest.wait()
         return self.finish("stopped")
 
-    def finish(self, state: MessageState = "complete") -> ChatMessage:
-        with self.acting:
-            if self.reply is None:
-                # Matches for "remind me" or "send it" are no grounds for the reply.
-                consulted = [] if self.approval_ids or self.action_ids else self.consulted
-                reply = ChatMessage(
-                    user_id=self.question.user_id,
-                    conversation_id=self.question.conversation_id,
-                    role="assistant",
-                    content=self.text,
-                    state=state,
-                    steps=self.steps or None,
-                    citations=citations(self.text, self.sources, consulted) or None,
-                    approval_ids=self.approval_ids,
-                    action_ids=self.action_ids,
-                    answers=None if self.is_resumed else self.question.id,
-                    follows=self.question.id if self.is_resumed else None,
-                )
-                self.reply = self._stored(reply)
-            return self.reply
+    def finish(self, ending: MessageState = "complete") -> ChatMessage:
+        with self._storing:
+            self._reply = self._reply or self._stored(self._message(ending))
+            return self._reply
+
+    def _fail(self, error: LifeloomError) -> None:
+        """Say what failed, and show what search found."""
+        language, draft = self.context.language, self.state["draft"]
+        self.stream.say(explain(language, error))
+        best = [each for each in self.state["sources"] if each["event_id"] in draft["consulted"]]
+        if best and not draft["is_continuation"]:
+            self.stream.say(translate(language, "These are the best matches:"))
+            lines = (f"- {each['line']} [{each['number']}]" for each in best[:MATCHES_SHOWN])
+            self.stream.say("\n".join(lines))
+        self.finish("failed")
+
+    def _message(self, ending: MessageState) -> ChatMessage:
+        state, question, text = self.state, self.question, self.stream.shown
+        draft = state["draft"]
+        # Matches for "remind me" or "send it" are no grounds for the reply.
+        consulted = [] if draft["approval_ids"] or draft["action_ids"] else draft["consulted"]
+        return ChatMessage(
+            id=draft["id"],
+            user_id=question.user_id,
+            conversation_id=question.conversation_id,
+            role="assistant",
+            content=text,
+            state=ending,
+            steps=to_dicts(draft["steps"]) or None,
+            citations=citations(text, state["sources"], consulted) or None,
+            approval_ids=draft["approval_ids"],
+            action_ids=draft["action_ids"],
+            answers=None if draft["is_continuation"] else question.id,
+            follows=question.id if draft["is_continuation"] else None,
+        )
 
     def _stored(self, reply: ChatMessage) -> ChatMessage:
-        with self.gateway.app.transaction(reply.user_id) as tx:
-            if self.is_resumed:
+        with self.context.gateway.app.transaction(reply.user_id) as tx:
+            if reply.follows:
                 tx.announce(conversations.TOPIC)
                 if self.question.key:
                     outbox.enqueue(tx, conversations.RELAY_KIND, [self.question.id])

@@ -88,7 +88,7 @@ def _start(caller: Caller, hub: Hub, turn: Turn, *, is_streamed: bool) -> Events
             loop.run_in_executor(None, conclude, turn.stop)
 
     if is_streamed:
-        turn.emit = emit
+        turn.stream.emit = emit
     leave = hub.listen(caller.user_id, on_topic)
     loop.run_in_executor(TURNS, conclude, lambda: agent.answer(turn)).add_done_callback(
         lambda _: leave()

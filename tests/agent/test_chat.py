@@ -8,7 +8,7 @@ import pytest
 
 from graphs.nodes import MAX_ROUNDS
 from lifeloom.services.chat.history import TOKEN_BUDGET
-from lifeloom.services.llm.prompts import estimate_tokens
+from lifeloom.services.llm.messages import estimate_tokens, from_dicts
 from tests.agent.conftest import calling
 from tests.harness.fake_model import Fail, FakeModel, Say
 from tests.harness.servers import wait_until
@@ -143,7 +143,7 @@ def test_history_is_trimmed_by_tokens_and_keeps_calls_with_their_results(user, m
     last = model.chats[-1]
     assert model.rejections == [] and "turn-10." in last.text and "turn-2." not in last.text
     assert last["messages"][1]["role"] == "user"
-    assert estimate_tokens(last["messages"]) < TOKEN_BUDGET + 1500
+    assert estimate_tokens(from_dicts(last["messages"])) < TOKEN_BUDGET + 1500
 
 
 def test_a_small_context_window_drops_the_history(user, model):

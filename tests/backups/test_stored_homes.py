@@ -3,12 +3,13 @@
 import json
 import shutil
 import subprocess
+from uuid import UUID
 
 import pytest
 from fastapi.testclient import TestClient
 
 from api.server import create_api
-from graphs.checkpoints import UserSaver
+from graphs import agent
 from infra.layout import Layout
 from infra.postgres import EmbeddedPostgres
 from infra.programs import POSTGRES, POSTGRES_MAJOR
@@ -17,8 +18,13 @@ from lifeloom.core.accounts.credentials import authenticate
 from lifeloom.core.errors import SetupError
 from lifeloom.core.keyring import read_keys
 from lifeloom.features.backups import rotation
+from lifeloom.services.gateway import approvals
+from lifeloom.services.gateway.models import Approval
+from lifeloom.services.gateway.toolbox import own_tools
 from tests.backups.conftest import PASSPHRASE
 from tests.backups.store_home import HOMES
+from tests.conftest import Account
+from tests.harness.fake_model import FakeModel
 from tests.harness.instance import OWNER_TOKEN
 
 # What a later release may work out differently from the same data.
@@ -44,8 +50,25 @@ def check_answers(app, stored):
         for upload_id, content in person["files"].items():
             assert client.get(f"/api/v1/uploads/{upload_id}/file").content.hex() == content
         [waiting] = client.get("/api/v1/approvals?status=pending").json()["items"]
-        saver = UserSaver(app, authenticate(app, person["token"]).user_id)
-        assert waiting["tool"] == "send_email" and next(saver.list(None)).pending_writes
+        assert waiting["tool"] == "send_email"
+        check_the_turn_goes_on(Account(app, authenticate(app, person["token"]).user_id), waiting)
+
+
+def check_the_turn_goes_on(account, waiting):
+    with account.transaction() as tx:
+        approval = tx.need(Approval, UUID(waiting["id"]))
+        approvals.move(tx, approval, "executed", "Sent to Ann.")
+    with FakeModel() as model:
+        account.use(model)
+        model.chat = lambda asked: f"So: {asked.results[0]}"
+        agent.resume(account.app, account.user_id, own_tools(), approval.message_id)
+        later = agent.Question("And now?", approval.conversation_id)
+        model.chat = lambda asked: "Nothing."
+        agent.answer(agent.begin(account.app, account.user_id, own_tools(), later))
+    continued, following = model.chats
+    assert "Write about lunch" in continued.question and model.rejections == []
+    assert following["messages"][2] == continued["messages"][2]  # the call, from the stored steps
+    assert "So: Approved and done." in following.text and "Sent to Ann." in following.text
 
 
 def holds(now, then):

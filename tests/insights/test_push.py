@@ -9,7 +9,7 @@ from sqlmodel import col, select
 from lifeloom.core.accounts import preferences
 from lifeloom.core.errors import LifeloomError
 from lifeloom.services.llm.client import Purpose, complete
-from lifeloom.services.llm.prompts import user_message
+from lifeloom.services.llm.messages import user_message
 from lifeloom.services.llm.wire import Request
 from lifeloom.services.notify import receivers, sending
 from lifeloom.services.notify.models import Push

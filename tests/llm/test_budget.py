@@ -11,8 +11,8 @@ from lifeloom.services.llm import availability, budget
 from lifeloom.services.llm.client import Purpose, complete
 from lifeloom.services.llm.endpoint import Endpoint
 from lifeloom.services.llm.errors import CapReachedError
+from lifeloom.services.llm.messages import user_message
 from lifeloom.services.llm.prices import cost_of
-from lifeloom.services.llm.prompts import user_message
 from lifeloom.services.llm.wire import Request
 from tests.pictures import screenshot
 

@@ -1,11 +1,11 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from langchain_core.messages import AIMessage
 
 from lifeloom.features.stories import drafting
 from lifeloom.features.stories.avoiding import Avoided
 from lifeloom.features.stories.prompt import Brief
-from lifeloom.services.llm.wire import Reply
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_no_cut_of_a_stream_lets_a_fear_out(words, size):
     try:
         for start in range(0, len(text), size):
             listener.hear(text[start : start + size])
-        listener.conclude(Reply({"content": text}), is_first=True)
+        listener.conclude(AIMessage(text), is_first=True)
     except (drafting._FrighteningError, drafting.GarbledError):
         pass
     assert shown == {"title": listener.title, "token": listener.text}

@@ -11,6 +11,7 @@ from lifeloom.core.network import Reach
 from lifeloom.services.llm import answer_limit, wire
 from lifeloom.services.llm.endpoint import Endpoint
 from lifeloom.services.llm.errors import UnavailableError
+from lifeloom.services.llm.messages import user_message
 from lifeloom.services.notify import apprise
 from lifeloom.services.notify.apprise_child import is_for_guests
 from lifeloom.services.remote import webhooks
@@ -146,7 +147,7 @@ def test_an_invited_users_model_cannot_answer_without_end(monkeypatch, body, hea
     with Sink() as server, pytest.raises(UnavailableError):
         server.answers = [(200, body, headers)]
         endpoint = Endpoint(base_url=server.origin).within(GUEST)
-        wire.send(endpoint, "any", wire.Request([{"role": "user", "content": "Hi"}]), 10)
+        wire.send(endpoint, "any", wire.Request([user_message("Hi")]), 10)
 
 
 def test_a_proxy_is_not_used_for_an_invited_user(private, monkeypatch):

@@ -10,6 +10,7 @@ from lifeloom.services.llm import availability, sharing
 from lifeloom.services.llm.client import Purpose, complete
 from lifeloom.services.llm.endpoint import endpoint_of
 from lifeloom.services.llm.errors import CapReachedError, NoModelError, RefusedError
+from lifeloom.services.llm.messages import user_message
 from lifeloom.services.llm.wire import Request
 from tests.harness.fake_model import API_KEY, Fail
 from tests.harness.servers import Sink
@@ -17,7 +18,7 @@ from tests.harness.servers import Sink
 
 def ask(account):
     purpose = Purpose(account.app, account.user_id, "chat", max_tokens=300)
-    return complete(purpose, Request([{"role": "user", "content": "Hello " * 30}]))
+    return complete(purpose, Request([user_message("Hello " * 30)]))
 
 
 def allow(account, tokens):

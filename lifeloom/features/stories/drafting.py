@@ -8,11 +8,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
 from lifeloom.features.stories.prompt import Brief
 from lifeloom.services.llm.client import Purpose, complete
 from lifeloom.services.llm.errors import GarbledError
-from lifeloom.services.llm.prompts import Message, without_thinking
-from lifeloom.services.llm.wire import Reply, Request
+from lifeloom.services.llm.prompts import without_thinking
+from lifeloom.services.llm.wire import Request, is_cut_off
 
 ATTEMPTS = 4
 TITLE_CHARACTERS = 80
@@ -53,10 +55,10 @@ class _Listener:
         if ends and body.startswith(self.text):
             self.show(title, held[: ends[-1].end()])
 
-    def conclude(self, reply: Reply, *, is_first: bool) -> None:
+    def conclude(self, reply: AIMessage, *, is_first: bool) -> None:
         whole = reply.text.strip()
         title, body = _titled(whole) if "\n" in whole else ("", whole)
-        if reply.is_cut_off and (ends := list(_SENTENCE_END.finditer(body))):
+        if is_cut_off(reply) and (ends := list(_SENTENCE_END.finditer(body))):
             body = body[: ends[-1].end()]
         if self.text and not body.startswith(self.text):
             body = body if title else whole
@@ -97,7 +99,7 @@ def write(purpose: Purpose, brief: Brief, emit: Emit | None) -> Draft:
     )
 
 
-def _messages(brief: Brief, listener: _Listener, banned: dict[str, None]) -> list[Message]:
+def _messages(brief: Brief, listener: _Listener, banned: dict[str, None]) -> list[BaseMessage]:
     parts = [brief.request]
     if banned:
         parts.append(f"Your last try was unusable. Do not write any of: {', '.join(banned)}.")
@@ -106,10 +108,7 @@ def _messages(brief: Brief, listener: _Listener, banned: dict[str, None]) -> lis
             "This beginning has been read out already. Write only what follows it, with no "
             f"title, and take the story another way:\n\n{listener.text}"
         )
-    return [
-        {"role": "system", "content": brief.instructions},
-        {"role": "user", "content": "\n\n".join(parts)},
-    ]
+    return [SystemMessage(brief.instructions), HumanMessage("\n\n".join(parts))]
 
 
 def _titled(text: str) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from sqlmodel import col, select
 from lifeloom.core import clock, outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.app import Tx
+from lifeloom.core.columns import new_id
 from lifeloom.core.errors import ConflictError, ForbiddenError
 from lifeloom.core.jobs import Job
 from lifeloom.core.paging import Page, Paging, page_of
@@ -26,10 +27,13 @@ TOPIC = "approvals"
 UNSETTLED = ("suggested", "pending", "approved", "executing")
 
 
-def request(tx: Tx, tool: Tool[Any], arguments: Arguments, origin: Origin) -> Approval:
+def request(
+    tx: Tx, tool: Tool[Any], arguments: Arguments, origin: Origin, key: UUID | None = None
+) -> Approval:
     if origin.credential:
         requesters.require_room(tx, origin.credential)
     approval = Approval(
+        id=key or new_id(),
         user_id=tx.user_id,
         tool=tool.name,
         arguments=arguments.model_dump(mode="json"),

@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from dataclasses import dataclass, replace
+from typing import Any, Literal, cast, get_args
 from uuid import UUID
 
 from lifeloom.core.accounts import preferences
 from lifeloom.core.app import App, Known, Tx
+from lifeloom.core.columns import new_id
 from lifeloom.core.errors import ForbiddenError, InvalidError, LifeloomError
 from lifeloom.core.logs import describe
 from lifeloom.services.gateway import approvals
@@ -16,9 +17,12 @@ from lifeloom.services.gateway.models import AuditEntry
 from lifeloom.services.gateway.options import AgentOptions
 from lifeloom.services.gateway.tool import Level, Origin, Result, Tool, ToolSet
 from lifeloom.services.gateway.toolbox import Tools
+from lifeloom.services.llm.prompts import fence
 
 PARALLEL_READS = 4
 _SIZES = get_args(ToolSet)
+
+type Status = Literal["done", "failed", "refused", "pending", "suggested"]
 
 log = logging.getLogger(__name__)
 
@@ -28,11 +32,13 @@ class Call:
     name: str
     arguments: object
     by_model: bool = True  # our own code may also call tools that the model is not offered
+    # A write or a request happens once under its key, the id of its audit entry and its approval.
+    key: UUID | None = None
 
 
 @dataclass(frozen=True)
 class Outcome:
-    status: Literal["done", "failed", "refused", "pending", "suggested"]
+    status: Status
     result: Result
     level: Level | None = None
     audit_id: UUID | None = None
@@ -67,6 +73,8 @@ class Gateway:
 
     def call(self, call: Call) -> Outcome:
         tool = self.tools.get(call.name)
+        if call.key and (tool is None or tool.level is Level.READ):
+            call = replace(call, key=None)
         # Nothing read leaves before a later, durable commit has taken its entry to the disk.
         # An MCP call has no later commit.
         is_read = tool is not None and tool.level is Level.READ and self.origin.door != "mcp"
@@ -74,6 +82,8 @@ class Gateway:
             with self.app.transaction(
                 self.user_id, self.known if is_read else None, is_durable=not is_read
             ) as tx:
+                if call.key and (earlier := tx.get(AuditEntry, call.key)):
+                    return _recalled(earlier)
                 return self._audited(tx, call, self._dispatch(tx, tool, call))
         except LifeloomError as error:
             is_refusal, reason = isinstance(error, ForbiddenError | InvalidError), str(error)
@@ -109,7 +119,7 @@ class Gateway:
         arguments = tool.parse(call.arguments)
         if tool.level in (Level.READ, Level.WRITE):
             return Outcome("done", tool.run(tx, arguments, self.origin), tool.level)
-        approval = approvals.request(tx, tool, arguments, self.origin)
+        approval = approvals.request(tx, tool, arguments, self.origin, call.key)
         result = Result("Not done yet: it waits for the user's approval.", summary=approval.preview)
         status: Literal["pending", "suggested"] = (
             "pending" if approval.status == "pending" else "suggested"
@@ -118,6 +128,7 @@ class Gateway:
 
     def _audited(self, tx: Tx, call: Call, outcome: Outcome) -> Outcome:
         entry = AuditEntry(
+            id=call.key or new_id(),
             user_id=self.user_id,
             tool=call.name[:100],
             level=outcome.level,
@@ -130,3 +141,16 @@ class Gateway:
         )
         tx.insert(entry)
         return Outcome(outcome.status, outcome.result, outcome.level, entry.id, outcome.approval_id)
+
+
+def _recalled(entry: AuditEntry) -> Outcome:
+    text = f"Status: {entry.outcome}.\n{fence(entry.detail)}"
+    result = Result(text, summary=entry.detail, undo=entry.undo)
+    approval_id = entry.id if entry.outcome in approvals.UNSETTLED else None
+    return Outcome(
+        cast(Status, entry.outcome),
+        result,
+        Level(entry.level or Level.OUTSIDE),
+        entry.id,
+        approval_id,
+    )

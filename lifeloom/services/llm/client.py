@@ -6,6 +6,8 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from uuid import UUID
 
+from langchain_core.messages import AIMessage
+
 from lifeloom.core import outbox
 from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.app import App, Known
@@ -19,10 +21,10 @@ from lifeloom.services.llm.errors import (
     RejectedError,
     UnavailableError,
 )
+from lifeloom.services.llm.messages import estimate_tokens, has_images, without_images
 from lifeloom.services.llm.models import ModelCall
 from lifeloom.services.llm.prices import cost_of
-from lifeloom.services.llm.prompts import estimate_tokens, has_images, without_images
-from lifeloom.services.llm.wire import Reply, Request
+from lifeloom.services.llm.wire import Request
 
 BUSY_WAIT_SECONDS = 30
 CHATS_AT_ONCE = 8  # for an invited user: each holds one of the process's threads for turns
@@ -41,7 +43,7 @@ class Purpose:
     known: Known | None = None
 
 
-def complete(purpose: Purpose, request: Request) -> Reply:
+def complete(purpose: Purpose, request: Request) -> AIMessage:
     """Send the request; if the model lacks a feature that it uses, send it again without."""
     is_limited = purpose.feature == "chat" and purpose.user_id != owner_id(purpose.app)
     try:
@@ -58,14 +60,14 @@ def complete(purpose: Purpose, request: Request) -> Reply:
     return reply
 
 
-def _call(purpose: Purpose, request: Request) -> Reply:
+def _call(purpose: Purpose, request: Request) -> AIMessage:
     endpoint, request, call = _reserve(purpose, request)
     # A call that breaks off may have been billed, so its reservation stands unless we know better.
     outcome, tokens, problem = "failed", (call.input_tokens, call.output_tokens), None
     try:
         reply = wire.send(endpoint, call.model, request, call.output_tokens)
         outcome = "answered"
-        tokens = reply.tokens or (call.input_tokens, estimate_tokens([reply.message]))
+        tokens = wire.tokens_of(reply) or (call.input_tokens, estimate_tokens([reply]))
         return reply
     except (UnavailableError, RefusedError, RejectedError) as error:
         tokens, problem = (0, 0), None if isinstance(error, RejectedError) else error

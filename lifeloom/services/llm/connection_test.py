@@ -10,8 +10,8 @@ from lifeloom.core.app import App
 from lifeloom.services.llm import availability, budget, wire
 from lifeloom.services.llm.endpoint import Endpoint, endpoint_of
 from lifeloom.services.llm.errors import NoModelError, RejectedError
+from lifeloom.services.llm.messages import user_message
 from lifeloom.services.llm.prices import cost_of
-from lifeloom.services.llm.prompts import user_message
 
 PROBE_TOKENS = 256
 
@@ -51,10 +51,8 @@ def _greet(app: App, user_id: int, endpoint: Endpoint, jpegs: list[bytes]) -> No
     outcome, tokens = "failed", (0, 0)
     try:
         request = wire.Request([user_message("Reply with the word OK.", jpegs)])
-        outcome, tokens = (
-            "answered",
-            wire.send(endpoint, model, request, PROBE_TOKENS).tokens or tokens,
-        )
+        reply = wire.send(endpoint, model, request, PROBE_TOKENS)
+        outcome, tokens = "answered", wire.tokens_of(reply) or tokens
     finally:
         with app.transaction(user_id) as tx:
             budget.settle(tx, call, outcome, tokens, cost_of(endpoint, model, *tokens))

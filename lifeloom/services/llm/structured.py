@@ -8,14 +8,16 @@ from dataclasses import replace
 from functools import cache
 from typing import Annotated, Any
 
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 from pydantic import BaseModel, BeforeValidator, ValidationError, WrapValidator
 
 from lifeloom.services.llm import availability
 from lifeloom.services.llm.client import Purpose, complete
 from lifeloom.services.llm.endpoint import endpoint_of
 from lifeloom.services.llm.errors import GarbledError, RejectedError
-from lifeloom.services.llm.prompts import FENCE_RULE, Message, user_message, without_thinking
-from lifeloom.services.llm.wire import Reply, Request
+from lifeloom.services.llm.messages import user_message
+from lifeloom.services.llm.prompts import FENCE_RULE, without_thinking
+from lifeloom.services.llm.wire import Request, is_cut_off
 
 ATTEMPTS = 3
 _MAX_OBJECTS_TRIED = 20
@@ -45,10 +47,10 @@ def ask_for[M: BaseModel](
     system = f"{instructions}\n\n{FENCE_RULE}\n\n{demand}"
     correction = fault = ""
     for _ in range(ATTEMPTS):
-        messages = [{"role": "system", "content": system}, user_message(text + correction, jpegs)]
+        messages = [SystemMessage(system), user_message(text + correction, jpegs)]
         try:
             reply = _complete_as_json(purpose, shape, messages)
-            if reply.is_cut_off:
+            if is_cut_off(reply):
                 purpose = replace(purpose, max_tokens=min(2 * purpose.max_tokens, 8192))
             return parse(reply.text, shape)
         except GarbledError as error:
@@ -83,7 +85,9 @@ def parse[M: BaseModel](answer: str, shape: type[M]) -> M:
     raise GarbledError("$fault", fault=fault)
 
 
-def _complete_as_json(purpose: Purpose, shape: type[BaseModel], messages: list[Message]) -> Reply:
+def _complete_as_json(
+    purpose: Purpose, shape: type[BaseModel], messages: list[BaseMessage]
+) -> AIMessage:
     """Use the strictest JSON mode that the endpoint takes, and remember which that is."""
     with purpose.app.transaction(purpose.user_id, purpose.known) as tx:
         endpoint = endpoint_of(tx)
@@ -92,7 +96,7 @@ def _complete_as_json(purpose: Purpose, shape: type[BaseModel], messages: list[M
         mode = "json_object"
     while True:
         try:
-            reply = complete(purpose, Request(messages, response_format=_format(mode, shape)))
+            reply = complete(purpose, _request(mode, shape, messages))
             break
         except RejectedError:
             if mode not in _PLAINER_MODE:
@@ -104,10 +108,11 @@ def _complete_as_json(purpose: Purpose, shape: type[BaseModel], messages: list[M
     return reply
 
 
-def _format(mode: str, shape: type[BaseModel]) -> dict[str, Any] | None:
-    if mode == "json_schema":
-        return {"type": mode, mode: {"name": shape.__name__, "schema": _schema(shape)}}
-    return {"type": mode} if mode == "json_object" else None
+def _request(mode: str, shape: type[BaseModel], messages: list[BaseMessage]) -> Request:
+    schema = None if mode == "text" else {"name": shape.__name__, "schema": _schema(shape)}
+    return Request(
+        messages, schema=schema, method="json_mode" if mode == "json_object" else "json_schema"
+    )
 
 
 @cache

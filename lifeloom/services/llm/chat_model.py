@@ -1,0 +1,83 @@
+"""langchain-openai's model, for providers that differ from OpenAI."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages.tool import invalid_tool_call, tool_call
+from langchain_core.outputs import ChatGenerationChunk
+from langchain_openai import ChatOpenAI
+
+from lifeloom.core.columns import new_id
+from lifeloom.services.llm.messages import add_provider_fields, provider_fields
+
+
+class ChatModel(ChatOpenAI):
+    """Carries the fields that a provider adds to an answer and needs back."""
+
+    is_openai: bool = False
+
+    def _get_request_payload(self, input_: Any, **options: Any) -> dict[str, Any]:
+        payload = super()._get_request_payload(input_, **options)
+        if "response_format" in payload:
+            # Given as an argument, it selects the SDK's own parser, which raises on an answer
+            # that is cut off or filtered, and loses its usage and any error inside a 200.
+            payload["extra_body"] = {"response_format": payload.pop("response_format")}
+        if not self.is_openai:
+            payload["max_tokens"] = payload.pop("max_completion_tokens")  # which they ignore
+            add_provider_fields(input_, payload["messages"])
+        return payload
+
+    def _convert_chunk_to_generation_chunk(
+        self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: Any
+    ) -> ChatGenerationChunk | None:
+        delta = (chunk.get("choices") or [{}])[0].get("delta") or {}
+        for piece in delta.get("tool_calls") or []:  # Gemini leaves out the index, at times the id
+            piece.setdefault("index", None)
+            if piece["function"].get("name") and not piece.get("id"):
+                piece["id"] = f"call_{new_id().hex[-16:]}"
+        converted = super()._convert_chunk_to_generation_chunk(
+            chunk, default_chunk_class, base_generation_info
+        )
+        if converted:
+            converted.message.additional_kwargs |= provider_fields(delta)
+        return converted
+
+
+def joined(chunks: Sequence[AIMessageChunk]) -> AIMessage:
+    """The sum of a stream, except where adding its chunks would change what the provider meant."""
+    ids: list[str | None] = []
+    for piece in (piece for chunk in chunks for piece in chunk.tool_call_chunks):
+        if piece["id"] in ids:
+            piece["name"] = None  # repeated
+        elif piece["name"]:
+            ids.append(piece["id"])
+        if piece["index"] is None:
+            piece["index"] = len(ids)
+    whole = chunks[0] + chunks[1:]
+    message = AIMessage(str(whole.text))
+    for chunk in chunks:  # some providers repeat these, and count the tokens from the start
+        message.usage_metadata = chunk.usage_metadata or message.usage_metadata
+        message.response_metadata |= chunk.response_metadata
+    for piece in whole.tool_call_chunks:
+        name, text = piece["name"] or "", piece["args"] or "{}"
+        if (arguments := _object_in(text)) is None:
+            message.invalid_tool_calls += [invalid_tool_call(name=name, args=text, id=piece["id"])]
+        else:
+            message.tool_calls += [tool_call(name=name, args=arguments, id=piece["id"])]
+    if whole.tool_call_chunks:
+        message.additional_kwargs = whole.additional_kwargs
+        # OpenRouter's pieces go back as they came, not merged by their index.
+        if parts := [p for c in chunks for p in c.additional_kwargs.get("reasoning_details", [])]:
+            message.additional_kwargs["reasoning_details"] = parts
+    return message
+
+
+def _object_in(text: str) -> dict[str, Any] | None:
+    """LangChain completes arguments that were cut off, so half a mail would count as a whole."""
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
