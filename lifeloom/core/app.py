@@ -9,12 +9,13 @@ from typing import Any, cast
 from uuid import UUID
 
 import psycopg
-from sqlalchemy import Connection, Engine, Insert, event, insert
-from sqlmodel import Session
+from sqlalchemy import Connection, Engine, Insert, event
+from sqlalchemy.dialects.postgresql import insert
+from sqlmodel import Session, col
 
 from lifeloom.core.columns import Row, use_keyring
 from lifeloom.core.database import CHANNEL, begin, open_engine
-from lifeloom.core.errors import NotFoundError, SetupError
+from lifeloom.core.errors import SetupError, gone
 from lifeloom.core.files import FileStore
 from lifeloom.core.keyring import Keyring
 from lifeloom.core.settings import Settings
@@ -55,12 +56,17 @@ class Tx(Session):
     def need[R: Row](self, table: type[R], row_id: UUID, *, lock: bool = False) -> R:
         row = self.get(table, row_id, with_for_update=lock or None)
         if row is None:
-            raise NotFoundError("That item does not exist. It may have been deleted.")
+            raise gone()
         return row
 
     def insert(self, row: Row) -> None:
         """Like `add`, but at once and at half the cost. Later changes to `row` are not saved."""
         self.connection().execute(_insert_into(type(row)), row.model_dump())
+
+    def insert_new(self, row: Row) -> bool:
+        """Like `insert`, unless a unique index has such a row already. Whether it was new."""
+        statement = _insert_unless_present(type(row))
+        return self.connection().execute(statement, row.model_dump()).first() is not None
 
     def serialise(self, name: str) -> None:
         """Wait for this user's other transactions that asked for the same name."""
@@ -76,6 +82,11 @@ class Tx(Session):
 @cache
 def _insert_into(table: type[Row]) -> Insert:
     return insert(table)
+
+
+@cache
+def _insert_unless_present(table: type[Row]) -> Insert:
+    return insert(table).on_conflict_do_nothing().returning(col(table.id))
 
 
 @event.listens_for(Tx, "after_begin")

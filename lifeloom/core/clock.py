@@ -1,6 +1,6 @@
 """The one source of the current time. Call it as `clock.now()`, so that tests can move it."""
 
-from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, timedelta, tzinfo
+from datetime import MAXYEAR, MINYEAR, UTC, date, datetime, time, timedelta, tzinfo
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -17,6 +17,8 @@ def _plausible[D: date](moment: D) -> D:
 
 Moment = Annotated[datetime, AfterValidator(_plausible)]
 Day = Annotated[date, AfterValidator(_plausible)]
+# A time on the user's own clock, so without a zone, and to the minute.
+LocalTime = Annotated[time, AfterValidator(lambda moment: time(moment.hour, moment.minute))]
 
 
 def now() -> datetime:

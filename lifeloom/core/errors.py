@@ -88,3 +88,11 @@ def invalid(faults: Sequence[Mapping[str, Any]]) -> InvalidError:
     """From pydantic's `errors()`. The input is left out: it may be large, or a secret."""
     described = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in faults[:5])
     return InvalidError("Correct this and try again. $faults", faults="; ".join(described))
+
+
+def gone() -> NotFoundError:
+    return NotFoundError("That item does not exist. It may have been deleted.")
+
+
+def too_many(limit: int) -> ConflictError:
+    return ConflictError("There are $n already. Remove one first.", n=limit)

@@ -27,22 +27,19 @@ _lock = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Counter:
+class _Metric:
     name: str
     about: str
     labels: tuple[str, ...]
 
+
+class Counter(_Metric):
     def add(self, *labels: str, amount: float = 1) -> None:
         with _lock:
             _unsaved[self.name, labels, SUM] += amount
 
 
-@dataclass(frozen=True)
-class Histogram:
-    name: str
-    about: str
-    labels: tuple[str, ...]
-
+class Histogram(_Metric):
     def observe(self, *labels: str, seconds: float) -> None:
         with _lock:
             _unsaved[self.name, labels, SUM] += seconds

@@ -1,8 +1,7 @@
 """Remembers that something which must happen once has happened."""
 
 from sqlalchemy import BigInteger
-from sqlalchemy.dialects.postgresql import insert
-from sqlmodel import Field, col, select
+from sqlmodel import Field, select
 
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import Row
@@ -16,9 +15,7 @@ class Mark(Row, table=True):
 
 def first_time(tx: Tx, name: str) -> bool:
     """True for the one committed transaction that asks first."""
-    mark = Mark(user_id=tx.user_id, label=tx.label("mark", name))
-    statement = insert(Mark).values(mark.model_dump()).on_conflict_do_nothing()
-    return tx.connection().execute(statement.returning(col(Mark.id))).first() is not None
+    return tx.insert_new(Mark(user_id=tx.user_id, label=tx.label("mark", name)))
 
 
 def has_happened(tx: Tx, name: str) -> bool:

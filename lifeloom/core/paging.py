@@ -43,6 +43,12 @@ def offset_of(paging: Paging) -> int:
     return int(cursor)
 
 
+def slice_of[T](ranked: Sequence[T], paging: Paging) -> Page[T]:
+    start = offset_of(paging)
+    end = start + paging.limit
+    return Page(ranked[start:end], str(end) if end < len(ranked) else None)
+
+
 def page_of[R: Row](
     tx: Tx, query: SelectOfScalar[R], paging: Paging, by: str = "created_at"
 ) -> Page[R]:

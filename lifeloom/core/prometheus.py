@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
 
-from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client import generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
@@ -18,9 +18,7 @@ PREFIX = "lifeloom_"
 
 def exposition(app: App) -> bytes:
     metrics.flush(app.engine)
-    registry = CollectorRegistry()
-    registry.register(_FromDatabase(app))
-    return generate_latest(registry)
+    return generate_latest(_FromDatabase(app))
 
 
 class _FromDatabase(Collector):

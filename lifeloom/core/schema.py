@@ -33,7 +33,7 @@ REVISIONS = sorted(path.name[:4] for path in _MIGRATIONS.glob("versions/*.py"))
 def prepare_database(settings: Settings, url: str) -> Keyring:
     """Check the key, then migrate. A key is made only for a database that has never had one."""
     with preparing(url) as connection:
-        proof = _key_proof(connection)
+        proof = _only_value(connection, "instance")
         if proof is None:
             refuse_foreign_files(settings)
             create_key_file(settings.key_file)
@@ -60,7 +60,7 @@ def preparing(url: str) -> Iterator[psycopg.Connection[Any]]:
 
 def checked_keyring(settings: Settings, url: str) -> Keyring:
     with connect(url) as connection:
-        return _matching_keyring(settings, _key_proof(connection))
+        return _matching_keyring(settings, _only_value(connection, "instance"))
 
 
 def is_current(url: str) -> bool:
@@ -89,11 +89,6 @@ def _only_value(connection: psycopg.Connection[Any], table: str) -> Any:
         return None
     row = connection.execute(f"SELECT * FROM {table}").fetchone()
     return row[0] if row else None
-
-
-def _key_proof(connection: psycopg.Connection[Any]) -> bytes | None:
-    proof: bytes | None = _only_value(connection, "instance")
-    return proof
 
 
 def revision_of(connection: psycopg.Connection[Any]) -> str | None:

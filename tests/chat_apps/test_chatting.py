@@ -6,7 +6,7 @@ from lifeloom.core import clock
 from lifeloom.core.accounts.users import owner_id
 from lifeloom.features.chat_apps import answering, chats, outgoing
 from lifeloom.features.chat_apps.restoring import set_aside_unfinished
-from lifeloom.features.chat_apps.wire.styled_text import literal
+from lifeloom.features.chat_apps.wire.markup import literal
 from lifeloom.services.events.stream import Draft
 from lifeloom.services.search import index
 from tests.chat_apps.conftest import Door, User, through

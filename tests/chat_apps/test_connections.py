@@ -6,8 +6,8 @@ import pytest
 from lifeloom.core.errors import LifeloomError
 from lifeloom.features.chat_apps import bot_connection, bot_leases, chats, outgoing
 from lifeloom.features.chat_apps.wire import wecom_callbacks, wecom_socket
+from lifeloom.features.chat_apps.wire.markup import literal
 from lifeloom.features.chat_apps.wire.slack import Slack
-from lifeloom.features.chat_apps.wire.styled_text import literal
 from lifeloom.features.chat_apps.wire.wecom_app import SelfBuiltApp
 from tests.chat_apps.conftest import through
 from tests.harness.servers import wait_until

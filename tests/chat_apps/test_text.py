@@ -6,8 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lifeloom.features.chat_apps.link_codes import code_in
-from lifeloom.features.chat_apps.wire.markup import GAP, SLACK, Dialect, wecom_dialect
-from lifeloom.features.chat_apps.wire.styled_text import BLOCK, from_markdown, literal
+from lifeloom.features.chat_apps.wire.markup import (
+    BLOCK,
+    GAP,
+    SLACK,
+    Dialect,
+    from_markdown,
+    literal,
+    wecom_dialect,
+)
 
 WECOM, PLAIN = wecom_dialect(4096, has_markdown=True), wecom_dialect(2048, has_markdown=False)
 FAMILY = "👨\u200d👩\u200d👧"

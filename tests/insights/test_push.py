@@ -14,7 +14,7 @@ from lifeloom.services.llm.wire import Request
 from lifeloom.services.notify import receivers, sending
 from lifeloom.services.notify.models import Push
 from lifeloom.services.notify.rules import PushOptions, after_quiet_hours
-from lifeloom.services.remote.answers import holds_error
+from lifeloom.services.remote.calls import holds_error
 from tests.agent.conftest import MAIL, calling
 from tests.harness.instance import LEAN, Instance
 from tests.harness.mailbox import Mailbox

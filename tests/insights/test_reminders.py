@@ -14,7 +14,7 @@ from lifeloom.services.events.stream import delete_event
 from lifeloom.services.pictures.findings import Dated
 from lifeloom.services.review import queue
 from lifeloom.services.todos import todos
-from lifeloom.services.todos.repeats import next_after
+from lifeloom.services.todos.todos import next_after
 from tests.agent.conftest import calling
 from tests.harness import by_hand
 from tests.harness.fake_model import ANALYSIS

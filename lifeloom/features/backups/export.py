@@ -6,7 +6,6 @@ from datetime import datetime
 from itertools import chain
 from pathlib import Path
 
-from pydantic_core import to_json
 from sqlmodel import col, select
 
 from lifeloom.core.accounts.users import zone_of
@@ -14,9 +13,9 @@ from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import ConflictError, NotFoundError, SetupError
 from lifeloom.core.file_parts import PART_BYTES
 from lifeloom.core.zip_stream import Entry, zipped
-from lifeloom.features.backups import export_tables as tables
 from lifeloom.features.backups.export_names import original_path
 from lifeloom.features.backups.export_pages import pages
+from lifeloom.features.backups.export_tables import table_files
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake.originals import open_original
 from lifeloom.services.sources.items import RAW
@@ -27,12 +26,7 @@ MISSING = "MISSING.txt"
 
 def entries(app: App, user_id: int) -> Generator[Entry]:
     with app.transaction(user_id) as tx:
-        for name, columns in tables.exported_columns().items():
-            if tables.has_rows(tx, columns):
-                names = [column.name for column in columns]
-                yield f"json/{name}.json", tables.as_json(tables.records(tx, columns))
-                yield f"csv/{name}.csv", tables.as_csv(names, tables.records(tx, columns))
-        yield "json/settings.json", [to_json(tables.settings_of(tx), indent=2)]
+        yield from table_files(tx)
         for path, paragraphs in pages(tx):
             yield f"markdown/{path}", (f"{each}\n\n".encode() for each in paragraphs)
         yield from _files(tx)

@@ -16,6 +16,7 @@ from sqlmodel import SQLModel
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
+from lifeloom.core.zip_stream import Entry
 
 type Record = dict[str, Any]
 
@@ -40,6 +41,14 @@ _INTERNAL = {
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _FETCHED = 200
+
+
+def table_files(tx: Tx) -> Iterator[Entry]:
+    for name, columns in exported_columns().items():
+        if tx.connection().execute(select(columns[0]).limit(1)).first():
+            yield f"json/{name}.json", as_json(records(tx, columns))
+            yield f"csv/{name}.csv", as_csv([each.name for each in columns], records(tx, columns))
+    yield "json/settings.json", [to_json(settings_of(tx), indent=2)]
 
 
 def _descendants[T](base: type[T]) -> Iterator[type[T]]:
@@ -71,10 +80,6 @@ def exported_columns() -> dict[str, list[Column[Any]]]:
                 )
             ]
     return dict(sorted(found.items()))
-
-
-def has_rows(tx: Tx, columns: list[Column[Any]]) -> bool:
-    return tx.connection().execute(select(columns[0]).limit(1)).first() is not None
 
 
 def records(tx: Tx, columns: list[Column[Any]]) -> Iterator[Record]:

@@ -36,18 +36,14 @@ def reseal_rows(app: App, user_id: int, table: Table, old_ids: list[bytes]) -> I
     columns = table.binary_columns
     is_old = " OR ".join(f"substr({name}, 1, {KEY_ID_BYTES}) = ANY(%(old)s)" for name in columns)
     size = " + ".join(f"coalesce(octet_length({name}), 0)" for name in columns)
+    listing = (
+        f"SELECT ctid::text, {size} FROM {table.name} WHERE ctid > %(last)s::tid "
+        f"AND ({is_old}) ORDER BY {table.name}.ctid LIMIT {LISTED_ROWS}"
+    )
     last = "(0,0)"
     while columns:
         with app.transaction(user_id) as tx:
-            found = (
-                tx.driver()
-                .execute(
-                    f"SELECT ctid::text, {size} FROM {table.name} WHERE ctid > %(last)s::tid "
-                    f"AND ({is_old}) ORDER BY {table.name}.ctid LIMIT {LISTED_ROWS}",
-                    {"last": last, "old": old_ids},
-                )
-                .fetchall()
-            )
+            found = tx.driver().execute(listing, {"last": last, "old": old_ids}).fetchall()
         for places in _batches(found):
             try:
                 # A rotation ends with a durable commit, which makes these durable too.

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import ClassVar, Literal
 from uuid import UUID
 
-from pydantic import Field, field_validator
+from pydantic import Field
 from sqlmodel import col, delete, select
 
 from lifeloom.core import clock, outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import all_user_ids, language_for, local_now, require_owner
 from lifeloom.core.app import App, Tx
+from lifeloom.core.clock import LocalTime
 from lifeloom.core.database import Lock, alone
 from lifeloom.core.durable_files import PARTIAL
 from lifeloom.core.errors import InvalidError, LifeloomError
@@ -38,15 +39,10 @@ class BackupOptions(preferences.Preferences):
     environment: ClassVar[dict[str, str]] = {"passphrase": "backup_passphrase"}
 
     every: Literal["never", "day", "week"] = "never"  # a week's backup is on Sunday
-    at: time = time(3)
+    at: LocalTime = time(3)
     folder: str = Field(default="", max_length=1000, pattern=r"^[^\x00-\x1f]*$")
     keep: int = Field(default=7, ge=1, le=1000)
     passphrase: str = Field(default="", max_length=1000, repr=False)
-
-    @field_validator("at")
-    @classmethod
-    def _is_local(cls, moment: time) -> time:
-        return time(moment.hour, moment.minute)
 
 
 def change_options(tx: Tx, changes: dict[str, object]) -> None:

@@ -19,7 +19,7 @@ from lifeloom.features.chat_apps import outgoing, replies
 from lifeloom.features.chat_apps.attachments import fetch_files
 from lifeloom.features.chat_apps.incoming import language_in
 from lifeloom.features.chat_apps.models import Incoming, Thread
-from lifeloom.features.chat_apps.wire.styled_text import joined, literal
+from lifeloom.features.chat_apps.wire.markup import joined, literal
 from lifeloom.services.chat import conversations
 from lifeloom.services.chat.models import ChatMessage, Conversation
 
@@ -31,7 +31,7 @@ type Converse = Callable[[App, int, str, UUID | None, Sequence[UUID], str], Chat
 
 
 def answer_thread(converse: Converse, app: App, due: list[Task]) -> None:
-    """The agent lives above the features, so the activity hands it in."""
+    """Features cannot import the agent, so the activity hands it in."""
     [task] = due
     waiting = (
         select(Incoming)

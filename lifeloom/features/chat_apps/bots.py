@@ -8,7 +8,7 @@ from lifeloom.core import clock
 from lifeloom.core.accounts.users import language_for, owner_id
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.database import CHANNEL
-from lifeloom.core.errors import ConflictError, LifeloomError, NotFoundError
+from lifeloom.core.errors import ConflictError, LifeloomError, gone, too_many
 from lifeloom.core.language import translate
 from lifeloom.features.chat_apps.bot_models import TOPIC, Bot, BotState, Chat, shared_label
 from lifeloom.features.chat_apps.wire.kinds import KINDS, AnyApp
@@ -28,7 +28,7 @@ def usable_bot(app: App, user_id: int, bot_id: UUID) -> Bot:
     for bot in usable_bots(app, user_id):
         if bot.id == bot_id:
             return bot
-    raise NotFoundError("That item does not exist. It may have been deleted.")
+    raise gone()
 
 
 def find_bot(app: App, bot_id: UUID) -> Bot | None:
@@ -40,7 +40,7 @@ def find_bot(app: App, bot_id: UUID) -> Bot | None:
 def add_bot(tx: Tx, service: AnyApp) -> Bot:
     """The credentials are tried first."""
     if tx.exec(select(func.count()).select_from(Bot)).one() >= MAX_BOTS:
-        raise ConflictError("There are $n already. Remove one first.", n=MAX_BOTS)
+        raise too_many(MAX_BOTS)
     identity, name = _identify(tx, service)
     tx.sql("SELECT pg_advisory_xact_lock(%s)", identity)
     with tx.app.transaction(SYSTEM) as system:

@@ -1,19 +1,23 @@
-"""Approval cards, and keeping them in step with their requests."""
+"""Approval cards: keeping them in step with their requests, and a press of their buttons."""
+
+import contextlib
+from uuid import UUID
 
 from sqlmodel import col, select
 
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import SYSTEM, App, Tx
+from lifeloom.core.errors import ConflictError
 from lifeloom.core.language import marked, translate
 from lifeloom.features.chat_apps import outgoing
-from lifeloom.features.chat_apps.bot_models import Bot, CardStage, Outgoing
+from lifeloom.features.chat_apps.bot_models import Bot, CardStage, Chat, Outgoing, shared_label
 from lifeloom.features.chat_apps.outgoing import Route
-from lifeloom.features.chat_apps.wire.chat_app import Address, Card, Content
+from lifeloom.features.chat_apps.wire.chat_app import Address, Card, Content, Press
 from lifeloom.features.chat_apps.wire.kinds import KINDS
-from lifeloom.features.chat_apps.wire.markup import utf16_length
-from lifeloom.features.chat_apps.wire.styled_text import BLOCK, joined, literal
+from lifeloom.features.chat_apps.wire.markup import BLOCK, joined, literal, utf16_length
 from lifeloom.services.chat.outcomes import verdict
+from lifeloom.services.gateway import approvals
 from lifeloom.services.gateway.approvals import UNSETTLED
 from lifeloom.services.gateway.models import Approval
 
@@ -87,3 +91,45 @@ def _fits(kind: str, approval: Approval) -> bool:
 
 def _cut(text: str, characters: int) -> str:
     return text if len(text) <= characters else f"{text[:characters]}…"
+
+
+def decide(app: App, bot: Bot, press: Press) -> tuple[Card, bool]:
+    """Only an account that is linked to the request's user decides."""
+    account = shared_label(app, bot.id, press.address.asker)
+    with app.transaction(SYSTEM) as system:
+        linked = select(Chat.user_id).where(Chat.account == account, ~col(Chat.is_group))
+        user_id = system.exec(linked).first()
+    if user_id and (card_id := _as_id(press.card_id)):
+        with app.transaction(user_id) as tx:
+            row = tx.get(Outgoing, card_id, with_for_update=True)
+            if row and row.bot_id == bot.id and row.stage and row.approval_id:
+                with contextlib.suppress(ConflictError):  # decided already, as the card will say
+                    if press.approves:
+                        approvals.approve(tx, {}, row.approval_id)  # only edits need tools
+                    else:
+                        approvals.reject(tx, row.approval_id)
+                approval = tx.need(Approval, row.approval_id)
+                if press.handle:
+                    row.handle = press.handle
+                    refresh(tx, bot.kind, row, approval)
+                return card_of(tx, bot.kind, approval), True
+    return _refuse(app, bot, press), False
+
+
+def _refuse(app: App, bot: Bot, press: Press) -> Card:
+    with app.transaction(bot.user_id) as tx:
+        language = language_for(tx)
+        text = translate(language, "Only the linked account that this was sent for can decide it.")
+        if KINDS[bot.kind].card_updates != "on press":  # or else the card itself says so
+            route = outgoing.Route(bot.id, bot.kind, press.address)
+            key = f"refusal {press.card_id} {press.address.asker}"
+            outgoing.queue(tx, route, key, [Content(kind="aside", text=text)])
+    status = translate(language, "Refused")
+    return Card(title=status, text=text, url=f"{app.settings.url}/inbox", status=status)
+
+
+def _as_id(text: str) -> UUID | None:
+    try:
+        return UUID(text)
+    except ValueError:
+        return None

@@ -5,8 +5,7 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy.dialects.postgresql import insert
-from sqlmodel import col, func, select
+from sqlmodel import func, select
 
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import language_for
@@ -16,9 +15,7 @@ from lifeloom.features.chat_apps import outgoing
 from lifeloom.features.chat_apps.bot_models import Bot, Chat, shared_label
 from lifeloom.features.chat_apps.models import Incoming, IncomingKind
 from lifeloom.features.chat_apps.wire.chat_app import Heard
-from lifeloom.features.chat_apps.wire.styled_text import literal
-
-_INSERT = insert(Incoming).on_conflict_do_nothing().returning(col(Incoming.id))
+from lifeloom.features.chat_apps.wire.markup import literal
 
 
 def language_in(tx: Tx, text: str) -> Language:
@@ -51,7 +48,7 @@ class Arrival:
             written_at=self.heard.written_at,
             **fields,
         )
-        return row if tx.connection().execute(_INSERT, row.model_dump()).first() else None
+        return row if tx.insert_new(row) else None
 
     def count(self, tx: Tx, kind: IncomingKind, within: timedelta) -> int:
         """How many messages of this kind the same account has sent."""

@@ -54,7 +54,3 @@ def find_code(system: Tx, bot_id: UUID, code: str) -> LinkCode | None:
     label = shared_label(system.app, bot_id, code)
     query = select(LinkCode).where(LinkCode.label == label, LinkCode.expires_at > clock.now())
     return system.exec(query).first()
-
-
-def use_up(tx: Tx, code: LinkCode) -> bool:
-    return bool(tx.sql("DELETE FROM link_codes WHERE id = %s", code.id).rowcount)

@@ -2,13 +2,9 @@
 
 from datetime import timedelta
 
-from sqlalchemy.dialects.postgresql import insert
-from sqlmodel import col
-
 from lifeloom.core.accounts.users import current_user
 from lifeloom.core.language import marked
-from lifeloom.features.chat_apps import link_codes
-from lifeloom.features.chat_apps.bot_models import TOPIC, Chat
+from lifeloom.features.chat_apps.bot_models import TOPIC
 from lifeloom.features.chat_apps.incoming import Arrival
 from lifeloom.features.chat_apps.models import LinkCode
 
@@ -48,7 +44,8 @@ def try_code(arrival: Arrival, code: LinkCode | None) -> None:
 
 def _link(arrival: Arrival, code: LinkCode) -> None:
     with arrival.app.transaction(code.user_id) as tx:
-        if not (arrival.store(tx, "other") and link_codes.use_up(tx, code)):
+        use_up = "DELETE FROM link_codes WHERE id = %s"
+        if not (arrival.store(tx, "other") and tx.sql(use_up, code.id).rowcount):
             return
         if arrival.heard.address.is_group:
             exposed = marked(
@@ -59,8 +56,7 @@ def _link(arrival: Arrival, code: LinkCode) -> None:
             return
         chat = arrival.new_chat(tx, arrival.heard.address.asker)
         # A code never moves an account: whoever was tricked into sending one keeps their link.
-        statement = insert(Chat).on_conflict_do_nothing().returning(col(Chat.id))
-        if tx.connection().execute(statement, chat.model_dump()).first():
+        if tx.insert_new(chat):
             linked = marked(
                 "This account is now linked to $name. Ask me anything, or send a screenshot. Send "
                 "“new” to start a new conversation."

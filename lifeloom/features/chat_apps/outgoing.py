@@ -14,7 +14,7 @@ from lifeloom.core.columns import new_id
 from lifeloom.features.chat_apps.bot_models import GIVEN_UP, TOPIC, Chat, Outgoing, shared_label
 from lifeloom.features.chat_apps.wire.chat_app import Address, Content
 from lifeloom.features.chat_apps.wire.kinds import KINDS
-from lifeloom.features.chat_apps.wire.styled_text import Styled
+from lifeloom.features.chat_apps.wire.markup import Styled
 
 WAKE_TOPIC = "outbox:"
 _INSERT = insert(Outgoing).on_conflict_do_nothing()

@@ -8,15 +8,16 @@ from uuid import UUID
 from sqlmodel import col, select
 
 from lifeloom.core.app import SYSTEM, App, Tx
-from lifeloom.core.errors import LifeloomError, NotFoundError, UncertainError
+from lifeloom.core.errors import LifeloomError, gone
 from lifeloom.features.chat_apps import cards, outgoing
 from lifeloom.features.chat_apps.bot_models import UNSENT, Bot, Chat, Outgoing
 from lifeloom.features.chat_apps.outgoing import Route
 from lifeloom.features.chat_apps.wire.chat_app import lost
 from lifeloom.features.chat_apps.wire.kinds import KINDS
-from lifeloom.features.chat_apps.wire.styled_text import BOLD, joined, literal
+from lifeloom.features.chat_apps.wire.markup import BOLD, joined, literal
 from lifeloom.services.gateway.models import Approval
 from lifeloom.services.notify.receivers import Outlet, Target
+from lifeloom.services.remote.calls import unanswered
 
 WAIT_SECONDS = 25
 
@@ -40,7 +41,7 @@ def send(app: App, chat: Chat, message: dict[str, Any], message_id: str) -> None
         raise LifeloomError(**bot.error)
     with app.transaction(chat.user_id) as tx:
         if not tx.need(Chat, chat.id, lock=True).notifies:
-            raise NotFoundError("That item does not exist. It may have been deleted.")
+            raise gone()
         if (series := _queue(tx, Route.to(chat, is_push=True), message, message_id)) is None:
             return
         outgoing.try_again(tx, series)
@@ -58,7 +59,7 @@ def send(app: App, chat: Chat, message: dict[str, Any], message_id: str) -> None
         break
     service = KINDS[chat.kind].title.split()[0]
     if any(row.is_repeat or row.state in ("sending", "uncertain") for row in rows):
-        raise UncertainError("$host was called but did not answer.", host=service)
+        raise unanswered(service)
     if rows:
         raise LifeloomError(**rows[0].error) if rows[0].error else lost(service)
 

@@ -8,7 +8,7 @@ from sqlmodel import col, func, select
 from lifeloom.core import outbox
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.language import marked, translate
-from lifeloom.features.chat_apps import buttons, link_codes, linking, outgoing
+from lifeloom.features.chat_apps import cards, link_codes, linking, outgoing
 from lifeloom.features.chat_apps.answering import ANSWER_KIND
 from lifeloom.features.chat_apps.attachments import FETCH
 from lifeloom.features.chat_apps.bot_models import TOPIC, Bot, Chat, shared_label
@@ -54,7 +54,7 @@ class Reception:
                     _offer_group(tx, arrival, direct)
 
     def press(self, press: Press) -> tuple[Card, bool]:
-        return buttons.decide(self.app, self.bot, press)
+        return cards.decide(self.app, self.bot, press)
 
 
 def _queue(tx: Tx, arrival: Arrival, chat: Chat) -> None:
@@ -87,7 +87,7 @@ def _offer_group(tx: Tx, arrival: Arrival, direct: Chat) -> None:
         tx.sql(f"DELETE FROM chats WHERE id = ({oldest})")
     words = " ".join(arrival.heard.text.split())[:NAME_CHARACTERS]
     group = arrival.new_chat(tx, f"“{words}”" if words else arrival.heard.address.chat, direct)
-    tx.connection().execute(insert(Chat).on_conflict_do_nothing(), group.model_dump())
+    tx.insert_new(group)
     tx.announce(TOPIC)
     arrival.notify(
         tx,

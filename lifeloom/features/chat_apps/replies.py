@@ -14,7 +14,7 @@ from lifeloom.features.chat_apps.bot_models import Chat
 from lifeloom.features.chat_apps.models import Incoming, Thread
 from lifeloom.features.chat_apps.outgoing import Route
 from lifeloom.features.chat_apps.wire.chat_app import Address
-from lifeloom.features.chat_apps.wire.styled_text import Styled, from_markdown, joined, literal
+from lifeloom.features.chat_apps.wire.markup import Styled, from_markdown, joined, literal
 from lifeloom.services.chat.conversations import RELAY_KIND
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.events.models import Event

@@ -8,7 +8,7 @@ import os
 import shlex
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
 from lifeloom.core.errors import LifeloomError
-from lifeloom.features.mcp.models import Definition, Target
+from lifeloom.features.mcp.models import Definition, Target, Visit
 from lifeloom.services.remote.calls import tls
 
 MAX_TOOLS = 500
@@ -31,18 +31,6 @@ MAX_RESULT_CHARACTERS = 20_000
 class Use:
     definition: Definition  # it is called only if the server still defines it so
     arguments: dict[str, Any]
-
-
-@dataclass
-class Visit:
-    """How far it came."""
-
-    tools: list[Definition] | None = None
-    is_sent: bool = False
-    answer: str | None = None
-    is_refused: bool = False  # the answer is the tool's own error
-    error: LifeloomError | None = None
-    statuses: list[int] = field(default_factory=list)  # of the answers to POST
 
 
 class UnreachableError(LifeloomError):

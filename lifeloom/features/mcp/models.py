@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import shlex
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
@@ -14,6 +15,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, 
 from sqlmodel import Field
 
 from lifeloom.core.columns import Row, SealedJSON, SealedText
+from lifeloom.core.errors import LifeloomError
 
 ToolLevel = Literal[0, 1, 2, 3]  # 0 is off
 
@@ -79,13 +81,25 @@ class KnownTool(Definition):
     changed: bool = False  # it had been lowered, and its definition then changed
 
 
+@dataclass
+class Visit:
+    """How far a visit to a server came."""
+
+    tools: list[Definition] | None = None
+    is_sent: bool = False
+    answer: str | None = None
+    is_refused: bool = False  # the answer is the tool's own error
+    error: LifeloomError | None = None
+    statuses: list[int] = field(default_factory=list)  # of the answers to POST
+
+
 class Server(Row, table=True):
     __tablename__ = "mcp_servers"
 
     number: int  # begins its tools' names, which an approval stores in clear
     name: str = Field(sa_type=SealedText)
-    target: dict[str, Any] = Field(sa_type=SealedJSON)
-    tools: list[dict[str, Any]] = Field(sa_type=SealedJSON)
+    target: dict[str, Any] = Field(default_factory=dict, sa_type=SealedJSON)
+    tools: list[dict[str, Any]] = Field(default_factory=list, sa_type=SealedJSON)
     checked_at: datetime
     error: dict[str, str] | None = Field(default=None, sa_type=SealedJSON)
 

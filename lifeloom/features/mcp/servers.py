@@ -9,8 +9,8 @@ from sqlmodel import col, select
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import require_owner
 from lifeloom.core.app import App, Tx
-from lifeloom.core.errors import ConflictError, ForbiddenError, LifeloomError, NotFoundError
-from lifeloom.features.mcp.models import Definition, KnownTool, Server, Target, ToolLevel
+from lifeloom.core.errors import ConflictError, ForbiddenError, NotFoundError
+from lifeloom.features.mcp.models import Definition, KnownTool, Server, Target, ToolLevel, Visit
 
 TOPIC = "mcp"
 MAX_SERVERS = 20
@@ -48,16 +48,9 @@ def add(app: App, user_id: int, name: str, target: Target) -> Server:
             raise ConflictError("There are $n servers already. Remove one first.", n=MAX_SERVERS)
         if server is None:
             number = max((each.number for each in others), default=0) + 1
-            server = Server(
-                user_id=user_id,
-                number=number,
-                name=name,
-                target={},
-                tools=[],
-                checked_at=clock.now(),
-            )
+            server = Server(user_id=user_id, number=number, name=name, checked_at=clock.now())
         server.target = target.model_dump()
-        _note(tx, server, seen.tools, None)
+        _note(tx, server, seen)
         tx.add(server)
         return server
 
@@ -67,21 +60,14 @@ def check(app: App, user_id: int, server_id: UUID) -> Server:
         target = Target.model_validate(tx.need(Server, server_id).target)
     from lifeloom.features.mcp.client import visit
 
-    seen = visit(target, CHECK_SECONDS)
-    return note_visit(app, user_id, server_id, seen.tools, seen.error)
+    return note_visit(app, user_id, server_id, visit(target, CHECK_SECONDS))
 
 
-def note_visit(
-    app: App,
-    user_id: int,
-    server_id: UUID,
-    tools: list[Definition] | None,
-    error: LifeloomError | None,
-) -> Server:
+def note_visit(app: App, user_id: int, server_id: UUID, seen: Visit) -> Server:
     """In a transaction of its own, since that of a failed call is rolled back."""
     with app.transaction(user_id) as tx:
         server = _locked(tx, server_id)
-        _note(tx, server, tools, error)
+        _note(tx, server, seen)
         return server
 
 
@@ -117,18 +103,16 @@ def _locked(tx: Tx, server_id: UUID) -> Server:
     return tx.need(Server, server_id)
 
 
-def _note(
-    tx: Tx, server: Server, found: list[Definition] | None, error: LifeloomError | None
-) -> None:
-    if found is not None:
+def _note(tx: Tx, server: Server, seen: Visit) -> None:
+    if seen.tools is not None:
         before = {tool.name: tool for tool in server.known_tools}
-        tools = [_followed(each, before.get(each.name)) for each in found]
+        tools = [_followed(each, before.get(each.name)) for each in seen.tools]
         room = _room(tx, server)
         for tool in sorted(tools, key=lambda tool: tool.name not in before):  # the known ones first
             tool.level = tool.level if _fits(tool, room) else 0
             room -= bool(tool.level)
         server.tools = [tool.model_dump() for tool in tools]
-    server.checked_at, server.error = clock.now(), error.stored() if error else None
+    server.checked_at, server.error = clock.now(), seen.error.stored() if seen.error else None
     tx.announce(TOPIC)
 
 

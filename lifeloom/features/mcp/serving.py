@@ -11,7 +11,7 @@ from lifeloom.services.gateway.approvals import UNSETTLED
 from lifeloom.services.gateway.gateway import Call, Gateway
 from lifeloom.services.gateway.models import Approval
 from lifeloom.services.gateway.tool import CITATION, Arguments, Level, Origin, Result, Tool
-from lifeloom.services.gateway.toolbox import Tools, own_tools
+from lifeloom.services.gateway.toolbox import own_tools
 from lifeloom.services.llm.prompts import FENCE_RULE
 
 INSTRUCTIONS = (
@@ -47,18 +47,14 @@ _CHECK = Tool(
     Level.READ,
     doors=frozenset({"mcp"}),
 )
-# Without the outside servers' tools: their credentials are not another assistant's to use.
-
-
-def _served() -> Tools:
-    return {**own_tools(), _CHECK.name: _CHECK}
 
 
 def gateway_for(app: App, principal: Principal) -> Gateway:
     may_act = principal.scope in (Scope.FULL, Scope.ASSISTANT)
     highest = Level.OUTSIDE if may_act else Level.READ
     origin = Origin("mcp", credential=principal.credential, highest=highest)
-    return Gateway(app, principal.user_id, _served(), origin)
+    # Without the outside servers' tools: their credentials are not another assistant's to use.
+    return Gateway(app, principal.user_id, {**own_tools(), _CHECK.name: _CHECK}, origin)
 
 
 def answer(gateway: Gateway, name: str, arguments: object) -> Answer:

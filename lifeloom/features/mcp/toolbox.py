@@ -105,7 +105,7 @@ def _run(tx: Tx, offered: Server, tool: KnownTool, arguments: Passed, origin: Or
 
     seconds = APPROVED_SECONDS if is_approved else CHAT_SECONDS
     seen = visit(Target.model_validate(server.target), seconds, Use(tool, arguments.model_dump()))
-    servers.note_visit(tx.app, tx.user_id, server.id, seen.tools, seen.error)
+    servers.note_visit(tx.app, tx.user_id, server.id, seen)
     if seen.error and seen.is_sent and Level(tool.level) is not Level.READ:
         raise UncertainError(
             "$server broke off after it got the call. Check whether it acted before you try again.",

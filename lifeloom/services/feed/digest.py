@@ -11,7 +11,7 @@ from sqlmodel import col, func, select
 
 from lifeloom.core import clock, once, outbox, runs
 from lifeloom.core.accounts import preferences
-from lifeloom.core.accounts.users import current_user, day_of, language_for, zone_of
+from lifeloom.core.accounts.users import current_user, day_of, language_for, today, zone_of
 from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job, Timing
 from lifeloom.core.language import marked, plural, translate
@@ -66,7 +66,7 @@ def write_digest(app: App, user_id: int) -> None:
 
 
 def _name(tx: Tx) -> str:
-    return f"digest {day_of(tx, clock.now())[0].date()}"
+    return f"digest {today(tx)}"
 
 
 def _compose(tx: Tx) -> tuple[notes.Draft, str]:
@@ -94,9 +94,8 @@ def _compose(tx: Tx) -> tuple[notes.Draft, str]:
     )
     day = format_date(day_of(tx, clock.now())[0], "full", locale=language)
     summary = " · ".join(sections) or translate(language, "Nothing is due, and nothing came in.")
-    return notes.Draft(
-        "digest", translate(language, "Your digest for $day", day=day), summary, content, event_ids
-    ), plain
+    title = translate(language, "Your digest for $day", day=day)
+    return notes.Draft("digest", title, summary, content, event_ids), plain
 
 
 def short(text: str) -> str:
@@ -111,10 +110,8 @@ def with_rest(tx: Tx, lines: list[Line], total: int, page: str) -> list[Line]:
 
 def _came_in(tx: Tx) -> list[Line]:
     """Since the last digest, or in the last day before the first."""
-    today = day_of(tx, clock.now())[0]
-    last = select(func.max(Note.created_at)).where(
-        Note.category == "digest", Note.created_at < today
-    )
+    earlier = Note.category == "digest", Note.created_at < day_of(tx, clock.now())[0]
+    last = select(func.max(Note.created_at)).where(*earlier)
     since = tx.exec(last).one() or clock.now() - timedelta(days=1)
     new = (
         Event.created_at > since,
@@ -122,33 +119,20 @@ def _came_in(tx: Tx) -> list[Line]:
         ~col(Event.quiet),
         Event.kind != "appointment",
     )
-    latest = tx.exec(
-        select(Event).where(*new).order_by(col(Event.occurred_at).desc()).limit(MAX_LINES)
-    )
-    lines = [
-        Line(
-            short(": ".join(filter(None, [e.title or e.author, e.summary or e.text]))) or e.kind,
-            e.id,
-        )
-        for e in latest
-    ]
+    latest, lines = select(Event).where(*new).order_by(col(Event.occurred_at).desc()), []
+    for event in tx.exec(latest.limit(MAX_LINES)):
+        parts = filter(None, [event.title or event.author, event.summary or event.text])
+        lines.append(Line(short(": ".join(parts)) or event.kind, event.id))
     return with_rest(tx, lines, tx.exec(select(func.count()).where(*new)).one(), "/")
 
 
 def _to_decide(tx: Tx) -> list[Line]:
     waiting = approvals.list_approvals(tx, Paging(limit=200), "pending").items
-    lines = with_rest(
-        tx, [Line(short(each.preview), "/inbox") for each in waiting], len(waiting), "/inbox"
-    )
+    lines = [Line(short(each.preview), "/inbox") for each in waiting]
+    lines = with_rest(tx, lines, len(waiting), "/inbox")
     if reviews := count_reviews(tx):
-        lines.append(
-            Line(
-                translate(
-                    language_for(tx), plural("$n item to review", "$n items to review"), n=reviews
-                ),
-                "/inbox/reviews",
-            )
-        )
+        template = plural("$n item to review", "$n items to review")
+        lines.append(Line(translate(language_for(tx), template, n=reviews), "/inbox/reviews"))
     return lines
 
 

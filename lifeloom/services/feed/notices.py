@@ -1,7 +1,7 @@
-"""Tells the user what lower layers have only queued: a request for approval, the cap."""
+"""Tells the user of a request for approval, and that the daily cap is reached."""
 
-from lifeloom.core import clock, once, outbox
-from lifeloom.core.accounts.users import day_of, language_for
+from lifeloom.core import once, outbox
+from lifeloom.core.accounts.users import language_for, today
 from lifeloom.core.app import App
 from lifeloom.core.jobs import Job
 from lifeloom.core.language import explain, translate
@@ -25,9 +25,7 @@ def _tell_approval(app: App, due: list[Task]) -> None:
 
 def _tell_cap(app: App, due: list[Task]) -> None:
     with app.transaction(due[0].user_id) as tx:
-        if outbox.finish(tx, due) and once.first_time(
-            tx, f"cap {day_of(tx, clock.now())[0].date()}"
-        ):
+        if outbox.finish(tx, due) and once.first_time(tx, f"cap {today(tx)}"):
             language = language_for(tx)
             title = translate(language, "The daily cap is reached")
             summary = explain(language, budget.cap_reached(endpoint_of(tx)))

@@ -7,7 +7,7 @@ from sqlalchemy import Integer, column, tuple_
 from sqlmodel import col, select
 
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import NotFoundError
+from lifeloom.core.errors import gone
 from lifeloom.services.feed.models import Note
 
 _NUMBER = column("number", Integer)  # the database counts
@@ -29,4 +29,4 @@ def list_notes(tx: Tx, after: int, limit: int, category: str) -> Sequence[tuple[
 def id_of(tx: Tx, number: int) -> UUID:
     if note_id := tx.exec(select(Note.id).where(number == _NUMBER)).first():
         return note_id
-    raise NotFoundError("That item does not exist. It may have been deleted.")
+    raise gone()

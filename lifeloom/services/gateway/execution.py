@@ -53,13 +53,11 @@ def _run(tx: Tx, tools: Tools, approval: Approval) -> tuple[ApprovalStatus, str 
             raise ConflictError(
                 "A setting changed what this would do since it was shown. Ask again."
             )
-        result = tool.run(
-            tx, arguments, Origin("chat", approval.conversation_id, approval.message_id)
-        )
+        origin = Origin("chat", approval.conversation_id, approval.message_id)
+        result = tool.run(tx, arguments, origin)
     except LifeloomError as error:
-        return "unknown" if isinstance(error, UncertainError) else "failed", explain(
-            language_for(tx), error
-        )
+        reason = explain(language_for(tx), error)
+        return "unknown" if isinstance(error, UncertainError) else "failed", reason
     except Exception as error:  # noqa: BLE001 - whatever went wrong, the action must not be repeated
         log.warning("an approved action broke off: %s", describe(error))
         return "unknown", None

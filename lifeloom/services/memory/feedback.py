@@ -8,23 +8,23 @@ from pydantic import BaseModel
 from sqlmodel import col, delete, func, select, update
 
 from lifeloom.core import clock
-from lifeloom.core.accounts.users import day_of
+from lifeloom.core.accounts.users import today
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import ConflictError, InvalidError
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event
-from lifeloom.services.memory import (
-    entities,
-    indexing,
-    keys,
-    learning,
-    profiles,
-    tombstones,
-    wording,
-)
+from lifeloom.services.memory import entities, indexing, keys, learning, profiles, wording
 from lifeloom.services.memory.candidates import UNFILED, Candidate, Filing, Named
-from lifeloom.services.memory.models import Emotion, Evidence, Memory, Profile, fresh, lock
+from lifeloom.services.memory.models import (
+    Emotion,
+    Evidence,
+    Memory,
+    Profile,
+    evidence_of,
+    fresh,
+    lock,
+)
 from lifeloom.services.review import queue
 from lifeloom.services.search.index import record
 
@@ -57,8 +57,7 @@ def state(tx: Tx, fact: Candidate, filing: Filing) -> tuple[UUID, UUID]:
         filing = replace(filing, kind="fear", emotion=filing.emotion or "negative")
         fact = fact.model_copy(update={"standing": "avoid"})
     elif filing.kind == "milestone":
-        today = day_of(tx, clock.now())[0].date()
-        fact = fact.model_copy(update={"date": fact.date or today, "short_term": False})
+        fact = fact.model_copy(update={"date": fact.date or today(tx), "short_term": False})
     note = _note(tx, _checked(fact.content), clock.now(), filing.profile_id)
     [learnt] = learning.learn(tx, note, [fact], on_request=True, filing=filing)
     return learnt.memory_id, note.id
@@ -90,12 +89,12 @@ def correct(tx: Tx, memory_id: UUID, content: str) -> None:
     [vector] = indexing.vectors_if_ready(tx, [_checked(content)])
     memory = _locked(tx, memory_id)
     if content != memory.content:
-        earlier = _evidence(tx, memory_id)
-        tombstones.bury(tx, _labels(tx, memory, earlier))
+        earlier = evidence_of(tx, [memory_id])
+        keys.bury(tx, _labels(tx, memory, earlier))
         entities.unlink_dropped(tx, memory_id, memory.content, content)
         memory.claim = memory.value_label = memory.keywords = None
         learning.reword(tx, memory, content, vector)
-        tombstones.lift(tx, [memory.wording])
+        keys.lift(tx, [memory.wording])
         note = _note(tx, content, clock.now(), memory.profile_id)
         learning.add_evidence(tx, memory_id, note, content, 1, memory.stated_at)
         tx.exec(delete(Evidence).where(col(Evidence.id).in_([each.id for each in earlier])))
@@ -114,13 +113,11 @@ def restore(tx: Tx, memory_id: UUID) -> None:
 
 
 def forget(tx: Tx, memory_id: UUID) -> Deleted:
-    memory, evidence = _locked(tx, memory_id), _evidence(tx, memory_id)
-    row, named = (
-        memory.model_dump(mode="json", exclude={"merged_into"}),
-        entities.named_in(tx, memory_id),
-    )
+    memory, evidence = _locked(tx, memory_id), evidence_of(tx, [memory_id])
+    row = memory.model_dump(mode="json", exclude={"merged_into"})
+    named = entities.named_in(tx, memory_id)
     rows = [each.model_dump(mode="json") for each in evidence]
-    tombstones.bury(tx, _labels(tx, memory, evidence))
+    keys.bury(tx, _labels(tx, memory, evidence))
     tx.exec(delete(Memory).where(col(Memory.id) == memory_id))
     return Deleted(memory=row, evidence=rows, notes=_delete_notes(tx, evidence), entities=named)
 
@@ -134,7 +131,7 @@ def bring_back(tx: Tx, deleted: Deleted) -> None:
     if tx.exec(select(Memory.id).where(Memory.wording == memory.wording)).first():
         return  # the user has added it again
     evidence = [Evidence.model_validate(row) for row in deleted.evidence]
-    tombstones.lift(tx, _labels(tx, memory, evidence))
+    keys.lift(tx, _labels(tx, memory, evidence))
     for each in evidence:
         if each.event_id in deleted.notes:
             each.event_id = _note(tx, each.quote, each.stated_at, memory.profile_id).id
@@ -155,9 +152,9 @@ def bring_back(tx: Tx, deleted: Deleted) -> None:
 def withdraw_evidence(tx: Tx, memory_id: UUID, event_id: UUID) -> None:
     """A memory with no other evidence goes too. It may be learnt again from another event."""
     lock(tx)
-    for each in _evidence(tx, memory_id):
+    for each in evidence_of(tx, [memory_id]):
         if each.event_id == event_id:
-            tombstones.bury(tx, [each.origin])
+            keys.bury(tx, [each.origin])
             tx.delete(each)
     tx.announce(learning.TOPIC)
 
@@ -174,11 +171,7 @@ def _locked(tx: Tx, memory_id: UUID) -> Memory:
     return fresh(tx, tx.need(Memory, memory_id).id)
 
 
-def _evidence(tx: Tx, memory_id: UUID) -> list[Evidence]:
-    return list(tx.exec(select(Evidence).where(Evidence.memory_id == memory_id)))
-
-
-def _labels(tx: Tx, memory: Memory, evidence: list[Evidence]) -> tombstones.Labels:
+def _labels(tx: Tx, memory: Memory, evidence: list[Evidence]) -> keys.Labels:
     quotes = [keys.quote_label(tx, each.origin, each.quote) for each in evidence]
     return [memory.wording, memory.claim, *quotes]
 

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 from typing import Any
-from uuid import UUID
 
 from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement
@@ -17,7 +16,7 @@ from lifeloom.services.llm.prompts import fence
 from lifeloom.services.llm.structured import ask_for
 from lifeloom.services.memory import indexing, keys, learning
 from lifeloom.services.memory.candidates import MAX_CHARACTERS
-from lifeloom.services.memory.models import Evidence, Memory, lock
+from lifeloom.services.memory.models import Evidence, Memory, evidence_of, lock
 from lifeloom.services.memory.views import is_current
 
 CROWDED = 100
@@ -48,7 +47,7 @@ def merge_crowded_subjects(app: App, user_id: int) -> None:
             group = _next_group(tx)
             if not (group and can_call(tx)):
                 return
-            evidence = _evidence(tx, [memory.id for memory in group])
+            evidence = evidence_of(tx, [memory.id for memory in group])
         purpose = Purpose(app, user_id, "memory", [each.event_id for each in evidence])
         listed = fence("\n".join(f"- {memory.content}" for memory in group))
         instructions = FOR_STORIES if group[0].kind == "story" else INSTRUCTIONS
@@ -104,10 +103,6 @@ def _is_dispensable() -> ColumnElement[bool]:
     return (is_unused & (importance < IMPORTANT)) | (is_older & (importance < REINFORCED))
 
 
-def _evidence(tx: Tx, memory_ids: list[UUID]) -> list[Evidence]:
-    return list(tx.exec(select(Evidence).where(col(Evidence.memory_id).in_(memory_ids))))
-
-
 def _merge(tx: Tx, group: list[Memory], content: str) -> None:
     [vector] = indexing.vectors_if_ready(tx, [content])
     lock(tx)
@@ -128,7 +123,7 @@ def _merge(tx: Tx, group: list[Memory], content: str) -> None:
     )
     learning.add_memory(tx, impression, vector)
     # The model's summary is nobody's word, so it is as unconfirmed as outside text.
-    for each in {each.event_id: each for each in _evidence(tx, ids)}.values():
+    for each in {each.event_id: each for each in evidence_of(tx, ids)}.values():
         fields = each.model_dump(exclude={"id", "memory_id", "confirmed", "confidence"})
         confidence = min(each.confidence, learning.UNCONFIRMED_CONFIDENCE)
         tx.add(Evidence(**fields, memory_id=impression.id, confirmed=False, confidence=confidence))

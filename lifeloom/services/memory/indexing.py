@@ -2,7 +2,6 @@
 
 import contextlib
 from collections.abc import Sequence
-from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,7 +81,7 @@ def _embed(app: App, due: list[Task]) -> None:
         raise PostponedError(error.template, **error.values) from None
     with app.transaction(user_id) as tx:
         lock(tx)
-        ours: set[UUID] = outbox.finish(tx, due)
+        ours = outbox.finish(tx, due)
         for memory in tx.exec(query).all():
             if memory.id in ours and memory.content in found:  # unless corrected meanwhile
                 index(tx, memory, found[memory.content])

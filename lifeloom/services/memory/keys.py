@@ -1,6 +1,10 @@
-"""The keyed hashes by which facts are recognised as the same, or as rivals."""
+"""The keyed hashes by which facts are recognised as the same, as rivals, or as deleted.
+
+The hashes of what the user deleted are buried, so that it is not learnt again. They hold no text.
+"""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -39,6 +43,8 @@ _SINGLE_VALUED = {
 }
 _SELF = re.compile(r"|self|myself|自己|本人")
 
+type Labels = Sequence[int | None]
+
 
 @dataclass(frozen=True)
 class Keys:
@@ -54,24 +60,18 @@ def keys_of(tx: Tx, fact: Candidate, filing: Filing) -> Keys:
     own = _plain_keys(tx, fact)
     if filing.profile_id is None:
         return own
-    return Keys(
-        profile_subject(tx, filing.profile_id),
-        own.value_label,
-        filed_wording(tx, filing, fact.content)
-        if filing.kind
-        else _within(tx, filing, own.wording),
-        None if filing.kind else own.claim and _within(tx, filing, own.claim),
-        None if filing.kind else own.slot and _within(tx, filing, own.slot),
-    )
+    subject = profile_subject(tx, filing.profile_id)
+    if filing.kind:
+        return Keys(subject, own.value_label, filed_wording(tx, filing, fact.content), None, None)
+    claim, slot = (label and _within(tx, filing, label) for label in (own.claim, own.slot))
+    return Keys(subject, own.value_label, _within(tx, filing, own.wording), claim, slot)
 
 
 def filed_wording(tx: Tx, filed: Filing | Memory, content: str) -> int:
     """Two things to avoid are one only if they are spelt alike."""
-    is_exact = filed.kind == "fear"
-    plain = (
-        tx.label("memory wording", wording.fold(content)) if is_exact else wording_of(tx, content)
-    )
-    return _within(tx, filed, plain)
+    if filed.kind == "fear":
+        return _within(tx, filed, tx.label("memory wording", wording.fold(content)))
+    return _within(tx, filed, wording_of(tx, content))
 
 
 def _within(tx: Tx, filed: Filing | Memory, label: int) -> int:
@@ -131,10 +131,8 @@ def subject_key(subject: str) -> str:
 
 def _is_about(content: str, subject: str) -> bool:
     """A model cannot aim a fact at someone whom it does not mention."""
-    key = subject_key(subject)
-    return key in wording.fold(wording.without_filler(content)) or key in wording.particulars(
-        content
-    )
+    key, plain = subject_key(subject), wording.fold(wording.without_filler(content))
+    return key in plain or key in wording.particulars(content)
 
 
 def _attribute(given: str) -> tuple[str, bool]:
@@ -145,3 +143,23 @@ def _attribute(given: str) -> tuple[str, bool]:
             return name, True
     plain = plain.replace("favorite", "favourite")
     return " ".join(wording.gist(plain)), plain.startswith(("favourite ", "最喜欢"))
+
+
+def bury(tx: Tx, labels: Labels) -> None:
+    tx.sql(
+        "INSERT INTO memory_tombstones SELECT %s, unnest(%s::bigint[]) ON CONFLICT DO NOTHING",
+        *(tx.user_id, _given(labels)),
+    )
+
+
+def lift(tx: Tx, labels: Labels) -> None:
+    tx.sql("DELETE FROM memory_tombstones WHERE label = ANY(%s::bigint[])", _given(labels))
+
+
+def any_buried(tx: Tx, labels: Labels) -> bool:
+    query = "SELECT EXISTS (SELECT FROM memory_tombstones WHERE label = ANY(%s::bigint[]))"
+    return bool(tx.sql(query, _given(labels)).scalar_one())
+
+
+def _given(labels: Labels) -> list[int]:
+    return [label for label in labels if label is not None]

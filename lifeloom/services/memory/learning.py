@@ -1,19 +1,19 @@
 """The way in for facts: checks each against its source, then stores it or adds to its evidence."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime, time, timedelta
 from uuid import UUID
 
 from pgvector import HalfVector
-from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, select, update
 
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.services.events.models import Event
-from lifeloom.services.memory import entities, fiction, indexing, keys, tombstones, wording
+from lifeloom.services.memory import entities, indexing, keys, wording
 from lifeloom.services.memory.candidates import MAX_CHARACTERS, UNFILED, Candidate, Filing, Named
 from lifeloom.services.memory.models import Evidence, Memory, fresh, lock
 from lifeloom.services.review import queue
@@ -29,6 +29,13 @@ SHORT_TERM = timedelta(hours=48)
 MAX_FACTS_AN_EVENT = 50
 # Of the way from unrelated to identical. It only finds the pairs; `wording.may_agree` decides.
 PARAPHRASE_SIMILARITY = 0.4
+
+_ASKS_FOR_STORY = re.compile(
+    r"\b(?:(?:tell|write|make up|invent|continue|(?:would|'d) like|wants?)\b[^.!?\n]{0,40}?"
+    r"\b(?:stor(?:y|ies)|(?:fairy ?)?tales?)|bedtime story|in (?:the|this|tonight's) story"
+    r"|once upon a time)\b|(?:[讲編编写]|来一?个|想听)[^。！？\n]{0,60}?(?:故事|童话)|故事里",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ def learn(
     What the user once deleted is refused, unless they now ask for it (`on_request`).
     """
     if event.kind == "chat":
-        candidates = fiction.set_aside(tx, event, candidates, on_request=on_request)
+        candidates = _without_fiction(tx, event, candidates, on_request=on_request)
     quoted = [
         fact.model_copy(update={"quote": quote[:MAX_CHARACTERS]})
         for fact in candidates[:MAX_FACTS_AN_EVENT]
@@ -63,8 +70,8 @@ def learn(
         own, origin = keys.keys_of(tx, fact, filing), keys.origin_of(tx, event)
         labels = [own.wording, own.claim, origin, keys.quote_label(tx, origin, fact.quote)]
         if on_request:
-            tombstones.lift(tx, labels)
-        elif tombstones.any_buried(tx, labels):
+            keys.lift(tx, labels)
+        elif keys.any_buried(tx, labels):
             continue
         learnt.append(_store(tx, event, fact, own, vector, filing))
     return learnt
@@ -101,10 +108,9 @@ def add_evidence(
         confidence=confidence if event.own_words else min(confidence, UNCONFIRMED_CONFIDENCE),
         confirmed=event.own_words,
     )
-    statement = insert(Evidence).values(row.model_dump()).on_conflict_do_nothing()
     tx.flush()
     tx.announce(TOPIC)
-    return tx.connection().execute(statement.returning(col(Evidence.id))).first() is not None
+    return tx.insert_new(row)
 
 
 def _store(
@@ -204,3 +210,15 @@ def _join_subject(tx: Tx, memory_id: UUID, fact: Candidate, own: keys.Keys) -> N
             slots = {keys.slot_of(tx, fact, name) for name in names if entities.known_as(tx, name)}
             rivals = col(Memory.slot).in_(slots - {own.slot})
             tx.exec(update(Memory).where(rivals).values(slot=own.slot))
+
+
+def _without_fiction(
+    tx: Tx, event: Event, candidates: Sequence[Candidate], *, on_request: bool
+) -> Sequence[Candidate]:
+    """The candidates stated before the message asks for a story. The rest is plot, and not true."""
+    if not (asking := _ASKS_FOR_STORY.search(event.text)):
+        return candidates
+    event.quiet = True
+    tx.sql("DELETE FROM unreasoned WHERE event_id = %s", event.id)
+    before = event.text[: asking.start()]
+    return [each for each in candidates if on_request or wording.find_quote(before, each.quote)]

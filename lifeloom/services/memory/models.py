@@ -1,11 +1,12 @@
 """Tables of memories, their evidence, the entities that they mention, and profiles."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Literal
 from uuid import UUID
 
 from sqlalchemy import BigInteger, Text
-from sqlmodel import Field
+from sqlmodel import Field, col, select
 
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
@@ -122,3 +123,7 @@ def fresh(tx: Tx, memory_id: UUID) -> Memory:
     """A memory as the triggers have left it."""
     tx.flush()
     return tx.get_one(Memory, memory_id, populate_existing=True)
+
+
+def evidence_of(tx: Tx, memory_ids: Sequence[UUID]) -> list[Evidence]:
+    return list(tx.exec(select(Evidence).where(col(Evidence.memory_id).in_(memory_ids))))

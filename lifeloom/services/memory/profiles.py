@@ -7,12 +7,11 @@ from uuid import UUID
 
 from sqlmodel import col, select
 
-from lifeloom.core import clock
-from lifeloom.core.accounts.users import day_of, language_for
+from lifeloom.core.accounts.users import language_for, today
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import ConflictError, InvalidError
-from lifeloom.core.language import marked, translate
+from lifeloom.core.language import translate
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event
 from lifeloom.services.memory.models import Profile, lock
@@ -31,10 +30,8 @@ def own(tx: Tx) -> Profile:
         return profile
     tx.serialise(TOPIC)
     if (profile := tx.exec(query).first()) is None:
-        profile = Profile(
-            user_id=tx.user_id, name=translate(language_for(tx), marked("Me")), is_self=True
-        )
-        tx.add(profile)
+        name = translate(language_for(tx), "Me")
+        tx.add(profile := Profile(user_id=tx.user_id, name=name, is_self=True))
         tx.flush()
     return profile
 
@@ -102,8 +99,8 @@ def pattern_of(name: str) -> re.Pattern[str]:
 def age_of(tx: Tx, profile: Profile) -> int | None:
     if (born := profile.birth_date) is None:
         return None
-    today = _today(tx)
-    return today.year - born.year - ((today.month, today.day) < (born.month, born.day))
+    day = today(tx)
+    return day.year - born.year - ((day.month, day.day) < (born.month, born.day))
 
 
 def add_event(
@@ -125,10 +122,6 @@ def add_event(
 
 
 def _past(tx: Tx, birth_date: date | None) -> date | None:
-    if birth_date and birth_date > _today(tx):
+    if birth_date and birth_date > today(tx):
         raise InvalidError("That birth date is in the future. Correct it, or leave it out.")
     return birth_date
-
-
-def _today(tx: Tx) -> date:
-    return day_of(tx, clock.now())[0].date()

@@ -11,7 +11,7 @@ from sqlmodel import col, or_, select
 
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
-from lifeloom.core.paging import Page, Paging, offset_of, page_of
+from lifeloom.core.paging import Page, Paging, page_of, slice_of
 from lifeloom.services.memory import entities
 from lifeloom.services.memory.models import (
     Category,
@@ -114,7 +114,7 @@ def list_memories(tx: Tx, wanted: Filter, paging: Paging) -> Page[MemoryView]:
             for match in matches(tx, cache_of(tx, each), wanted.q, MAX_MATCHES)
         ]
         found = tx.exec(query.where(col(Memory.id).in_(ranked)))
-        page = _slice(sorted(found, key=lambda memory: ranked.index(memory.id)), paging)
+        page = slice_of(sorted(found, key=lambda memory: ranked.index(memory.id)), paging)
     else:
         page = page_of(tx, query, paging)
     return Page(_views(tx, page.items), page.next_cursor)
@@ -133,9 +133,8 @@ def history_of(tx: Tx, memory_id: UUID) -> list[MemoryView]:
 
 
 def list_entities(tx: Tx, paging: Paging, kind: EntityKind | None = None) -> Page[EntityView]:
-    page = page_of(
-        tx, select(Entity).where(Entity.kind == kind) if kind else select(Entity), paging
-    )
+    query = select(Entity).where(Entity.kind == kind) if kind else select(Entity)
+    page = page_of(tx, query, paging)
     return Page(list(_entity_views(tx, page.items).values()), page.next_cursor)
 
 
@@ -147,12 +146,6 @@ def _holders(tx: Tx, profile_id: UUID | None) -> list[UUID | None]:
     """The user's own profile shows their facts as well as what is only for stories."""
     is_self = profile_id is not None and tx.need(Profile, profile_id).is_self
     return [None, profile_id] if is_self else [profile_id]
-
-
-def _slice(memories: list[Memory], paging: Paging) -> Page[Memory]:
-    start = offset_of(paging)
-    end = start + paging.limit
-    return Page(memories[start:end], str(end) if end < len(memories) else None)
 
 
 def _entity_views(tx: Tx, rows: Sequence[Entity]) -> dict[UUID, EntityView]:

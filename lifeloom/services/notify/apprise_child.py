@@ -7,7 +7,7 @@ from ipaddress import ip_network
 from typing import Any
 
 from lifeloom.core.network import Reach
-from lifeloom.services.remote.answers import holds_error
+from lifeloom.services.remote.calls import holds_error
 
 # Apprise takes any 200 from these as success, though they report errors inside one.
 _UNCHECKED = ("feishu", "lark", "json", "jsons", "form", "forms")

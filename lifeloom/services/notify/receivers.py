@@ -13,7 +13,7 @@ from sqlmodel import col, select
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import is_owner, reach_of
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import ConflictError
+from lifeloom.core.errors import too_many
 from lifeloom.core.network import Reach
 from lifeloom.core.offers import offered
 from lifeloom.core.paging import Page, Paging, page_of
@@ -95,7 +95,7 @@ def name_of(receiver: Receiver) -> str:
 
 def add_receiver(tx: Tx, kind: ReceiverKind, address: str, secret: str) -> Receiver:
     if len(list_receivers(tx)) >= MAX_RECEIVERS:
-        raise _too_many(MAX_RECEIVERS)
+        raise too_many(MAX_RECEIVERS)
     receiver = Receiver(user_id=tx.user_id, kind=kind, address=address, secret=secret)
     if kind == "webhook":
         _webhook(receiver)
@@ -119,7 +119,7 @@ def register_device(tx: Tx, device_id: str, token: str, name: str) -> Device:
     device = next((each for each in known if each.device_id == device_id), None)
     if device is None:
         if len(known) >= MAX_DEVICES:
-            raise _too_many(MAX_DEVICES)
+            raise too_many(MAX_DEVICES)
         device = Device(user_id=tx.user_id, device_id=device_id, token=token, name=name)
     device.token, device.name = token, name
     tx.add(device)
@@ -170,7 +170,3 @@ def _mail(reach: Reach, mailer: smtp.Mailer, to: str, message: Message, message_
 
 def _webhook(receiver: Receiver) -> webhooks.Webhook:
     return webhooks.Webhook(name="push", url=receiver.address, secret=receiver.secret)
-
-
-def _too_many(limit: int) -> ConflictError:
-    return ConflictError("There are $n already. Remove one first.", n=limit)

@@ -9,8 +9,9 @@ from sqlmodel import col, func, select
 
 from lifeloom.core import clock, once
 from lifeloom.core.accounts import preferences
-from lifeloom.core.accounts.users import day_of, local_now
+from lifeloom.core.accounts.users import day_of, local_now, today
 from lifeloom.core.app import Tx
+from lifeloom.core.clock import LocalTime
 from lifeloom.core.language import marked
 from lifeloom.services.notify.models import Push, PushStatus
 
@@ -44,9 +45,9 @@ class PushOptions(preferences.Preferences):
 
     rules: dict[str, Mode] = Field(default={})
     daily_limit: int = Field(default=3, ge=0, le=100)
-    quiet_from: time = time(22)
-    quiet_until: time = time(7)  # the same as `quiet_from` means no quiet hours
-    digest_at: time = time(8)
+    quiet_from: LocalTime = time(22)
+    quiet_until: LocalTime = time(7)  # the same as `quiet_from` means no quiet hours
+    digest_at: LocalTime = time(8)
 
     @field_validator("rules")
     @classmethod
@@ -54,11 +55,6 @@ class PushOptions(preferences.Preferences):
         if rules.keys() - RULES.keys():
             raise ValueError(f"the rules are {', '.join(RULES)}")
         return rules
-
-    @field_validator("quiet_from", "quiet_until", "digest_at")
-    @classmethod
-    def _is_local(cls, moment: time) -> time:
-        return time(moment.hour, moment.minute)
 
     def mode(self, rule: str) -> Mode:
         return self.rules.get(rule, "active")
@@ -73,7 +69,7 @@ def judge(tx: Tx, rule: str, subject: int) -> tuple[PushStatus, datetime] | None
         return "shadow", clock.now()
     if cooldown is None:
         return "queued", clock.now()
-    if once.has_happened(tx, f"restored {day_of(tx, clock.now())[0].date()}"):
+    if once.has_happened(tx, f"restored {today(tx)}"):
         return "held", clock.now()  # it may repeat one that was sent after the backup
     tx.serialise("push rules")
     send_at = after_quiet_hours(local_now(tx), options)

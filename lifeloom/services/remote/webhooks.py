@@ -14,8 +14,7 @@ from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.core.network import Reach
-from lifeloom.services.remote.answers import holds_error
-from lifeloom.services.remote.calls import unanswered
+from lifeloom.services.remote.calls import holds_error, unanswered
 
 TIMEOUT_SECONDS = 30
 MAX_ANSWER_BYTES = 2000

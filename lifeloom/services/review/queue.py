@@ -11,7 +11,6 @@ from functools import cache
 from typing import Literal
 from uuid import UUID
 
-from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, delete, func, select
 
 from lifeloom.core.app import Tx
@@ -70,8 +69,8 @@ def _kinds() -> Mapping[str, ReviewKind]:
 
 
 def ask(tx: Tx, kind: str, subject: UUID) -> None:
-    row = Review(user_id=tx.user_id, kind=kind, subject=subject)
-    tx.exec(insert(Review).values(row.model_dump()).on_conflict_do_nothing())
+    tx.flush()
+    tx.insert_new(Review(user_id=tx.user_id, kind=kind, subject=subject))
 
 
 def withdraw(tx: Tx, subject: UUID, kind: str) -> None:

@@ -9,7 +9,6 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain, count, pairwise
 
 import numpy as np
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 
 from lifeloom.core.app import Tx
 from lifeloom.services.search.passages import array
+from lifeloom.services.search.terms import Token, is_identifier
 
 BLOCK = 1024
 # Filters are terms too. A colon keeps them apart from the terms of any text.
@@ -38,6 +38,8 @@ type Numbers = NDArray[np.intp]
 type Mask = NDArray[np.bool_]
 type Scores = NDArray[np.float64]
 
+_PARTICLES = frozenset("的了是我你在和有")
+
 
 def kind_term(kind: str) -> str:
     return f"kind:{kind}"
@@ -49,10 +51,6 @@ def source_term(source: str) -> str:
 
 def labeller(tx: Tx) -> Callable[[str], int]:
     """Keyed labels like `Tx.label`, with the key derived once for the many terms of a write."""
-    return cache(_keying(tx))
-
-
-def _keying(tx: Tx) -> Callable[[str], int]:
     blank = hashlib.blake2b(key=tx.digest("search", "terms"), digest_size=8)
 
     def label(term: str) -> int:
@@ -68,7 +66,7 @@ class Bags:
     def __init__(self, tx: Tx, bags: Sequence[Sequence[str]]) -> None:
         ids = defaultdict[str, int](count().__next__)
         used = np.fromiter(map(ids.__getitem__, chain.from_iterable(bags)), np.intp)
-        keyed = np.fromiter(map(_keying(tx), ids), np.int64)
+        keyed = np.fromiter(map(labeller(tx), ids), np.int64)
         labels, ranks = np.unique(keyed, return_inverse=True)
         self._labels = np.array(list(map(str, labels.tolist())), object)
         places = np.repeat(np.arange(len(bags)), list(map(len, bags)))
@@ -141,3 +139,50 @@ def fetch(tx: Tx, terms: Iterable[str]) -> Postings | None:
     packed = {row[3]: row[4] or b"" for row in rows}
     entries = {term: np.frombuffer(packed[key], _ENTRY) for term, key in labels.items()}
     return Postings(size, passages, max(length / passages, 1), entries)
+
+
+@dataclass(frozen=True)
+class Keywords:
+    """Each array has one place for every passage number."""
+
+    by_term: list[tuple[Numbers, Scores]]
+    total: Scores  # BM25
+    full_score: float  # of an average passage that holds every term once
+    matches: Mask  # holds more of the query than a stray Chinese character
+    identifiers: Scores  # how many of the query's codes and long numbers it holds
+
+    def matrix(self, numbers: Numbers) -> Scores:
+        """One row for each term, one column for each of `numbers`."""
+        columns = np.full(len(self.total), -1, np.int32)
+        columns[numbers] = np.arange(len(numbers))
+        matrix = np.zeros((len(self.by_term) + 1, len(numbers) + 1))
+        for row, (holders, scores) in enumerate(self.by_term):
+            matrix[row, columns[holders]] = scores  # The rest fall into the spare last column.
+        return matrix[:, :-1]
+
+
+def match(postings: Postings, tokens: Sequence[Token], scope: Mask, dates: str) -> Keywords:
+    """`dates` is the part of the query that names dates, whose numbers are no identifiers."""
+    population = min(int(scope.sum()), postings.passages)
+    total, identifiers = np.zeros(postings.size), np.zeros(postings.size)
+    matches = np.zeros(postings.size, bool)
+    stray = _stray_characters(tokens)
+    codes = {token.term for token in tokens if is_identifier(token) and token.term not in dates}
+    by_term, full_score = [], 0.0
+    for term in dict.fromkeys(token.term for token in tokens):
+        numbers, scores, rarity = postings.bm25(term, scope, population)
+        by_term.append((numbers, scores))
+        total[numbers] += scores
+        full_score += rarity
+        if term not in stray:
+            matches[numbers] = True
+        if term in codes:
+            identifiers[numbers] += 1
+    return Keywords(by_term, total, full_score, matches, identifiers)
+
+
+def _stray_characters(tokens: Sequence[Token]) -> set[str]:
+    """Chinese characters that match nothing alone: particles, and parts of longer words."""
+    pairs = [token for token in tokens if token.kind == "pair"]
+    joined = [t.term for t in pairs if t.end - t.start == 2 and _PARTICLES.isdisjoint(t.term)]
+    return {*"".join(joined), *(_PARTICLES if pairs else ())}

@@ -56,7 +56,7 @@ def forget(tx: Tx, source_id: UUID, keys: Iterable[str]) -> None:
     if digests := [_digest(tx, key) for key in keys]:
         own = delete(SourceItem).where(col(SourceItem.source_id) == source_id)
         tx.exec(own.where(col(SourceItem.digest).in_(digests)))
-        _discard(tx, source_id, col(UnreadItem.digest).in_(digests))
+        discard_unread(tx, source_id, col(UnreadItem.digest).in_(digests))
 
 
 def set_aside(tx: Tx, source_id: UUID, key: str, raw: bytes, error: Exception) -> None:
@@ -64,7 +64,8 @@ def set_aside(tx: Tx, source_id: UUID, key: str, raw: bytes, error: Exception) -
     if is_outage(error):
         raise error
     reason = error if isinstance(error, LifeloomError) else unexpected("reading an item", error)
-    item = _unread(tx, source_id, key) or UnreadItem(
+    same = UnreadItem.source_id == source_id, UnreadItem.digest == _digest(tx, key)
+    item = tx.exec(select(UnreadItem).where(*same)).first() or UnreadItem(
         user_id=tx.user_id, source_id=source_id, digest=_digest(tx, key), key=key, error={}
     )
     item.error, item.wants_retry = reason.stored(), False
@@ -84,23 +85,14 @@ def read_raw(tx: Tx, item_id: UUID) -> bytes:
 
 def settle(tx: Tx, source_id: UUID, key: str) -> None:
     """An item that was set aside has been read, or is gone."""
-    _discard(tx, source_id, col(UnreadItem.digest) == _digest(tx, key))
+    discard_unread(tx, source_id, col(UnreadItem.digest) == _digest(tx, key))
 
 
-def settle_all(tx: Tx, source_id: UUID) -> None:
-    _discard(tx, source_id)
-
-
-def _discard(tx: Tx, source_id: UUID, *conditions: ColumnElement[bool]) -> None:
+def discard_unread(tx: Tx, source_id: UUID, *conditions: ColumnElement[bool]) -> None:
     gone = delete(UnreadItem).where(col(UnreadItem.source_id) == source_id, *conditions)
     for item_id in tx.exec(gone.returning(col(UnreadItem.id))).scalars():
         tx.after_commit.append(partial(tx.app.files.delete, tx.user_id, item_id))
         tx.announce(TOPIC)
-
-
-def _unread(tx: Tx, source_id: UUID, key: str) -> UnreadItem | None:
-    query = select(UnreadItem).where(UnreadItem.source_id == source_id)
-    return tx.exec(query.where(UnreadItem.digest == _digest(tx, key))).first()
 
 
 def _digest(tx: Tx, key: str) -> bytes:

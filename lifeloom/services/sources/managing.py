@@ -21,6 +21,8 @@ from lifeloom.services.sources.connector import TOPIC, Config, Connector, Link, 
 from lifeloom.services.sources.models import Source, UnreadItem
 
 MAX_SOURCES = 100
+_SHOWN = {"id", "kind", "name", "succeeded_at", "received_at", "received"}
+
 State = Literal["ok", "syncing", "paused", "failing", "needs_sign_in", "quiet"]
 
 
@@ -128,7 +130,7 @@ def remove(tx: Tx, source_id: UUID, erase: bool) -> None:
         yielded = (item.event_id for item in items.known(tx, source.id).values())
         for event_ids in batched(filter(None, yielded), 2000):
             delete_events(tx, event_ids)
-    items.settle_all(tx, source.id)
+    items.discard_unread(tx, source.id)
     outbox.cancel(tx, [source.id])
     tx.flush()
     tx.delete(source)
@@ -159,16 +161,11 @@ def views(tx: Tx, sources: list[Source], language: Language = "en") -> list[Sour
     def view(source: Source) -> SourceView:
         secrets = fields_marked(connectors()[source.kind].config, "secret")
         return SourceView(
-            source.id,
-            source.kind,
-            source.name,
-            {name: value for name, value in source.config.items() if name not in secrets},
-            _state(source, source.id in busy),
-            explain_stored(language, source.error),
-            source.succeeded_at,
-            source.received_at,
-            source.received,
-            unread.get(source.id, 0),
+            **source.model_dump(include=_SHOWN),
+            config={name: value for name, value in source.config.items() if name not in secrets},
+            state=_state(source, source.id in busy),
+            error=explain_stored(language, source.error),
+            unread=unread.get(source.id, 0),
         )
 
     return [view(source) for source in sources]

@@ -1,6 +1,7 @@
 """The digest's sections of to-dos."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
+from functools import partial
 
 from sqlmodel import col, select
 
@@ -12,10 +13,14 @@ from lifeloom.services.feed.digest import LOOKS_AHEAD, Line, Section, short, wit
 from lifeloom.services.todos import todos
 from lifeloom.services.todos.models import Todo
 
+_DAY = timedelta(days=1)
 
-def _due_between(tx: Tx, start: datetime | None, end: datetime) -> list[Line]:
+
+def _due_between(first: timedelta | None, last: timedelta, tx: Tx) -> list[Line]:
+    """Both count from the start of today."""
     query = select(Todo).where(Todo.state == "accepted", col(Todo.done_at).is_(None))
     today, found = day_of(tx, clock.now())[0], []
+    start, end = None if first is None else today + first, today + last
     for todo in tx.exec(query.where(col(Todo.due_at) < end)):
         due_at = todo.due_at
         if todo.repeat and due_at and due_at < today:  # it is not overdue: it comes round
@@ -27,21 +32,8 @@ def _due_between(tx: Tx, start: datetime | None, end: datetime) -> list[Line]:
     return with_rest(tx, lines, len(lines), "/inbox/todos")
 
 
-def _today(tx: Tx) -> list[Line]:
-    return _due_between(tx, *day_of(tx, clock.now()))
-
-
-def _overdue(tx: Tx) -> list[Line]:
-    return _due_between(tx, None, day_of(tx, clock.now())[0])
-
-
-def _coming(tx: Tx) -> list[Line]:
-    midnight = day_of(tx, clock.now())[1]
-    return _due_between(tx, midnight, midnight + LOOKS_AHEAD)
-
-
 SECTIONS = [
-    Section(marked("Today"), _today, place=20),
-    Section(marked("Overdue"), _overdue, place=21),
-    Section(marked("Coming up"), _coming, place=22),
+    Section(marked("Today"), partial(_due_between, timedelta(0), _DAY), place=20),
+    Section(marked("Overdue"), partial(_due_between, None, timedelta(0)), place=21),
+    Section(marked("Coming up"), partial(_due_between, _DAY, _DAY + LOOKS_AHEAD), place=22),
 ]

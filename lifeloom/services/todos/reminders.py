@@ -32,14 +32,11 @@ def _deliver(tx: Tx, todo: Todo, *, is_late: bool) -> None:
         and following <= now
     ):
         todo.due_at = following
-    title = (
-        translate(language, "Late reminder: $title", title=todo.title) if is_late else todo.title
-    )
-    summary = (
-        translate(language, "Due $when", when=todos.when(tx, todo.due_at))
-        if todo.due_at
-        else todo.title
-    )
+    title = summary = todo.title
+    if is_late:
+        title = translate(language, "Late reminder: $title", title=todo.title)
+    if todo.due_at:
+        summary = translate(language, "Due $when", when=todos.when(tx, todo.due_at))
     sources = [todo.event_id] if todo.event_id else []
     note = notes.add_note(tx, notes.Draft("reminder", title, summary, "", sources), todo_id=todo.id)
     notes.announce(tx, note, "found_dates" if todo.event_id else None, subject=todo.id)

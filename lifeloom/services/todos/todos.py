@@ -1,7 +1,9 @@
 """To-dos, and when each next reminds."""
 
+import calendar
 from collections.abc import Iterable, Sequence
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta, tzinfo
+from itertools import count
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -15,13 +17,15 @@ from lifeloom.core.errors import ConflictError, InvalidError
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.core.rows import by_id
 from lifeloom.services.todos.models import Repeat, Todo
-from lifeloom.services.todos.repeats import next_after
 
 REMIND_KIND = "remind"
 TOPIC = "todos"
 MORNING = time(9)  # when a to-do that is due on a day, not at a time, reminds
 FOUND_LEAD = timedelta(hours=1)  # a date that was found reminds this much ahead
 JUST_PAST = timedelta(minutes=5)  # "now" has passed by the time it is stored
+
+_MOST_DAYS = {"daily": 1, "weekdays": 1, "weekly": 7, "monthly": 31, "yearly": 366}
+_SATURDAY = 5
 
 
 class NewTodo(BaseModel):
@@ -147,3 +151,30 @@ def when(tx: Tx, moment: datetime) -> str:
 
 def described(tx: Tx, todo: Todo) -> str:
     return f"{todo.title} ({when(tx, todo.due_at)})" if todo.due_at else todo.title
+
+
+def next_after(
+    first: datetime, repeat: Repeat, every: int, after: datetime, zone: tzinfo
+) -> datetime:
+    """The first occurrence later than `after`. The 31st falls on a shorter month's last day.
+
+    It keeps its time on the local clock.
+    """
+    start = first.astimezone(zone)
+    step = 1 if repeat == "weekdays" else every
+    passed = max((after - first).days // (_MOST_DAYS[repeat] * step) - 1, 0)
+    occurrences = (_shifted(start, repeat, number * step) for number in count(passed))
+    return next(
+        each.astimezone(UTC)
+        for each in occurrences
+        if each.astimezone(UTC) > after and (repeat != "weekdays" or each.weekday() < _SATURDAY)
+    )
+
+
+def _shifted(start: datetime, repeat: Repeat, steps: int) -> datetime:
+    if repeat in ("monthly", "yearly"):
+        years, month = divmod(start.month - 1 + steps * (12 if repeat == "yearly" else 1), 12)
+        year = start.year + years
+        day = min(start.day, calendar.monthrange(year, month + 1)[1])
+        return start.replace(year=year, month=month + 1, day=day)
+    return start + timedelta(days=steps * _MOST_DAYS[repeat])

@@ -1,4 +1,4 @@
-"""What every chat app provides. List one in `chat_kinds`."""
+"""What every chat app provides. List one in `kinds`."""
 
 from abc import abstractmethod
 from contextlib import AbstractContextManager
@@ -83,7 +83,7 @@ class Listener(Protocol):
         """The card as the presser should now see it, and whether everyone should."""
 
 
-class Line(Protocol):
+class Line:
     """An open connection."""
 
     def check(self) -> None:
@@ -91,7 +91,9 @@ class Line(Protocol):
 
     def can_repeat(self, letter: Letter) -> bool:
         """Whether sending it again cannot show it twice."""
+        return False
 
+    @abstractmethod
     def send(self, letter: Letter) -> str:
         """Returns a card's handle. After an error other than `UncertainError`, nothing arrived."""
 
@@ -140,6 +142,12 @@ def fetch(url: str, headers: dict[str, str] | None = None) -> tuple[bytes, httpx
 
 def not_downloaded() -> LifeloomError:
     return LifeloomError("The file could not be downloaded. Send it again.")
+
+
+def slow_down(service: str) -> WaitError:
+    return WaitError(
+        "$service asked Lifeloom to slow down. It will go on shortly.", service=service
+    )
 
 
 def lost(service: str) -> WaitError:

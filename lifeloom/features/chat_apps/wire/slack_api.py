@@ -8,8 +8,8 @@ from slack_sdk import WebClient
 from slack_sdk.errors import SlackApiError
 
 from lifeloom.core.errors import LifeloomError, UncertainError
-from lifeloom.features.chat_apps.wire.chat_app import TIMEOUT_SECONDS, Card, Letter, lost
-from lifeloom.services.remote.calls import WaitError, unanswered
+from lifeloom.features.chat_apps.wire.chat_app import TIMEOUT_SECONDS, Card, Letter, lost, slow_down
+from lifeloom.services.remote.calls import unanswered
 
 _EVENT_TYPE = "lifeloom_message"
 _CLOCK_SKEW_SECONDS = 300
@@ -83,10 +83,7 @@ def explained(error: SlackApiError) -> LifeloomError:
     status, reason = getattr(response, "status_code", 500), response.get("error")
     if status == 429:
         headers = {name.lower(): value for name, value in response.headers.items()}
-        busy = WaitError(
-            "$service asked Lifeloom to slow down. It will go on shortly.", service="Slack"
-        )
-        return busy.after(float(headers.get("retry-after", 30)))
+        return slow_down("Slack").after(float(headers.get("retry-after", 30)))
     if status >= 500 or reason in _MAY_HAVE_WORKED:
         return unanswered("Slack")
     if reason in _BAD_TOKEN:
@@ -111,16 +108,10 @@ def _blocks(card: Card, card_id: str) -> list[dict[str, Any]]:
     ]
     if card.buttons is None:
         return [*blocks, {"type": "context", "elements": [plain(card.status)]}]
+    approve, reject = card.buttons
+    button = {"type": "button", "value": card_id}
     buttons = [
-        {
-            "type": "button",
-            "text": plain(label),
-            "action_id": name,
-            "style": style,
-            "value": card_id,
-        }
-        for label, name, style in zip(
-            card.buttons, ("approve", "reject"), ("primary", "danger"), strict=True
-        )
+        button | {"text": plain(approve), "action_id": "approve", "style": "primary"},
+        button | {"text": plain(reject), "action_id": "reject", "style": "danger"},
     ]
     return [*blocks, {"type": "actions", "elements": buttons}]

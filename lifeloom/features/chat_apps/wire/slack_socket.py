@@ -37,7 +37,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class _Line:
+class _Line(Line):
     api: SlackApi
     handler: SocketModeHandler
 

@@ -30,12 +30,9 @@ _MARK_CHARACTERS = 12
 
 
 @dataclass(frozen=True)
-class _Line:
+class _Line(Line):
     api: WeComApp
     agent_id: int
-
-    def check(self) -> None:
-        pass
 
     def can_repeat(self, letter: Letter) -> bool:
         return clock.now() - letter.first_tried_at < DUPLICATE_CHECK * 0.9

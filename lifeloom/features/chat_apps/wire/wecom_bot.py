@@ -41,7 +41,7 @@ _MENTION = re.compile(r"^@\S+\s*")
 
 
 @dataclass(frozen=True)
-class _Line:
+class _Line(Line):
     socket: "Socket"
 
     def check(self) -> None:

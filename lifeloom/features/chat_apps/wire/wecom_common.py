@@ -9,9 +9,8 @@ from typing import Any
 from cryptography.hazmat.primitives import padding
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from lifeloom.features.chat_apps.wire.chat_app import Card
+from lifeloom.features.chat_apps.wire.chat_app import Card, slow_down
 from lifeloom.features.chat_apps.wire.markup import defused
-from lifeloom.services.remote.calls import WaitError
 from lifeloom.services.remote.wecom_api import WeComError
 
 RATES = {timedelta(minutes=1): 30, timedelta(hours=1): 1000}
@@ -27,9 +26,7 @@ def waiting_if_busy() -> Iterator[None]:
     except WeComError as error:
         if error.code not in _BUSY:
             raise
-        raise WaitError(
-            "$service asked Lifeloom to slow down. It will go on shortly.", service="WeCom"
-        ) from None
+        raise slow_down("WeCom") from None
 
 
 def template_card(card: Card, card_id: str) -> dict[str, Any]:

@@ -18,15 +18,9 @@ from lifeloom.services.remote import wecom_api
 
 
 @dataclass(frozen=True)
-class _Line:
+class _Line(Line):
     url: str
     key: str
-
-    def check(self) -> None:
-        pass
-
-    def can_repeat(self, letter: Letter) -> bool:
-        return False
 
     def send(self, letter: Letter) -> str:
         self.post(letter.content.text)

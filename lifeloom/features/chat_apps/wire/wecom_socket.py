@@ -40,9 +40,8 @@ class Socket:
 
     def call(self, command: str, body: Frame | None = None, request_id: str = "") -> None:
         request_id = request_id or f"{command}_{uuid.uuid4().hex}"
-        frame = {"cmd": command, "headers": {"req_id": request_id}} | (
-            {"body": body} if body else {}
-        )
+        frame: Frame = {"cmd": command, "headers": {"req_id": request_id}}
+        frame |= {"body": body} if body else {}
         acks = self._acks[request_id] = queue.SimpleQueue()
         try:
             if self._ended:
