@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -15,17 +15,18 @@ from typing import Any
 
 from lifeloom.core.errors import LifeloomError
 
-_GOES_FIRST = ContextVar("goes first", default=False)
+FIRST, USUAL, LAST = range(3)
+_RANK = ContextVar("rank", default=USUAL)
 
 
 @contextmanager
-def going_first(is_awaited: bool) -> Iterator[None]:
-    """If someone waits for it, this thread's questions pass those that are queueing."""
-    token = _GOES_FIRST.set(is_awaited)
+def asking(rank: int) -> Iterator[None]:
+    """This thread's questions wait for at most one of a later rank."""
+    token = _RANK.set(rank)
     try:
         yield
     finally:
-        _GOES_FIRST.reset(token)
+        _RANK.reset(token)
 
 
 class ChildProcess:
@@ -35,9 +36,8 @@ class ChildProcess:
         self, module: str, stopped: Callable[[], LifeloomError], idle_seconds: float = 30
     ) -> None:
         self._module, self._stopped, self._idle_seconds = module, stopped, idle_seconds
-        self._turn = threading.Lock()
-        self._queue = threading.Lock()  # taken first, except by one who goes first
-        # Separate from `_turn`, so that `close` does not wait for a long answer.
+        self._turns = [threading.Lock() for _ in (FIRST, USUAL, LAST)]
+        # Separate from `_turns`, so that `close` does not wait for a long answer.
         self._state = threading.Lock()
         self._child: _Child | None = None
         self._closings = 0
@@ -45,7 +45,9 @@ class ChildProcess:
     def ask(self, *question: object) -> Any:
         """Raises the child's `LifeloomError`, or `stopped` if it ends without an answer."""
         closings = self._closings
-        with nullcontext() if _GOES_FIRST.get() else self._queue, self._turn:
+        with ExitStack() as turns:
+            for turn in self._turns[_RANK.get() :: -1]:  # each rank queues to join the one before
+                turns.enter_context(turn)
             # The second try covers a child that died, or left for idleness just as it was asked.
             for _ in range(2):
                 with self._state:

@@ -10,7 +10,7 @@ from enum import IntEnum
 from uuid import UUID
 
 from sqlalchemy import SmallInteger
-from sqlmodel import Field, col, select
+from sqlmodel import Field, col, select, update
 
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
@@ -83,9 +83,10 @@ def own_subject(tx: Tx) -> UUID:
 
 
 def hurry(tx: Tx, subject: UUID) -> None:
-    """Someone waits for this subject."""
-    sooner = "UPDATE outbox SET urgency = %s WHERE subject = %s AND urgency > %s"
-    if tx.sql(sooner, Urgency.AWAITED.value, subject, Urgency.AWAITED.value).rowcount:
+    """Someone waits for this subject. What has begun keeps the place that it has."""
+    sooner = update(Task).values(urgency=Urgency.AWAITED)
+    queued = col(Task.subject) == subject, col(Task.workflow_id).is_(None)
+    if tx.exec(sooner.where(*queued, col(Task.urgency) > Urgency.AWAITED)).rowcount:
         tx.announce(WORK_TOPIC)
 
 

@@ -21,10 +21,10 @@ from tests.backups.conftest import PASSPHRASE
 from tests.harness.fake_model import FakeModel
 from tests.harness.instance import LEAN, Instance
 from tests.harness.mailbox import Mailbox
+from tests.harness.released import ROOT, command_of, unpack
 from tests.pictures import screenshot
 
 HOMES = Path(__file__).with_name("homes")
-ROOT = Path(__file__).parents[2]
 ASKED = (
     "/events",
     "/search?q=桂林",
@@ -63,17 +63,13 @@ def live_in(person, model, mailbox):
 
 
 def store(folder, source):
-    program = f"import sys; sys.path.insert(0, {str(source)!r}); from cli.main import main; main()"
-    command = ("env", f"PYTHONPATH={source}", sys.executable, "-c", program)
-    kept = folder / "kept"
+    kept, command = folder / "kept", command_of(source)
     kept.mkdir()
     with FakeModel() as model, Mailbox() as mailbox, Instance(folder, command, **LEAN) as own:
         answers = [live_in(person, model, mailbox) for person in (own.owner, own.new_person())]
         dump = POSTGRES.prefix(Settings().cache) / "bin" / "pg_dump"
         options = ["--no-comments", "--file", kept / "database.sql"]
         subprocess.run([dump, *options, own.superuser_url()], check=True)
-    # This checkout's, since a release from before backups cannot make one.
-    own.command = (sys.executable, "-c", "from cli.main import main; main()")
     backup = own.run("backup", kept / "home.backup", BACKUP_PASSPHRASE=PASSPHRASE)
     assert backup.returncode == 0, backup.stderr
     shutil.copytree(own.home / "files", kept / "home" / "files")
@@ -85,11 +81,8 @@ def store(folder, source):
 
 def main(commit=None):
     with tempfile.TemporaryDirectory() as temporary:
-        folder, source = Path(temporary), ROOT
-        if commit:
-            source, archive = folder / "source", folder / "source.tar"
-            subprocess.run(["git", "archive", "-o", archive, commit], cwd=ROOT, check=True)
-            shutil.unpack_archive(archive, source, filter="data")
+        folder = Path(temporary)
+        source = unpack(commit, folder) if commit else ROOT
         print(store(folder, source))
 
 

@@ -26,7 +26,7 @@ FOLDER = Path(__file__).with_name("histories")
 _OF_THE_MACHINE = ("identity", "stackTrace", "name")
 
 
-def act(user):
+def act(user, vault):
     """Takes every workflow through its timers and signals."""
     chance, person, model = random.Random(1), user.person, user.world.model
     for operation in (*[operations.picture] * 30, operations.reminder, *[operations.approval] * 3):
@@ -34,8 +34,7 @@ def act(user):
     user.settle()
     person.upload(samples.mailbox("old", 3), "old.mbox")
     person.write("/todos", title="Later", due_at="2099-01-01T09:00:00Z")
-    folder = tempfile.mkdtemp()
-    person.write("/sources", kind="notes", config={"folder": folder})
+    person.write("/sources", kind="vault", config={"folder": vault})
     user.chat("please mail undecided", "approvals")
     model.outage = Fail(503)
     person.add("Rent is due", occurred_at=time.time())
@@ -77,12 +76,13 @@ async def fetch(address):
 def main():
     with (
         tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryDirectory() as vault,
         FakeModel(delay=0.3) as model,
         Mailbox() as mailbox,
         Sink() as sink,
         Instance(Path(folder), **LEAN) as instance,
     ):
-        act(User(instance.owner, World(model, mailbox, sink)))
+        act(User(instance.owner, World(model, mailbox, sink)), vault)
         histories = asyncio.run(fetch(instance.addresses.temporal_address))
     FOLDER.mkdir(exist_ok=True)
     path = FOLDER / f"{version('lifeloom')}.json.gz"

@@ -32,6 +32,7 @@ def finish_restore(app: App) -> None:
             # What fell due meanwhile reaches the feed now, while its pushes can still be stopped.
             _run_due_notices(app, user_id)
             with app.transaction(user_id) as tx:
+                tx.sql("UPDATE outbox SET workflow_id = NULL")  # those are another history's
                 doubtful = _ask_again(tx, taken_at) + _hold_pushes(tx, taken_at)
                 for hook in offered(AfterRestore):
                     hook.run(tx)

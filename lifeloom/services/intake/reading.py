@@ -40,7 +40,7 @@ def read_some(app: App, due: list[Task]) -> bool:
     with app.transaction(task.user_id) as tx:
         upload = tx.need(Upload, task.subject)
     file = open_original(app, upload)
-    with child_process.going_first(task.urgency == Urgency.AWAITED):
+    with child_process.asking(_rank(task)):
         store = reader_for(upload.filename, file, upload.size).read(app, upload, rewound(file))
     if store is None:
         return False
@@ -50,6 +50,13 @@ def read_some(app: App, due: list[Task]) -> bool:
             if task.kind == READ_KIND:
                 keep_following(tx, task)
     return True
+
+
+def _rank(task: Task) -> int:
+    if task.urgency == Urgency.AWAITED:
+        return child_process.FIRST
+    is_bulk = task.urgency == Urgency.BULK or task.kind == IMPORT_KIND
+    return child_process.LAST if is_bulk else child_process.USUAL
 
 
 def keep_following(tx: Tx, task: Task) -> None:
