@@ -13,10 +13,10 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from activities.upkeep import UpkeepActivities
 from temporalio.client import Client
 from temporalio.testing import ActivityEnvironment
 
+from activities.sweep import SweepSteps
 from benchmarks.measure import PARTS, cpu_by_part, megabytes_by_part, report
 from lifeloom.core.app import SYSTEM
 from lifeloom.services.sources.syncing import TICK
@@ -132,7 +132,7 @@ def cost_of(day, habit, idle):
 
 def sweep_seconds(instance):
     """For one user, in the worker."""
-    step, started = UpkeepActivities(instance.app).wake_unfinished, time.process_time()
+    step, started = SweepSteps(instance.app).wake_users, time.process_time()
     for _ in range(100):
         ActivityEnvironment().run(step, 0)
     return (time.process_time() - started) / 100

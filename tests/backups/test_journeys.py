@@ -26,7 +26,7 @@ def test_a_backup_of_a_running_instance_carries_a_waiting_request_to_a_bare_mach
         assert restored.returncode == 0, restored.stderr
         with new, type(person)(new, person.token) as same:
             rotated = new.run("keys", "rotate", OWNER_TOKEN="")
-            assert "files anew" in rotated.stdout, rotated.stderr
+            assert " anew." in rotated.stdout, rotated.stderr
             assert same.get(f"/uploads/{upload_id}/file").text == "下周去桂林"
             same.write(f"/approvals/{request['id']}/decision", decision="approve")
             same.settle()

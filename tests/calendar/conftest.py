@@ -6,7 +6,7 @@ from lifeloom.services.gateway import audit
 from lifeloom.services.gateway.gateway import Call, Gateway
 from lifeloom.services.gateway.tool import Origin
 from lifeloom.services.gateway.toolbox import own_tools
-from lifeloom.services.intake.uploads import READ, accept
+from lifeloom.services.intake.uploads import accept
 from lifeloom.services.intake.views import view_upload
 
 
@@ -23,7 +23,7 @@ def ics(*components, method=None):
 def upload(account, data, name="calendar.ics"):
     with account.transaction() as tx:
         upload_id = accept(tx, name, data).id
-    account.work(READ.kind)
+    account.work("read")
     with account.transaction() as tx:
         return view_upload(tx, upload_id)
 

@@ -138,12 +138,10 @@ def test_a_long_line_that_starts_like_a_separator_is_part_of_its_mail():
 
 
 def test_bulk_and_old_mail_cost_no_model_call(account, model):
-    from lifeloom.features.insights.reasoning import reason
-
     account.use(model)
     old, picture = clock.now() - timedelta(days=20), screenshot(["a"], (200, 200))
     bulk = letter("Sale", files=[("a.png", picture)], List_Unsubscribe="<mailto:no@example.org>")
     upload(account, "all.mbox", mbox(bulk, letter("Old", "Old news", old, [("b.txt", b"older")])))
     account.work()
-    reason(account.app, account.user_id)
+    account.run("reasoning")
     assert (len(events_of(account)), model.requests) == (4, [])

@@ -136,7 +136,7 @@ def test_closing_interrupts_a_read():
 def test_the_parent_loads_no_model_and_takes_a_busy_child_with_it():
     script = """
 import sys
-from lifeloom.captures.ocr import OcrProcess
+from lifeloom.services.ocr.process import OcrProcess
 from tests.pictures import screenshot
 ocr = OcrProcess()
 ocr.read(screenshot(["Warm"], (200, 60)))

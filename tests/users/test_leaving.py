@@ -13,12 +13,12 @@ from tests.harness.browser import signed_in
 from tests.harness.servers import wait_until
 
 
-def held_by_temporal(instance, user_id, approval_id):
+def held_by_temporal(instance, user_id, *subjects):
     async def listed():
         client = await Client.connect(instance.addresses.temporal_address)
         names = [each.id async for each in await client.list_schedules()]
         names += [each.id async for each in client.list_workflows("ExecutionStatus = 'Running'")]
-        return {name for name in names if name.endswith((f"-user-{user_id}", approval_id))}
+        return {name for name in names if name.endswith((f"-user-{user_id}", *subjects))}
 
     return asyncio.run(listed())
 
@@ -31,10 +31,10 @@ def test_schedules_workflows_and_streams_end_with_the_account(instance, model):
     )
     model.chat = calling(("send_email", MAIL))
     approval_id = person.write("/chat", message="Write to Ann")["approvals"][0]["id"]
-    person.write("/todos", title="Later", due_at=f"{clock.now().year + 1}-06-01T09:00:00Z")
+    todo = person.write("/todos", title="Later", due_at=f"{clock.now().year + 1}-06-01T09:00:00Z")
     user_id = person.user_id
-    expected = {f"digest-user-{user_id}", f"remind-user-{user_id}", f"approval-{approval_id}"}
-    wait_until(lambda: expected <= held_by_temporal(instance, user_id, approval_id))
+    expected = {f"digest-user-{user_id}", f"reminder-{todo['id']}", f"approval-{approval_id}"}
+    wait_until(lambda: expected <= held_by_temporal(instance, user_id, approval_id, todo["id"]))
     assert person.post("/me/deletion", json={"name": "someone else"}).status_code == 422
     with person.stream("GET", "/live") as live:
         lines = live.iter_lines()
@@ -42,7 +42,7 @@ def test_schedules_workflows_and_streams_end_with_the_account(instance, model):
         instance.owner.ok("DELETE", f"/users/{user_id}")
         with pytest.raises(httpx2.RemoteProtocolError):
             list(lines)
-    wait_until(lambda: not held_by_temporal(instance, user_id, approval_id))
+    wait_until(lambda: not held_by_temporal(instance, user_id, approval_id, todo["id"]))
     assert instance.owner.settle()["failed"] == 0
     with person.transaction() as tx:
         assert tx.sql("SELECT count(*) FROM users").scalar() == 0
