@@ -15,7 +15,7 @@ from lifeloom.core.accounts.models import Scope
 from lifeloom.core.accounts.users import require_owner
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import ForbiddenError, UnauthenticatedError
-from lifeloom.services.gateway import requesters
+from lifeloom.services.gateway import approvals
 
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 # Only describes the scheme in the schema: `identify` does the checking.
@@ -105,7 +105,7 @@ Owner = Annotated[Caller, Depends(_owner)]
 
 def _impartial(caller: Full) -> Caller:
     with caller.transaction() as tx:
-        requesters.require_impartial(tx, caller.credential)
+        approvals.require_impartial(tx, caller.credential)
     return caller
 
 

@@ -23,7 +23,7 @@ from api.v1.routers import ROUTERS as ROUTES
 from lifeloom.core.app import App
 from lifeloom.core.database import keep_pool_small
 from lifeloom.services.memory.indexing import queue_stale_vectors
-from lifeloom.services.search.startup import start_search
+from lifeloom.services.search.status import start_search
 
 
 def create_api(app: App, temporal_ui: str | None = None) -> FastAPI:

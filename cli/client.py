@@ -83,8 +83,7 @@ class Client:
 
 def _local_instance(token: str | None) -> tuple[str, str]:
     from infra.layout import Layout, not_running
-    from lifeloom.core.accounts.local_token import local_token
-    from lifeloom.core.keyring import read_keyring
+    from lifeloom.core.keyring import local_token, read_keyring
     from lifeloom.core.settings import load_settings
 
     settings = load_settings()

@@ -13,7 +13,7 @@ from api.problems import requested_language
 from lifeloom.core.accounts import browsers, credentials, passwords, users
 from lifeloom.core.accounts.models import Scope
 from lifeloom.core.errors import LifeloomError, UnauthenticatedError
-from lifeloom.services.gateway import requesters
+from lifeloom.services.gateway import approvals
 
 router = APIRouter()
 Field = Annotated[str, Form(max_length=1000)]
@@ -54,7 +54,7 @@ def sign_in(
                 "That is not a token with full access. Check it and try again."
             )
         with app.transaction(principal.user_id) as tx:
-            requesters.require_impartial(tx, principal.credential)
+            approvals.require_impartial(tx, principal.credential)
         return _signed_in(request, principal.user_id)
     except LifeloomError as error:
         return _form(request, error, name)

@@ -16,7 +16,7 @@ from lifeloom.core.accounts.models import Scope, Token
 from lifeloom.core.app import Tx
 from lifeloom.core.language import Language
 from lifeloom.core.paging import Page
-from lifeloom.services.gateway import requesters
+from lifeloom.services.gateway import approvals
 
 router = APIRouter(tags=["accounts"])
 
@@ -86,7 +86,7 @@ def change_profile(caller: Full, changes: ProfileChanges) -> Profile:
             users.set_zone(tx, changes.timezone)
             outbox.settings_changed(tx)
         if changes.password is not None:
-            requesters.require_impartial(tx, caller.credential)
+            approvals.require_impartial(tx, caller.credential)
             passwords.set_password(tx, changes.password, keep=caller.credential)
         return profile_of(tx)
 
@@ -102,7 +102,7 @@ def create_token(caller: Full, body: NewToken) -> IssuedToken:
     """The token is shown this once."""
     with caller.transaction() as tx:
         token, secret = credentials.issue(tx, "api", body.name, body.scope)
-        requesters.pass_on(tx, caller.credential, token.id)
+        approvals.pass_on(tx, caller.credential, token.id)
         return IssuedToken(**token.model_dump(), token=secret)
 
 

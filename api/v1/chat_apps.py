@@ -14,8 +14,8 @@ from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.language import explain_stored
 from lifeloom.core.paging import Page
-from lifeloom.features.chat_apps import bots, chats, link_codes, outgoing
-from lifeloom.features.chat_apps.bot_models import Bot, BotState, Outgoing, OutgoingState
+from lifeloom.features.chat_apps import bots, chats, linking, outgoing
+from lifeloom.features.chat_apps.models import Bot, BotState, Outgoing, OutgoingState
 from lifeloom.features.chat_apps.wire import slack
 from lifeloom.features.chat_apps.wire.chat_app import Content
 from lifeloom.features.chat_apps.wire.kinds import KINDS, AnyApp
@@ -155,7 +155,7 @@ def remove_bot(caller: Full, bot_id: UUID) -> None:
 
 
 @router.post("/{bot_id}/codes", status_code=201)
-def create_link_code(caller: Impartial, bot_id: UUID) -> link_codes.NewCode:
+def create_link_code(caller: Impartial, bot_id: UUID) -> linking.NewCode:
     """The chat account that sends it to the bot within ten minutes becomes yours."""
     with caller.transaction() as tx:
-        return link_codes.new_code(tx, bot_id)
+        return linking.new_code(tx, bot_id)

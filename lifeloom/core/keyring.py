@@ -147,3 +147,8 @@ def create_key_file(path: Path) -> None:
         content = Keys({1: os.urandom(32)}, os.urandom(32)).text()
         with contextlib.suppress(FileExistsError):
             write_durably(path, content.encode(), replace=False)
+
+
+def local_token(keyring: Keyring) -> str:
+    """The command line's credential. Whoever can read the key file is the owner."""
+    return "local_" + keyring.credential("local token").hex()

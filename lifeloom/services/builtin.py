@@ -5,7 +5,7 @@ from lifeloom.services.feed import digest, notices
 from lifeloom.services.gateway import approvals
 from lifeloom.services.intake import reading
 from lifeloom.services.maintenance import chores
-from lifeloom.services.memory import from_chat, indexing, recheck, reviews
+from lifeloom.services.memory import from_chat, indexing, learning, reviews
 from lifeloom.services.memory import tools as memory_tools
 from lifeloom.services.notify import sending
 from lifeloom.services.search import embedding
@@ -22,7 +22,7 @@ FEATURE = Feature(
         embedding.EMBED,
         from_chat.LEARN,
         indexing.EMBED_MEMORIES,
-        recheck.RECHECK,
+        learning.RECHECK,
         reminders.REMIND,
         digest.REDACT,
         notices.TELL_APPROVAL,

@@ -5,7 +5,7 @@ import pytest
 
 from lifeloom.core.errors import LifeloomError
 from lifeloom.features.chat_apps import bot_connection, bot_leases, chats, outgoing
-from lifeloom.features.chat_apps.wire import wecom_callbacks, wecom_socket
+from lifeloom.features.chat_apps.wire import wecom_app, wecom_socket
 from lifeloom.features.chat_apps.wire.markup import literal
 from lifeloom.features.chat_apps.wire.slack import Slack
 from lifeloom.features.chat_apps.wire.wecom_app import SelfBuiltApp
@@ -26,8 +26,8 @@ def test_wecoms_own_test_vector():
     echo = (
         "P9nAzCzyDtyTWESHep1vC5X9xho/qYX3Zpb4yKa9SKld1DsH3Iyt3tP3zNdtp+4RPcs8TgAE7OaBO+FZXvnaqQ=="
     )
-    signed = wecom_callbacks.Signed(signature, "1409659589", "263014780")
-    assert wecom_callbacks.opened(app, signed, echo) == b"1616140317555161061"
+    signed = wecom_app.Signed(signature, "1409659589", "263014780")
+    assert wecom_app.opened(app, signed, echo) == b"1616140317555161061"
 
 
 @through("wecom_app")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lifeloom.features.chat_apps.link_codes import code_in
+from lifeloom.features.chat_apps.linking import code_in
 from lifeloom.features.chat_apps.wire.markup import (
     BLOCK,
     GAP,

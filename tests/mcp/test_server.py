@@ -6,7 +6,7 @@ from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.credentials import Principal
 from lifeloom.core.accounts.models import Scope
 from lifeloom.features.mcp import serving
-from lifeloom.services.gateway import requesters
+from lifeloom.services.gateway import approvals
 from lifeloom.services.remote.smtp import Mailer
 from tests.agent.conftest import MAIL
 from tests.harness.servers import wait_until
@@ -91,7 +91,7 @@ def test_requests_need_no_session_and_bad_ones_are_refused(person):
 
 
 def test_a_client_cannot_bury_the_inbox(account, mailbox, monkeypatch):
-    monkeypatch.setattr(requesters, "MAX_WAITING", 2)
+    monkeypatch.setattr(approvals, "MAX_WAITING", 2)
     with account.transaction() as tx:
         preferences.change(tx, Mailer, mailbox.settings)
     gateway = serving.gateway_for(account.app, Principal(account.user_id, Scope.ASSISTANT, uuid4()))

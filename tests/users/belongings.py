@@ -5,7 +5,7 @@ from datetime import timedelta
 from lifeloom.core import clock
 from lifeloom.core.columns import new_id
 from lifeloom.core.tables import user_tables
-from lifeloom.features.chat_apps.bot_models import Bot
+from lifeloom.features.chat_apps.models import Bot
 from tests.agent.conftest import MAIL, calling
 from tests.calendar.conftest import ics, vevent
 from tests.pictures import screenshot

@@ -11,10 +11,10 @@ from sqlmodel import col, delete, select
 
 from lifeloom.core import clock
 from lifeloom.core.accounts import users
-from lifeloom.core.accounts.local_token import local_token
 from lifeloom.core.accounts.models import Scope, Token
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.errors import UnauthenticatedError
+from lifeloom.core.keyring import local_token
 from lifeloom.core.paging import Page, Paging, page_of
 
 Kind = Literal["api", "login", "link"]

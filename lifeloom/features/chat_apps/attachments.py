@@ -7,8 +7,7 @@ from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.errors import LifeloomError, TooLargeError
 from lifeloom.core.jobs import Job
 from lifeloom.core.outbox import Task
-from lifeloom.features.chat_apps.bot_models import Bot
-from lifeloom.features.chat_apps.models import Incoming
+from lifeloom.features.chat_apps.models import Bot, Incoming
 from lifeloom.services.intake import uploads
 
 MAX_FILES = 10

@@ -11,7 +11,7 @@ from lifeloom.core import clock, failures
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.errors import LifeloomError
 from lifeloom.features.chat_apps import bots, cards, posting
-from lifeloom.features.chat_apps.bot_models import Bot
+from lifeloom.features.chat_apps.models import Bot
 from lifeloom.features.chat_apps.receiving import Reception
 from lifeloom.features.chat_apps.wire.chat_app import Card, Heard, Line, Press
 from lifeloom.services.remote.calls import WaitError

@@ -17,8 +17,8 @@ from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.database import CHANNEL, connect
 from lifeloom.core.logs import describe
 from lifeloom.features.chat_apps.bot_connection import Holder
-from lifeloom.features.chat_apps.bot_models import Bot, shared_label
 from lifeloom.features.chat_apps.bots import CHANGED_TOPIC
+from lifeloom.features.chat_apps.models import Bot, shared_label
 from lifeloom.features.chat_apps.outgoing import WAKE_TOPIC
 from lifeloom.services.gateway import approvals
 

@@ -10,7 +10,7 @@ from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.database import CHANNEL
 from lifeloom.core.errors import ConflictError, LifeloomError, gone, too_many
 from lifeloom.core.language import translate
-from lifeloom.features.chat_apps.bot_models import TOPIC, Bot, BotState, Chat, shared_label
+from lifeloom.features.chat_apps.models import TOPIC, Bot, BotState, Chat, shared_label
 from lifeloom.features.chat_apps.wire.kinds import KINDS, AnyApp
 
 CHANGED_TOPIC = "bots"  # announced for `SYSTEM`

@@ -11,7 +11,7 @@ from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.errors import ConflictError
 from lifeloom.core.language import marked, translate
 from lifeloom.features.chat_apps import outgoing
-from lifeloom.features.chat_apps.bot_models import Bot, CardStage, Chat, Outgoing, shared_label
+from lifeloom.features.chat_apps.models import Bot, CardStage, Chat, Outgoing, shared_label
 from lifeloom.features.chat_apps.outgoing import Route
 from lifeloom.features.chat_apps.wire.chat_app import Address, Card, Content, Press
 from lifeloom.features.chat_apps.wire.kinds import KINDS

@@ -6,8 +6,7 @@ from sqlmodel import col, delete, select
 
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
-from lifeloom.features.chat_apps.bot_models import TOPIC, Chat, Outgoing
-from lifeloom.features.chat_apps.models import Thread
+from lifeloom.features.chat_apps.models import TOPIC, Chat, Outgoing, Thread
 
 
 def list_chats(tx: Tx) -> list[Chat]:

@@ -12,8 +12,7 @@ from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import App, Tx
 from lifeloom.core.language import Language, language_of, translate
 from lifeloom.features.chat_apps import outgoing
-from lifeloom.features.chat_apps.bot_models import Bot, Chat, shared_label
-from lifeloom.features.chat_apps.models import Incoming, IncomingKind
+from lifeloom.features.chat_apps.models import Bot, Chat, Incoming, IncomingKind, shared_label
 from lifeloom.features.chat_apps.wire.chat_app import Heard
 from lifeloom.features.chat_apps.wire.markup import literal
 

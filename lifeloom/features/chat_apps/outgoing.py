@@ -11,7 +11,7 @@ from sqlmodel import col, delete, select, update
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
-from lifeloom.features.chat_apps.bot_models import GIVEN_UP, TOPIC, Chat, Outgoing, shared_label
+from lifeloom.features.chat_apps.models import GIVEN_UP, TOPIC, Chat, Outgoing, shared_label
 from lifeloom.features.chat_apps.wire.chat_app import Address, Content
 from lifeloom.features.chat_apps.wire.kinds import KINDS
 from lifeloom.features.chat_apps.wire.markup import Styled

@@ -8,7 +8,7 @@ from sqlmodel import col, select, update
 from lifeloom.core import clock, failures
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.errors import LifeloomError, UncertainError
-from lifeloom.features.chat_apps.bot_models import TOPIC, UNSENT, Bot, Outgoing
+from lifeloom.features.chat_apps.models import TOPIC, UNSENT, Bot, Outgoing
 from lifeloom.features.chat_apps.wire.chat_app import Address, Content, Letter, Line
 from lifeloom.features.chat_apps.wire.kinds import KINDS
 from lifeloom.features.chat_apps.wire.wecom_app import DUPLICATE_CHECK

@@ -10,7 +10,7 @@ from sqlmodel import col, select
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.errors import LifeloomError, gone
 from lifeloom.features.chat_apps import cards, outgoing
-from lifeloom.features.chat_apps.bot_models import UNSENT, Bot, Chat, Outgoing
+from lifeloom.features.chat_apps.models import UNSENT, Bot, Chat, Outgoing
 from lifeloom.features.chat_apps.outgoing import Route
 from lifeloom.features.chat_apps.wire.chat_app import lost
 from lifeloom.features.chat_apps.wire.kinds import KINDS

@@ -8,12 +8,11 @@ from sqlmodel import col, func, select
 from lifeloom.core import outbox
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.language import marked, translate
-from lifeloom.features.chat_apps import cards, link_codes, linking, outgoing
+from lifeloom.features.chat_apps import cards, linking, outgoing
 from lifeloom.features.chat_apps.answering import ANSWER_KIND
 from lifeloom.features.chat_apps.attachments import FETCH
-from lifeloom.features.chat_apps.bot_models import TOPIC, Bot, Chat, shared_label
 from lifeloom.features.chat_apps.incoming import Arrival, language_in
-from lifeloom.features.chat_apps.models import Thread
+from lifeloom.features.chat_apps.models import TOPIC, Bot, Chat, Thread, shared_label
 from lifeloom.features.chat_apps.wire.chat_app import Card, Content, Heard, Press
 from lifeloom.features.chat_apps.wire.kinds import KINDS
 
@@ -35,12 +34,12 @@ class Reception:
     bot: Bot
 
     def hear(self, heard: Heard) -> None:
-        arrival, typed = Arrival(self.app, self.bot, heard), link_codes.code_in(heard.text)
+        arrival, typed = Arrival(self.app, self.bot, heard), linking.code_in(heard.text)
         is_relevant = ~col(Chat.is_group) | (col(Chat.label) == arrival.chat_label)
         with self.app.transaction(SYSTEM) as system:
             known = system.exec(select(Chat).where(Chat.account == arrival.account, is_relevant))
             by_is_group = {chat.is_group: chat for chat in known}
-            code = link_codes.find_code(system, self.bot.id, typed) if typed else None
+            code = linking.find_code(system, self.bot.id, typed) if typed else None
         direct, chat = by_is_group.get(False), by_is_group.get(heard.address.is_group)
         if code or (typed and not direct):
             linking.try_code(arrival, code)

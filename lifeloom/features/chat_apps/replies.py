@@ -10,8 +10,7 @@ from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.outbox import Task
 from lifeloom.features.chat_apps import cards, outgoing
-from lifeloom.features.chat_apps.bot_models import Chat
-from lifeloom.features.chat_apps.models import Incoming, Thread
+from lifeloom.features.chat_apps.models import Chat, Incoming, Thread
 from lifeloom.features.chat_apps.outgoing import Route
 from lifeloom.features.chat_apps.wire.chat_app import Address
 from lifeloom.features.chat_apps.wire.markup import Styled, from_markdown, joined, literal

@@ -5,7 +5,7 @@ from sqlmodel import col, update
 from lifeloom.core import outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import UncertainError
-from lifeloom.features.chat_apps.bot_models import UNSENT, Outgoing
+from lifeloom.features.chat_apps.models import UNSENT, Outgoing
 from lifeloom.services.chat.conversations import RELAY_KIND
 
 

@@ -19,7 +19,7 @@ from lifeloom.services.memory.wording import find_quote
 from lifeloom.services.pictures.findings import DATES_SEEN, Dated
 from lifeloom.services.pictures.models import Screenshot
 from lifeloom.services.review import queue
-from lifeloom.services.search.likeness import overlap
+from lifeloom.services.search.terms import overlap
 from lifeloom.services.todos import todos
 from lifeloom.services.todos.models import Todo
 

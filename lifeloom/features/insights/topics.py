@@ -10,7 +10,7 @@ from lifeloom.services.feed import notes
 from lifeloom.services.feed.models import Note
 from lifeloom.services.memory.wording import gist
 from lifeloom.services.search import vectors
-from lifeloom.services.search.likeness import figures, overlap
+from lifeloom.services.search.terms import figures, overlap
 
 COMPARED = 100  # the latest notes; older ones are recognised by their topic's name
 WORDINGS_KEPT = 5

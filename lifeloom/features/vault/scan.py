@@ -9,7 +9,7 @@ from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.features.vault import folder, indexing
 from lifeloom.features.vault.indexing import Known, Read, key_of
 from lifeloom.services.events.models import Event
-from lifeloom.services.search.likeness import overlap
+from lifeloom.services.search.terms import overlap
 from lifeloom.services.sources import items
 from lifeloom.services.sources.connector import Link
 

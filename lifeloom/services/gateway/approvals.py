@@ -1,4 +1,7 @@
-"""Requests for an outside action, and the user's decision on each."""
+"""Requests for an outside action, and the user's decision on each.
+
+A client that asked for an action through MCP cannot approve it.
+"""
 
 import json
 import unicodedata
@@ -6,32 +9,36 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from sqlmodel import col, select
+from sqlalchemy import ColumnElement, any_, literal
+from sqlmodel import col, func, select
 
 from lifeloom.core import clock, outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
-from lifeloom.core.errors import ConflictError, ForbiddenError
+from lifeloom.core.errors import ConflictError, ForbiddenError, RateLimitedError
 from lifeloom.core.jobs import Job
 from lifeloom.core.paging import Page, Paging, page_of
-from lifeloom.services.gateway import requesters
 from lifeloom.services.gateway.models import Approval, ApprovalStatus, AuditEntry
-from lifeloom.services.gateway.options import AgentOptions
 from lifeloom.services.gateway.tool import Arguments, Level, Origin, Tool
-from lifeloom.services.gateway.toolbox import Tools
+from lifeloom.services.gateway.toolbox import AgentOptions, Tools
 
 TASK_KIND = "approval"
 TELL_KIND = "tell_approval"  # the task that pushes a new request
 TOPIC = "approvals"
 UNSETTLED = ("suggested", "pending", "approved", "executing")
 
+MAX_WAITING = 50  # for one token, so that a client in a loop cannot bury the inbox
+
 
 def request(
     tx: Tx, tool: Tool[Any], arguments: Arguments, origin: Origin, key: UUID | None = None
 ) -> Approval:
-    if origin.credential:
-        requesters.require_room(tx, origin.credential)
+    if origin.credential and _count_waiting(tx, origin.credential) >= MAX_WAITING:
+        raise RateLimitedError(
+            "$n requests wait for approval already. Ask the user to decide those first.",
+            n=MAX_WAITING,
+        )
     approval = Approval(
         id=key or new_id(),
         user_id=tx.user_id,
@@ -72,7 +79,11 @@ def approve(
 ) -> Approval:
     """`edits` replace the arguments that they name. `by` is the credential that decides."""
     approval = _locked(tx, approval_id, "pending")
-    requesters.require_other(approval, by)
+    if by in approval.barred:
+        raise ForbiddenError(
+            "This token asked for that action, or was made by the one that did, so it cannot "
+            "approve it. Approve it in the console's inbox."
+        )
     if edits:
         tool = available_tool(tx, tools, approval)
         arguments = tool.parse(approval.arguments | edits)
@@ -167,6 +178,31 @@ def _decided(tx: Tx, approval: Approval, status: ApprovalStatus, reason: str | N
     move(tx, approval, status, reason)
     outbox.enqueue(tx, TASK_KIND, [approval.id])
     return approval
+
+
+def require_impartial(tx: Tx, credential: UUID | None) -> None:
+    """Before a credential opens another way to decide, such as a sign-in link or a password."""
+    if credential and _count_waiting(tx, credential):
+        raise ForbiddenError(
+            "This token has asked for an action through MCP, and cannot do that until the "
+            "request is decided. Reject the request, or decide it in the console's inbox."
+        )
+
+
+def pass_on(tx: Tx, maker: UUID | None, made: UUID) -> None:
+    """A new token cannot approve what its maker cannot."""
+    if maker:
+        for approval in tx.exec(select(Approval).where(_waits_for(maker)).with_for_update()):
+            approval.barred = [*approval.barred, made]
+
+
+def _count_waiting(tx: Tx, credential: UUID) -> int:
+    return tx.exec(select(func.count()).where(_waits_for(credential))).one()
+
+
+def _waits_for(credential: UUID) -> ColumnElement[bool]:
+    is_open = (col(Approval.status) == "pending") & (col(Approval.expires_at) > clock.now())
+    return is_open & (literal(credential) == any_(col(Approval.barred)))
 
 
 APPROVAL = Job(TASK_KIND, workflow="approval", is_timer=True)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any, Literal, cast, get_args
 from uuid import UUID
 
@@ -14,9 +15,8 @@ from lifeloom.core.errors import ForbiddenError, InvalidError, LifeloomError
 from lifeloom.core.logs import describe
 from lifeloom.services.gateway import approvals
 from lifeloom.services.gateway.models import AuditEntry
-from lifeloom.services.gateway.options import AgentOptions
 from lifeloom.services.gateway.tool import Level, Origin, Result, Tool, ToolSet
-from lifeloom.services.gateway.toolbox import Tools
+from lifeloom.services.gateway.toolbox import AgentOptions, Tools
 from lifeloom.services.llm.prompts import fence
 
 PARALLEL_READS = 4
@@ -62,14 +62,11 @@ class Gateway:
     def call_all(self, calls: Sequence[Call]) -> list[Outcome]:
         """Neighbouring reads run in parallel; anything else runs alone, in the order given."""
         outcomes: list[Outcome] = []
-        reads: list[Call] = []
-        for call in calls:
-            if call.name in self.tools and self.tools[call.name].level is Level.READ:
-                reads.append(call)
-            else:
-                outcomes += [*self._in_parallel(reads), self.call(call)]
-                reads = []
-        return outcomes + self._in_parallel(reads)
+        reads = {name for name, tool in self.tools.items() if tool.level is Level.READ}
+        for are_reads, group in groupby(calls, lambda call: call.name in reads):
+            neighbours = list(group)
+            outcomes += self._in_parallel(neighbours) if are_reads else map(self.call, neighbours)
+        return outcomes
 
     def call(self, call: Call) -> Outcome:
         tool = self.tools.get(call.name)

@@ -1,12 +1,19 @@
-"""What the status page says about search."""
+"""Readies search in the process that answers queries, and says how ready it is."""
 
 from dataclasses import dataclass
 
 from lifeloom.core.accounts import preferences
-from lifeloom.core.app import Tx
+from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import LifeloomError
-from lifeloom.services.search import rerank, vectors
+from lifeloom.services.search import embedding, rerank, vectors
 from lifeloom.services.search.embedding import KIND, EmbeddingState
+
+
+def start_search(app: App) -> None:
+    """Returns once any re-embedding is queued; models download and load in the background."""
+    embedding.adopt_model(app)
+    vectors.keep_loaded(app)
+    rerank.prefetch(app)
 
 
 @dataclass(frozen=True)

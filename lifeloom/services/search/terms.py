@@ -49,6 +49,8 @@ STOP_WORDS = frozenset(
     whom whose why will with would you your""".split()  # noqa: SIM905
 )
 
+_AMOUNT = re.compile(r"\d[\d,.]*\d|\d")
+
 
 class _ThreadsOwn(threading.local):
     def __init__(self) -> None:
@@ -202,3 +204,17 @@ def _codes(folded: str) -> Iterator[_Found]:
             parts = _ALPHANUMERIC.findall(match[0])
             if pattern is not _SPACED_PREFIX or parts[0] not in STOP_WORDS:
                 yield "".join(parts), *match.span(), "code"
+
+
+def overlap(first: str, second: str) -> float:
+    """The share of the shorter text's words, or pairs of Chinese characters, that the other has."""
+    one, other = _word_set(first), _word_set(second)
+    return len(one & other) / min(len(one), len(other)) if one and other else float(first == second)
+
+
+def figures(text: str) -> set[str]:
+    return {re.sub(r",|\.0+$", "", each).lstrip("0") for each in _AMOUNT.findall(text)}
+
+
+def _word_set(text: str) -> set[str]:
+    return {token.term for token in tokens(text) if token.kind not in ("stop", "character")}

@@ -16,9 +16,7 @@ from numpy.typing import NDArray
 from lifeloom.core.app import App
 from lifeloom.services.search.encoders.endpoint import Endpoint
 from lifeloom.services.search.encoders.local import LocalModel, local_model
-from lifeloom.services.search.encoders.manifest import (
-    ModelUnavailableError as ModelUnavailableError,
-)
+from lifeloom.services.search.encoders.store import ModelUnavailableError as ModelUnavailableError
 
 type Vectors = NDArray[np.float32]
 

@@ -64,17 +64,9 @@ class _Line(Line):
             except WeComError:  # the ticket is no longer good, so it goes as a new message
                 if letter.is_repeat or content.kind == "wait":
                     raise
-        message: dict[str, Any] = {"chatid": address.chat, "chat_type": 1 + address.is_group}
-        if content.card:
-            card = wecom_common.template_card(content.card, letter.id)
-            message |= {"msgtype": "template_card", "template_card": card}
-        else:
-            message |= {"msgtype": "markdown", "markdown": {"content": content.text}}
-        try:
-            self.socket.call("aibot_send_msg", message)
-        except WeComError as error:
-            if error.code != wecom_common.CARD_EXISTS:
-                raise
+        to = {"chatid": address.chat, "chat_type": 1 + address.is_group}
+        send = partial(self.socket.call, "aibot_send_msg")
+        wecom_common.deliver(lambda body: send(to | body), letter, "markdown", content.text)
         return ""
 
 

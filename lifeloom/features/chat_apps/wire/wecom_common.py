@@ -1,7 +1,7 @@
 """What WeCom's three kinds of bot share: limits, errors, cards and the cipher."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
@@ -9,13 +9,13 @@ from typing import Any
 from cryptography.hazmat.primitives import padding
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from lifeloom.features.chat_apps.wire.chat_app import Card, slow_down
+from lifeloom.features.chat_apps.wire.chat_app import Card, Letter, slow_down
 from lifeloom.features.chat_apps.wire.markup import defused
 from lifeloom.services.remote.wecom_api import WeComError
 
 RATES = {timedelta(minutes=1): 30, timedelta(hours=1): 1000}
 CARD_CHARACTERS = 112
-CARD_EXISTS = 42014  # a card with that `task_id` was sent before
+_CARD_EXISTS = 42014  # a card with that `task_id` was sent before
 _BUSY = (-1, 45009, 45033, 846607)
 
 
@@ -27,6 +27,19 @@ def waiting_if_busy() -> Iterator[None]:
         if error.code not in _BUSY:
             raise
         raise slow_down("WeCom") from None
+
+
+def deliver(send: Callable[[dict[str, Any]], Any], letter: Letter, kind: str, text: str) -> Any:
+    """The letter's card, or else `text` as `kind`. A card that was sent before is no error."""
+    body = {"content": text}
+    if card := letter.content.card:
+        kind, body = "template_card", template_card(card, letter.id)
+    try:
+        return send({"msgtype": kind, kind: body})
+    except WeComError as error:
+        if error.code != _CARD_EXISTS:
+            raise
+    return {}
 
 
 def template_card(card: Card, card_id: str) -> dict[str, Any]:

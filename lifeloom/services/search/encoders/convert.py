@@ -14,20 +14,11 @@ from huggingface_hub import HfApi, hf_hub_download
 from numpy.typing import NDArray
 from safetensors import safe_open
 
-from lifeloom.services.search.encoders import graph
-from lifeloom.services.search.encoders.manifest import (
-    GRAPH,
-    MANIFEST,
-    SENTENCEPIECE,
-    TOKENIZER,
-    WORDS,
-    Manifest,
-    ModelUnavailableError,
-    Pooling,
-)
+from lifeloom.services.search.encoders import graph, store
+from lifeloom.services.search.encoders.store import Manifest, ModelUnavailableError, Pooling
 
 WEIGHTS = "model.safetensors"
-READY_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", GRAPH)
+READY_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", store.GRAPH)
 HEADS = (("classifier.dense", "classifier.out_proj"), ("pooler.dense", "classifier"))
 MAX_TOKENS = 512
 
@@ -66,7 +57,7 @@ def convert(source: Source, target: Path) -> None:
         raise source.unsupported()
     manifest = _describe(source, config)
     # Only XLM-RoBERTa's vocabulary ships under this name. SentencePiece takes far less memory.
-    vocabulary = SENTENCEPIECE if SENTENCEPIECE in source.files else TOKENIZER
+    vocabulary = store.SENTENCEPIECE if store.SENTENCEPIECE in source.files else store.TOKENIZER
     ready = next((file for file in READY_GRAPHS if file in source.files), None)
     if vocabulary not in source.files:
         raise source.unsupported()
@@ -80,7 +71,7 @@ def convert(source: Source, target: Path) -> None:
     else:
         raise source.unsupported()
     shutil.copyfile(source.fetch(vocabulary), target / vocabulary)
-    (target / MANIFEST).write_text(manifest.model_dump_json())
+    (target / store.MANIFEST).write_text(manifest.model_dump_json())
 
 
 def _is_plain_bert(config: dict[str, Any]) -> bool:
@@ -126,9 +117,9 @@ def _build(file: Path, config: dict[str, Any], target: Path, manifest: Manifest)
 
     head = next(h for h in HEADS if f"{h[0]}.weight" in names) if manifest.is_reranker else None
     first_only = manifest.is_reranker or manifest.pooling == "cls"
-    onnx.save(graph.build(config, weights, head, first_only=first_only), target / GRAPH)
+    onnx.save(graph.build(config, weights, head, first_only=first_only), target / store.GRAPH)
     words = stored.get_tensor(names["embeddings.word_embeddings.weight"])
-    words.astype(np.float16).tofile(target / WORDS)
+    words.astype(np.float16).tofile(target / store.WORDS)
 
 
 def main(name: str, downloads: str, target: str) -> None:

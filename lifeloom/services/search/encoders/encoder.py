@@ -13,13 +13,8 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from lifeloom.services.search.encoders.manifest import (
-    MANIFEST,
-    SENTENCEPIECE,
-    TOKENIZER,
-    WORDS,
-    Manifest,
-)
+from lifeloom.services.search.encoders import store
+from lifeloom.services.search.encoders.store import Manifest
 
 type _Encoded = tuple[list[int], list[int]]  # token ids and segment ids
 
@@ -30,7 +25,7 @@ _vocabularies = weakref.WeakValueDictionary[bytes, "_SentencePiece"]()
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
-        self.manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        self.manifest = Manifest.model_validate_json((folder / store.MANIFEST).read_bytes())
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
@@ -41,7 +36,7 @@ class Encoder:
         self._inputs = [value.name for value in self._session.get_inputs()]
         self._vocabulary = _vocabulary(folder)
         if "words" in self._inputs:
-            self._words = os.open(folder / WORDS, os.O_RDONLY)
+            self._words = os.open(folder / store.WORDS, os.O_RDONLY)
             weakref.finalize(self, os.close, self._words)
 
     def embed(self, text: str) -> NDArray[np.float32]:
@@ -123,8 +118,8 @@ class _Tokenizer:
 
 
 def _vocabulary(folder: Path) -> _SentencePiece | _Tokenizer:
-    if not (folder / SENTENCEPIECE).exists():
-        return _Tokenizer(folder / TOKENIZER)
-    model = (folder / SENTENCEPIECE).read_bytes()
+    if not (folder / store.SENTENCEPIECE).exists():
+        return _Tokenizer(folder / store.TOKENIZER)
+    model = (folder / store.SENTENCEPIECE).read_bytes()
     key = hashlib.sha256(model).digest()  # Multilingual models share one, at 35 MB a copy.
     return _vocabularies.get(key) or _vocabularies.setdefault(key, _SentencePiece(model))

@@ -8,7 +8,7 @@ import httpx2
 import numpy as np
 from numpy.typing import NDArray
 
-from lifeloom.services.search.encoders.manifest import ModelUnavailableError
+from lifeloom.services.search.encoders.store import ModelUnavailableError
 
 BATCH = 10  # the most that every known provider accepts
 PATIENT_SECONDS = 120

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from lifeloom.core import heap
 from lifeloom.services.search.encoders import store
-from lifeloom.services.search.encoders.manifest import ModelUnavailableError
+from lifeloom.services.search.encoders.store import ModelUnavailableError
 
 if TYPE_CHECKING:
     from lifeloom.services.search.encoders.encoder import Encoder

@@ -9,13 +9,39 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import Literal
 
 from filelock import FileLock
+from pydantic import BaseModel
 
-from lifeloom.services.search.encoders.manifest import MANIFEST, ModelUnavailableError
+from lifeloom.core.errors import SetupError
+
+MANIFEST = "manifest.json"
+GRAPH = "model.onnx"
+WORDS = "words.float16"
+SENTENCEPIECE = "sentencepiece.bpe.model"
+TOKENIZER = "tokenizer.json"
+
+type Pooling = Literal["cls", "mean", "max", "lasttoken"]
 
 FORMAT = 2  # Raise it when `convert` writes something else.
 MAX_SECONDS = 3600
+
+
+class ModelUnavailableError(SetupError):
+    """A search model cannot be used now. Keyword search does not depend on it."""
+
+
+class Manifest(BaseModel):
+    """What a prepared model's folder holds."""
+
+    graph: str = GRAPH
+    width: int
+    max_tokens: int
+    is_reranker: bool = False
+    pooling: Pooling = "mean"
+    query_prefix: str = ""
+    document_prefix: str = ""
 
 
 def identity(name: str) -> str:
