@@ -15,7 +15,7 @@ from lifeloom.core.language import explain_stored
 from lifeloom.core.paging import Page
 from lifeloom.features.mcp import servers
 from lifeloom.features.mcp.models import Server, Target, ToolLevel
-from lifeloom.features.mcp.toolbox import name_in_chat
+from lifeloom.features.mcp.tools import name_in_chat
 
 router = APIRouter(prefix="/mcp/servers", tags=["mcp"])
 

@@ -14,7 +14,7 @@ from lifeloom.core.accounts.models import User
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Page
-from lifeloom.features.backups.erasure import close_account
+from lifeloom.features.backups.account_deletion import close_account
 from lifeloom.services.llm import sharing
 
 router = APIRouter(tags=["users"])

@@ -5,7 +5,7 @@ from lifeloom.services.feed import digest, notices
 from lifeloom.services.gateway import approvals
 from lifeloom.services.intake import reading
 from lifeloom.services.maintenance import chores
-from lifeloom.services.memory import from_chat, indexing, learning, reviews
+from lifeloom.services.memory import chat_facts, indexing, learning, reviews
 from lifeloom.services.memory import tools as memory_tools
 from lifeloom.services.notify import sending
 from lifeloom.services.search import embedding
@@ -20,7 +20,7 @@ FEATURE = Feature(
         reading.READ,
         reading.IMPORT,
         embedding.EMBED,
-        from_chat.LEARN,
+        chat_facts.LEARN,
         indexing.EMBED_MEMORIES,
         learning.RECHECK,
         reminders.REMIND,

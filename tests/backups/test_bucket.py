@@ -7,9 +7,9 @@ from lifeloom.core import bucket as buckets
 from lifeloom.core.bucket import Bucket, BucketError
 from lifeloom.core.errors import LifeloomError, NotFoundError, SetupError
 from lifeloom.core.settings import Settings
-from lifeloom.features.backups import erasure
+from lifeloom.features.backups import account_deletion
 from lifeloom.features.backups.backup import write_backup
-from lifeloom.services.events.orphans import delete_orphaned_files
+from lifeloom.services.events.orphaned_files import delete_orphaned_files
 from lifeloom.services.events.stream import delete_upload
 from tests.backups.conftest import PASSPHRASE, invite, upload
 from tests.backups.seaweed import seaweedfs
@@ -76,8 +76,8 @@ def test_deleting_an_account_empties_its_part_of_the_bucket(machines, s3):
     leaver, *others = [invite(owner) for _ in range(20)]  # user 21's name starts like user 2's
     for account in (owner, leaver, leaver, others[-1]):
         upload(account, uuid.uuid4().hex)
-    erasure.close_account(owner.app, leaver.user_id)
-    owner.work(erasure.KIND)
+    account_deletion.close_account(owner.app, leaver.user_id)
+    owner.work(account_deletion.KIND)
     assert top_folders(owner) == ["1", "21", "instance"]
 
 

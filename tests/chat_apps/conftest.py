@@ -15,7 +15,7 @@ from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.database import connect_as_given
 from lifeloom.core.schema import prepare_database
 from lifeloom.core.settings import Settings
-from lifeloom.features.chat_apps import bot_connection, posting
+from lifeloom.features.chat_apps import bot_connection, sending
 from tests.chat_apps.fake_chat import unique
 from tests.chat_apps.fake_slack import FakeSlack
 from tests.chat_apps.fake_wecom import FakeApp, FakeBot, environment
@@ -130,7 +130,7 @@ class Door:
 
 @pytest.fixture
 def user(world, model, monkeypatch):
-    monkeypatch.setattr(posting, "RETRY_SECONDS", (0.01, 0.01, 0.01))
+    monkeypatch.setattr(sending, "RETRY_SECONDS", (0.01, 0.01, 0.01))
     monkeypatch.setattr(bot_connection, "CHECK_SECONDS", 0.02)
     monkeypatch.setattr(bot_connection, "FIRST_PAUSE_SECONDS", 0.02)
     for fake in world.fakes.values():

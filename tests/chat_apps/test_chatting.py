@@ -5,7 +5,7 @@ import pytest
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import owner_id
 from lifeloom.features.chat_apps import answering, chats, outgoing
-from lifeloom.features.chat_apps.restoring import set_aside_unfinished
+from lifeloom.features.chat_apps.after_restore import set_aside_unfinished
 from lifeloom.features.chat_apps.wire.markup import literal
 from lifeloom.services.events.stream import Draft
 from lifeloom.services.search import index

@@ -11,7 +11,8 @@ import pytest
 from graphs import agent
 from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.errors import LifeloomError
-from lifeloom.features.mcp import servers, toolbox
+from lifeloom.features.mcp import servers
+from lifeloom.features.mcp import tools as outside
 from lifeloom.features.mcp.models import Target
 from lifeloom.services.gateway import approvals, execution
 from lifeloom.services.gateway.gateway import Call, Gateway
@@ -108,7 +109,7 @@ def test_a_slow_or_stopped_server_does_not_hold_up_chat(owner, model, monkeypatc
         owner.lower("dawdle")
         seen = workshop.requests
         assert (owner.ask().content, workshop.requests) == ("OK.", seen)
-        monkeypatch.setattr(toolbox, "CHAT_SECONDS", 0.5)
+        monkeypatch.setattr(outside, "CHAT_SECONDS", 0.5)
         model.chat = calling(("mcp1_dawdle", {}))
         assert owner.ask().content == "Done."
         assert "did not answer within" in model.chats[-1].results[0]

@@ -9,7 +9,7 @@ from PIL import Image
 
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import NotFoundError
-from lifeloom.services.events.orphans import delete_orphaned_files
+from lifeloom.services.events.orphaned_files import delete_orphaned_files
 from lifeloom.services.intake import uploads
 from lifeloom.services.intake.file_names import time_in_name
 from tests.pictures import HAS_CJK_FONT, screenshot

@@ -12,7 +12,7 @@ from api import fair_use
 from api.gate import PUBLIC_PATHS, SIGNED_PREFIX
 from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.database import connect_as_given
-from lifeloom.features.backups import erasure
+from lifeloom.features.backups import account_deletion
 from lifeloom.features.health.garmin import client, sign_in
 from lifeloom.services.gateway.gateway import Call, Gateway
 from lifeloom.services.gateway.tool import Origin
@@ -175,7 +175,7 @@ def test_deleting_an_account_leaves_no_row_and_no_file(world, instance, time_tra
     others = belongings.everything_of(world.second)
     leaver.ok("POST", "/me/deletion", json={"name": "leaver"})
     assert world.home.send({"method": "GET", "url": "/api/v1/me"}, leaver)[0] == 401
-    first.work(erasure.KIND)
+    first.work(account_deletion.KIND)
     with connect_as_given(instance.superuser_url(DATABASE)) as everyone:
         tables = everyone.execute(
             "SELECT table_name, bool_or(column_name = 'user_id') FROM information_schema.columns "
@@ -190,7 +190,7 @@ def test_deleting_an_account_leaves_no_row_and_no_file(world, instance, time_tra
     assert belongings.everything_of(leaver)["files"] == []
 
     app.files.write(leaver.user_id, uuid.uuid4(), "original", b"an upload that was under way")
-    time_travel.moment += erasure.SECOND_LOOK * 2
-    first.work(erasure.KIND)
+    time_travel.moment += account_deletion.SECOND_LOOK * 2
+    first.work(account_deletion.KIND)
     assert not (app.settings.home / "files" / str(leaver.user_id)).exists()
     assert belongings.everything_of(world.second) == others

@@ -25,7 +25,7 @@ from lifeloom.core.outbox import Task
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.features.backups.backup import check_passphrase, dated_name, write_backup
 from lifeloom.features.backups.models import TOPIC, Backup
-from lifeloom.services.events.orphans import delete_orphaned_files
+from lifeloom.services.events.orphaned_files import delete_orphaned_files
 from lifeloom.services.feed import notes
 
 KIND = "backup"

@@ -16,8 +16,8 @@ from lifeloom.core.jobs import Job
 from lifeloom.core.language import explain, translate
 from lifeloom.core.outbox import Task
 from lifeloom.features.chat_apps import outgoing, replies
+from lifeloom.features.chat_apps.arrivals import language_in
 from lifeloom.features.chat_apps.attachments import fetch_files
-from lifeloom.features.chat_apps.incoming import language_in
 from lifeloom.features.chat_apps.models import Incoming, Thread
 from lifeloom.features.chat_apps.wire.markup import joined, literal
 from lifeloom.services.chat import conversations

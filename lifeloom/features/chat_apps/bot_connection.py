@@ -10,7 +10,7 @@ from uuid import UUID
 from lifeloom.core import clock, failures
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.errors import LifeloomError
-from lifeloom.features.chat_apps import bots, cards, posting
+from lifeloom.features.chat_apps import bots, cards, sending
 from lifeloom.features.chat_apps.models import Bot
 from lifeloom.features.chat_apps.receiving import Reception
 from lifeloom.features.chat_apps.wire.chat_app import Card, Heard, Line, Press
@@ -80,12 +80,12 @@ class Holder(threading.Thread):
             if self._decided.is_set():
                 self._decided.clear()
                 cards.follow_decisions(self._app, self.bot)
-            firsts = posting.next_in_line(self._app, self.bot)
+            firsts = sending.next_in_line(self._app, self.bot)
             due_at = min((row.due_at for row in firsts), default=None)
             for row in firsts:
                 if row.due_at <= clock.now() and not self._stopped.is_set():
                     line.check()
-                    posting.post(self._app, self.bot, line, row)
+                    sending.post(self._app, self.bot, line, row)
                     self.wake(for_cards=row.stage is not None)
 
 

@@ -1,6 +1,13 @@
 """What this feature offers."""
 
-from lifeloom.features.chat_apps import answering, attachments, bots, pushing, replies, restoring
+from lifeloom.features.chat_apps import (
+    after_restore,
+    answering,
+    attachments,
+    bots,
+    pushing,
+    replies,
+)
 from lifeloom.services.feature import Feature
 from lifeloom.services.hooks import AfterRestore, BeforeClosing
 from lifeloom.services.notify.receivers import Channel
@@ -8,5 +15,5 @@ from lifeloom.services.notify.receivers import Channel
 FEATURE = Feature(
     jobs=[answering.ANSWER, attachments.FETCH, replies.RELAY],
     channels=[Channel(pushing.outlets, pushing.mute)],
-    hooks=[AfterRestore(restoring.set_aside_unfinished), BeforeClosing(bots.delete_own_bots)],
+    hooks=[AfterRestore(after_restore.set_aside_unfinished), BeforeClosing(bots.delete_own_bots)],
 )

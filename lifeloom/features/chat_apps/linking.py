@@ -14,8 +14,8 @@ from lifeloom.core.accounts.users import current_user
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.language import marked
+from lifeloom.features.chat_apps.arrivals import Arrival
 from lifeloom.features.chat_apps.bots import usable_bot
-from lifeloom.features.chat_apps.incoming import Arrival
 from lifeloom.features.chat_apps.models import TOPIC, LinkCode, shared_label
 from lifeloom.features.chat_apps.wire.kinds import KINDS
 

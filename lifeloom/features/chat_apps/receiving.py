@@ -10,8 +10,8 @@ from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.language import marked, translate
 from lifeloom.features.chat_apps import cards, linking, outgoing
 from lifeloom.features.chat_apps.answering import ANSWER_KIND
+from lifeloom.features.chat_apps.arrivals import Arrival, language_in
 from lifeloom.features.chat_apps.attachments import FETCH
-from lifeloom.features.chat_apps.incoming import Arrival, language_in
 from lifeloom.features.chat_apps.models import TOPIC, Bot, Chat, Thread, shared_label
 from lifeloom.features.chat_apps.wire.chat_app import Card, Content, Heard, Press
 from lifeloom.features.chat_apps.wire.kinds import KINDS

@@ -13,7 +13,7 @@ from lifeloom.features.stories.avoiding import FEARS, Avoided, is_known_in
 from lifeloom.services.llm.client import Purpose
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.llm.structured import DROP_INVALID, ask_for
-from lifeloom.services.memory import entities, feedback, keys, profiles, wording
+from lifeloom.services.memory import entities, fact_hashes, feedback, profiles, wording
 from lifeloom.services.memory.candidates import Name
 from lifeloom.services.memory.models import Memory, Profile
 from lifeloom.services.memory.views import is_current
@@ -34,7 +34,7 @@ def told_in_chat(tx: Tx, profile: Profile) -> list[Memory]:
     """The user's own confirmed memories that speak of this person."""
     if profile.is_self:
         return []
-    is_subject = col(Memory.subject_label) == keys.subject_label(tx, profile.name)
+    is_subject = col(Memory.subject_label) == fact_hashes.subject_label(tx, profile.name)
     query = select(Memory).where(
         is_subject | col(Memory.id).in_(entities.naming(tx, profile.name)),
         col(Memory.profile_id).is_(None),

@@ -15,7 +15,7 @@ from lifeloom.features.stories import drafting, fears, prompt
 from lifeloom.features.stories.models import Story
 from lifeloom.services.events import stream
 from lifeloom.services.llm.client import Purpose
-from lifeloom.services.memory import feedback, keys, learning, profiles
+from lifeloom.services.memory import fact_hashes, feedback, learning, profiles
 from lifeloom.services.memory.models import Memory, Profile, lock
 
 SOURCE = "stories"
@@ -66,7 +66,7 @@ def keep(tx: Tx, order: Order, draft: drafting.Draft) -> Story:
         expires_at=None,
         used_at=now,
         stated_at=now,
-        subject_label=keys.profile_subject(tx, profile.id),
+        subject_label=fact_hashes.profile_subject(tx, profile.id),
         wording=tx.label("memory wording", str(story.id)),
         value_label=None,
         claim=None,

@@ -8,7 +8,7 @@ from datetime import timedelta
 from lifeloom.core import clock, runs
 from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job, Timing
-from lifeloom.services.events.orphans import delete_orphaned_files
+from lifeloom.services.events.orphaned_files import delete_orphaned_files
 from lifeloom.services.maintenance import retention
 from lifeloom.services.memory.impressions import merge_crowded_subjects
 

@@ -11,7 +11,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 from lifeloom.core.app import Tx
 from lifeloom.services.memory import wording
 from lifeloom.services.memory.candidates import Candidate, Named
-from lifeloom.services.memory.keys import subject_key
+from lifeloom.services.memory.fact_hashes import subject_key
 from lifeloom.services.memory.models import Entity, Mention, Role
 
 _EMAIL = re.compile(r"[^@]+@[^@]+\.\w+")

@@ -14,7 +14,7 @@ from lifeloom.core.columns import new_id
 from lifeloom.core.errors import ConflictError, InvalidError
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event
-from lifeloom.services.memory import entities, indexing, keys, learning, profiles, wording
+from lifeloom.services.memory import entities, fact_hashes, indexing, learning, profiles, wording
 from lifeloom.services.memory.candidates import UNFILED, Candidate, Filing, Named
 from lifeloom.services.memory.models import (
     Emotion,
@@ -90,11 +90,11 @@ def correct(tx: Tx, memory_id: UUID, content: str) -> None:
     memory = _locked(tx, memory_id)
     if content != memory.content:
         earlier = evidence_of(tx, [memory_id])
-        keys.bury(tx, _labels(tx, memory, earlier))
+        fact_hashes.bury(tx, _labels(tx, memory, earlier))
         entities.unlink_dropped(tx, memory_id, memory.content, content)
         memory.claim = memory.value_label = memory.keywords = None
         learning.reword(tx, memory, content, vector)
-        keys.lift(tx, [memory.wording])
+        fact_hashes.lift(tx, [memory.wording])
         note = _note(tx, content, clock.now(), memory.profile_id)
         learning.add_evidence(tx, memory_id, note, content, 1, memory.stated_at)
         tx.exec(delete(Evidence).where(col(Evidence.id).in_([each.id for each in earlier])))
@@ -117,7 +117,7 @@ def forget(tx: Tx, memory_id: UUID) -> Deleted:
     row = memory.model_dump(mode="json", exclude={"merged_into"})
     named = entities.named_in(tx, memory_id)
     rows = [each.model_dump(mode="json") for each in evidence]
-    keys.bury(tx, _labels(tx, memory, evidence))
+    fact_hashes.bury(tx, _labels(tx, memory, evidence))
     tx.exec(delete(Memory).where(col(Memory.id) == memory_id))
     return Deleted(memory=row, evidence=rows, notes=_delete_notes(tx, evidence), entities=named)
 
@@ -131,7 +131,7 @@ def bring_back(tx: Tx, deleted: Deleted) -> None:
     if tx.exec(select(Memory.id).where(Memory.wording == memory.wording)).first():
         return  # the user has added it again
     evidence = [Evidence.model_validate(row) for row in deleted.evidence]
-    keys.lift(tx, _labels(tx, memory, evidence))
+    fact_hashes.lift(tx, _labels(tx, memory, evidence))
     for each in evidence:
         if each.event_id in deleted.notes:
             each.event_id = _note(tx, each.quote, each.stated_at, memory.profile_id).id
@@ -154,7 +154,7 @@ def withdraw_evidence(tx: Tx, memory_id: UUID, event_id: UUID) -> None:
     lock(tx)
     for each in evidence_of(tx, [memory_id]):
         if each.event_id == event_id:
-            keys.bury(tx, [each.origin])
+            fact_hashes.bury(tx, [each.origin])
             tx.delete(each)
     tx.announce(learning.TOPIC)
 
@@ -171,8 +171,8 @@ def _locked(tx: Tx, memory_id: UUID) -> Memory:
     return fresh(tx, tx.need(Memory, memory_id).id)
 
 
-def _labels(tx: Tx, memory: Memory, evidence: list[Evidence]) -> keys.Labels:
-    quotes = [keys.quote_label(tx, each.origin, each.quote) for each in evidence]
+def _labels(tx: Tx, memory: Memory, evidence: list[Evidence]) -> fact_hashes.Labels:
+    quotes = [fact_hashes.quote_label(tx, each.origin, each.quote) for each in evidence]
     return [memory.wording, memory.claim, *quotes]
 
 

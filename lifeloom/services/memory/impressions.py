@@ -14,7 +14,7 @@ from lifeloom.services.llm.availability import can_call
 from lifeloom.services.llm.client import Purpose
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.llm.structured import ask_for
-from lifeloom.services.memory import indexing, keys, learning
+from lifeloom.services.memory import fact_hashes, indexing, learning
 from lifeloom.services.memory.candidates import MAX_CHARACTERS
 from lifeloom.services.memory.models import Evidence, Memory, evidence_of, lock
 from lifeloom.services.memory.views import is_current
@@ -118,7 +118,7 @@ def _merge(tx: Tx, group: list[Memory], content: str) -> None:
         ),
         content=content,
         importance=max(memory.importance for memory in group),
-        wording=keys.filed_wording(tx, group[0], content),
+        wording=fact_hashes.filed_wording(tx, group[0], content),
         used_at=clock.now(),
     )
     learning.add_memory(tx, impression, vector)

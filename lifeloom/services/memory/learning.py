@@ -15,7 +15,7 @@ from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.outbox import Task
 from lifeloom.services.events.models import Event
-from lifeloom.services.memory import entities, indexing, keys, wording
+from lifeloom.services.memory import entities, fact_hashes, indexing, wording
 from lifeloom.services.memory.candidates import MAX_CHARACTERS, UNFILED, Candidate, Filing, Named
 from lifeloom.services.memory.models import Evidence, Memory, fresh, lock
 from lifeloom.services.review import queue
@@ -69,11 +69,11 @@ def learn(
     learnt = []
     for fact, vector in zip(quoted, found, strict=True):
         lock(tx)
-        own, origin = keys.keys_of(tx, fact, filing), keys.origin_of(tx, event)
-        labels = [own.wording, own.claim, origin, keys.quote_label(tx, origin, fact.quote)]
+        own, origin = fact_hashes.keys_of(tx, fact, filing), fact_hashes.origin_of(tx, event)
+        labels = [own.wording, own.claim, origin, fact_hashes.quote_label(tx, origin, fact.quote)]
         if on_request:
-            keys.lift(tx, labels)
-        elif keys.any_buried(tx, labels):
+            fact_hashes.lift(tx, labels)
+        elif fact_hashes.any_buried(tx, labels):
             continue
         learnt.append(_store(tx, event, fact, own, vector, filing))
     return learnt
@@ -91,7 +91,7 @@ def add_memory(tx: Tx, memory: Memory, vector: Vectors | None) -> None:
 
 
 def reword(tx: Tx, memory: Memory, content: str, vector: Vectors | None) -> None:
-    memory.content, memory.wording = content, keys.filed_wording(tx, memory, content)
+    memory.content, memory.wording = content, fact_hashes.filed_wording(tx, memory, content)
     indexing.index(tx, memory, vector)
     tx.announce(TOPIC)
 
@@ -104,7 +104,7 @@ def add_evidence(
         user_id=tx.user_id,
         memory_id=memory_id,
         event_id=event.id,
-        origin=keys.origin_of(tx, event),
+        origin=fact_hashes.origin_of(tx, event),
         quote=quote,
         stated_at=stated_at,
         confidence=confidence if event.own_words else min(confidence, UNCONFIRMED_CONFIDENCE),
@@ -116,7 +116,12 @@ def add_evidence(
 
 
 def _store(
-    tx: Tx, event: Event, fact: Candidate, own: keys.Keys, vector: Vectors | None, filing: Filing
+    tx: Tx,
+    event: Event,
+    fact: Candidate,
+    own: fact_hashes.Keys,
+    vector: Vectors | None,
+    filing: Filing,
 ) -> Learnt:
     # Closeness must never fold one thing to avoid into another.
     known = _repeated(tx, own) or _paraphrased(tx, fact, own, None if filing.profile_id else vector)
@@ -158,14 +163,16 @@ def _expiry(tx: Tx, fact: Candidate) -> datetime | None:
     return max(over, clock.now()) + SHORT_TERM
 
 
-def _repeated(tx: Tx, own: keys.Keys) -> Memory | None:
+def _repeated(tx: Tx, own: fact_hashes.Keys) -> Memory | None:
     same = (col(Memory.wording) == own.wording) & (col(Memory.subject_label) == own.subject_label)
     if own.claim is not None:
         same |= col(Memory.claim) == own.claim
     return tx.exec(select(Memory).where(same).order_by(col(Memory.id))).first()
 
 
-def _paraphrased(tx: Tx, fact: Candidate, own: keys.Keys, vector: Vectors | None) -> Memory | None:
+def _paraphrased(
+    tx: Tx, fact: Candidate, own: fact_hashes.Keys, vector: Vectors | None
+) -> Memory | None:
     if vector is None:
         return None
     unrelated, _ = vectors.unrelated_similarity(tx.app, tx.user_id, vector)
@@ -190,7 +197,7 @@ def _paraphrased(tx: Tx, fact: Candidate, own: keys.Keys, vector: Vectors | None
     return None
 
 
-def _refresh(tx: Tx, memory: Memory, fact: Candidate, own: keys.Keys, event: Event) -> None:
+def _refresh(tx: Tx, memory: Memory, fact: Candidate, own: fact_hashes.Keys, event: Event) -> None:
     """Hearing a fact again counts as use. Outside text changes nothing else about the user's."""
     memory.used_at = clock.now()
     if memory.confirmed and not event.own_words:
@@ -202,14 +209,16 @@ def _refresh(tx: Tx, memory: Memory, fact: Candidate, own: keys.Keys, event: Eve
     memory.claim, memory.slot = memory.claim or own.claim, memory.slot or own.slot
 
 
-def _join_subject(tx: Tx, memory_id: UUID, fact: Candidate, own: keys.Keys) -> None:
+def _join_subject(tx: Tx, memory_id: UUID, fact: Candidate, own: fact_hashes.Keys) -> None:
     """A subject that is a known entity has one slot, under whichever of its names."""
     if found := entities.known_as(tx, fact.subject):
         entity, names = found
         entities.link(tx, memory_id, Named(name=fact.subject, type=entity.kind))
         if own.slot is not None:
             # A name that others share, such as "sister", may hold their values.
-            slots = {keys.slot_of(tx, fact, name) for name in names if entities.known_as(tx, name)}
+            slots = {
+                fact_hashes.slot_of(tx, fact, name) for name in names if entities.known_as(tx, name)
+            }
             rivals = col(Memory.slot).in_(slots - {own.slot})
             tx.exec(update(Memory).where(rivals).values(slot=own.slot))
 

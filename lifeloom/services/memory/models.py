@@ -56,7 +56,7 @@ class Memory(Row, table=True):
     emotion: Emotion | None = Field(default=None, sa_type=Text)
     keywords: list[str] | None = Field(default=None, sa_type=SealedJSON)
 
-    # Keyed hashes: see `keys.Keys`.
+    # Keyed hashes: see `fact_hashes.Keys`.
     subject_label: int = Field(sa_type=BigInteger)
     value_label: int | None = Field(sa_type=BigInteger)
     wording: int = Field(sa_type=BigInteger)

@@ -30,7 +30,7 @@ from lifeloom.services.gateway.tool import (
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.memory import feedback, learning, profiles, recall, views, wording
 from lifeloom.services.memory.candidates import Candidate, Content
-from lifeloom.services.memory.from_chat import learn_from_message
+from lifeloom.services.memory.chat_facts import learn_from_message
 from lifeloom.services.memory.models import Category, Memory
 from lifeloom.services.memory.recall import Cited
 from lifeloom.services.search.index import record

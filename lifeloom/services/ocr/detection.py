@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
-from lifeloom.services.ocr.networks import Floats, Model, Pixels
+from lifeloom.services.ocr.onnx_models import Floats, Model, Pixels
 
 # The shorter side as the detector sees it: a phone's, and a desktop's or a photographed page's.
 _PHONE_SIDE = 640

@@ -11,7 +11,7 @@ from rapidocr.utils.process_img import get_rotate_crop_image
 
 from lifeloom.services.ocr.detection import find_lines
 from lifeloom.services.ocr.lines import Line
-from lifeloom.services.ocr.networks import Floats, Model, Pixels, models
+from lifeloom.services.ocr.onnx_models import Floats, Model, Pixels, models
 from lifeloom.services.pictures.cuts import cut_rows
 
 _THREADS = min(4, os.cpu_count() or 1)
