@@ -27,6 +27,7 @@ _STORED = ["$n mail(s) could not be read, and the rest are in. Number $first: $r
 def texts_of(paths: list[Path]) -> Catalog:
     """What is given to `translate`, `marked`, `plural`, `_` or an error that `paths` define."""
     keywords: dict[str, Any] = {"translate": (2,), "marked": (1,), "plural": (1, 2), "_": (1,)}
+    keywords["localise"] = (2,)
     for path in paths:
         keywords |= dict.fromkeys(re.findall(r"(?m)^class (\w+Error)\(", path.read_text()), (1,))
     texts = Catalog()

@@ -17,7 +17,15 @@ from lifeloom.features.web.search import SearchKeys
 from lifeloom.services.gateway import approvals, audit, execution
 from lifeloom.services.gateway.gateway import Call, Gateway
 from lifeloom.services.gateway.models import Approval
-from lifeloom.services.gateway.tool import EVERY_DOOR, Arguments, Level, Origin, Result, Tool
+from lifeloom.services.gateway.tool import (
+    EVERY_DOOR,
+    Arguments,
+    Level,
+    Origin,
+    Result,
+    Tool,
+    ToolList,
+)
 from lifeloom.services.gateway.toolbox import own_tools
 from lifeloom.services.remote.smtp import Mailer, send_mail
 from tests.agent.conftest import MAIL
@@ -227,3 +235,18 @@ def test_mail_goes_over_verified_tls_with_a_login(tmp_path, monkeypatch, scheme)
 
 def test_the_checkpoint_library_still_has_the_schema_that_our_migration_made():
     assert len(MIGRATIONS) == 10
+
+
+def test_a_function_becomes_a_tool():
+    tools = ToolList()
+
+    @tools.outside()
+    def greet(tx, name: str, times: int = 1, *, origin: Origin):
+        """Greet
+        someone."""
+        return Result(f"{name * times} {origin.door}")
+
+    [tool] = tools
+    assert (tool.name, tool.description, tool.doors) == ("greet", "Greet someone.", {"chat"})
+    assert tool.schema["function"]["parameters"]["required"] == ["name"]
+    assert tool.run(None, tool.parse({"name": " a ", "times": 2}), Origin("mcp")).text == "aa mcp"

@@ -11,7 +11,7 @@ from lifeloom.core import clock
 from lifeloom.core.accounts.models import User
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.errors import ConflictError, ForbiddenError, InvalidError, NotFoundError
-from lifeloom.core.language import Language
+from lifeloom.core.language import Language, translate
 from lifeloom.core.network import Reach
 from lifeloom.core.paging import Page, Paging, offset_of
 
@@ -173,3 +173,8 @@ def _name_digest(system: Tx, name: str) -> bytes:
 
 def reach_of(tx: Tx) -> Reach:
     return Reach(is_owner(tx), tx.app.settings.guest_networks)
+
+
+def localise(tx: Tx, template: str, /, **values: object) -> str:
+    """Translate into the user's language."""
+    return translate(language_for(tx), template, **values)

@@ -5,10 +5,9 @@ from itertools import islice
 
 from lifeloom.core import clock, once, outbox
 from lifeloom.core.accounts import preferences
-from lifeloom.core.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for, localise
 from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job
-from lifeloom.core.language import translate
 from lifeloom.core.outbox import Task
 from lifeloom.features.calendar import wording
 from lifeloom.features.calendar.models import AgendaOptions
@@ -57,11 +56,8 @@ def _tell(tx: Tx, found: Occurrence) -> None:
     if preferences.load(tx, PushOptions).mode(RULE) == "off":
         return
     language = language_for(tx)
-    title = translate(
-        language,
-        "At $time: $title",
-        time=f"{found.start:%H:%M}",
-        title=wording.title_of(language, found),
+    title = localise(
+        tx, "At $time: $title", time=f"{found.start:%H:%M}", title=wording.title_of(language, found)
     )
     summary = " · ".join(
         filter(None, [wording.span(found.start, found.end, False), found.location])

@@ -2,59 +2,52 @@
 
 import re
 from datetime import date, timedelta
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import Field
 
-from lifeloom.core.accounts.users import language_for, today, zone_of
+from lifeloom.core.accounts.users import localise, today, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.language import translate
 from lifeloom.core.paging import Paging
 from lifeloom.features.calendar import caldav, occurrences, own_calendar, wording
 from lifeloom.services.events.models import Event
-from lifeloom.services.gateway.tool import (
-    ASKED_DOORS,
-    EVERY_DOOR,
-    Arguments,
-    Level,
-    Origin,
-    Result,
-    Source,
-    Tool,
-)
+from lifeloom.services.gateway.tool import ASKED_DOORS, Arguments, Result, Source, ToolList
 from lifeloom.services.llm.prompts import fence
 
 SHOWN = Paging(limit=80)
 USUAL_DAYS = timedelta(days=14)
+_AGENDA_CUE = re.compile(
+    r"\b(what|which|show|list|any|when|have|check)\b.{0,30}"
+    r"\b(my (calendar|agenda|schedule)|meetings|appointments|next (meeting|appointment))\b"
+    r"|\bam I (free|busy)\b|\bwhat('s| is| do I have) on (today|tomorrow|(this|next) week)"
+    r"|(什么|哪些|看看|查看|列出).{0,6}(日程|日历|会议|安排)|(日程|安排).{0,4}(什么|哪些|怎么样)"
+    r"|我.{0,8}(有空吗|有会吗|有什么会)",
+    re.I,
+)
 
+FirstDay = Annotated[own_calendar.When | None, Field(description="first day; default: today")]
+LastDay = Annotated[own_calendar.When | None, Field(description="last day; default: two weeks on")]
 
-class Range(Arguments):
-    start: own_calendar.When | None = Field(default=None, description="first day; default: today")
-    end: own_calendar.When | None = Field(
-        default=None, description="last day; default: two weeks on"
-    )
+TOOLS = ToolList()
 
 
 class NewAppointment(own_calendar.NewAppointment, Arguments):
     pass
 
 
-class OneAppointment(Arguments):
-    id: UUID = Field(description="from list_appointments")
-
-
 class NewInCalendar(NewAppointment):
     calendar: str = Field(default="", max_length=1000, description="its name, if there are several")
 
 
-def _list(tx: Tx, given: Range, origin: Origin) -> Result:
-    first = given.start or today(tx)
-    last = given.end or first + USUAL_DAYS
+@TOOLS.read("standard", cue=_AGENDA_CUE)
+def list_appointments(tx: Tx, start: FirstDay = None, end: LastDay = None) -> Result:
+    """List the appointments in all of the user's calendars."""
+    first = start or today(tx)
+    last = end or first + USUAL_DAYS
     days = date.fromordinal(first.toordinal()), date.fromordinal(last.toordinal() + 1)
-    start, end = occurrences.days(tx, *days)
-    page = occurrences.page(tx, start, end, SHOWN)
-    sources, lines = dict[UUID, Source](), [f"From {start:%a %Y-%m-%d} to {last:%a %Y-%m-%d}:"]
+    page = occurrences.page(tx, *occurrences.days(tx, *days), SHOWN)
+    sources, lines = dict[UUID, Source](), [f"From {first:%a %Y-%m-%d} to {last:%a %Y-%m-%d}:"]
     for found in page.items:
         when = f"{found.start:%a} {wording.span(found.start, found.end, found.all_day)}"
         what = " · ".join(filter(None, [wording.title_of("en", found), found.location]))
@@ -68,23 +61,8 @@ def _list(tx: Tx, given: Range, origin: Origin) -> Result:
 
 
 def _described(tx: Tx, new: own_calendar.NewAppointment) -> str:
-    repeat = translate(language_for(tx), wording.REPEATS[new.repeat]) if new.repeat else ""
+    repeat = localise(tx, wording.REPEATS[new.repeat]) if new.repeat else ""
     return ", ".join(filter(None, [new.title, new.span(zone_of(tx)), repeat, new.location]))
-
-
-def _add(tx: Tx, new: NewAppointment, origin: Origin) -> Result:
-    start, end, all_day = new.times(zone_of(tx))
-    clashes = (
-        []
-        if all_day
-        else [o for o in occurrences.page(tx, start, end, SHOWN).items if not o.all_day]
-    )
-    event_id = own_calendar.add(tx, new)
-    text = f"Added for {start:%a} {new.span(zone_of(tx))}, with id {event_id}."
-    if clashes:
-        text += f" It overlaps:\n{fence('; '.join(each.title for each in clashes[:5]))}"
-    summary = translate(language_for(tx), "Added the appointment: $what", what=_described(tx, new))
-    return Result(text, summary=summary, undo={"id": str(event_id)})
 
 
 def _undo_add(tx: Tx, undo: dict[str, Any]) -> None:
@@ -92,20 +70,33 @@ def _undo_add(tx: Tx, undo: dict[str, Any]) -> None:
         own_calendar.delete(tx, UUID(undo["id"]))
 
 
-def _delete(tx: Tx, given: OneAppointment, origin: Origin) -> Result:
-    form = own_calendar.delete(tx, given.id)
+@TOOLS.write("standard", undo=_undo_add)
+def create_appointment(tx: Tx, new: NewAppointment) -> Result:
+    """Add an appointment to Lifeloom's own calendar."""
+    start, end, all_day = new.times(zone_of(tx))
+    meanwhile = [] if all_day else occurrences.page(tx, start, end, SHOWN).items
+    event_id = own_calendar.add(tx, new)
+    text = f"Added for {start:%a} {new.span(zone_of(tx))}, with id {event_id}."
+    if clashes := [each for each in meanwhile if not each.all_day]:
+        text += f" It overlaps:\n{fence('; '.join(each.title for each in clashes[:5]))}"
+    summary = localise(tx, "Added the appointment: $what", what=_described(tx, new))
+    return Result(text, summary=summary, undo={"id": str(event_id)})
+
+
+@TOOLS.write(undo=own_calendar.restore)
+def delete_appointment(
+    tx: Tx, id: Annotated[UUID, Field(description="from list_appointments")]
+) -> Result:
+    """Delete an appointment, with its repeats, from Lifeloom's own calendar."""
+    form = own_calendar.delete(tx, id)
     what = _described(tx, own_calendar.NewAppointment.model_validate(form))
-    summary = translate(language_for(tx), "Deleted the appointment: $what", what=what)
+    summary = localise(tx, "Deleted the appointment: $what", what=what)
     return Result("Deleted.", summary=summary, undo=form)
 
 
-def _undo_delete(tx: Tx, undo: dict[str, Any]) -> None:
-    own_calendar.restore(tx, undo)
-
-
 def _preview(tx: Tx, new: NewInCalendar) -> str:
-    return translate(
-        language_for(tx),
+    return localise(
+        tx,
         "Add an appointment to $calendar\n$what\n\n$description",
         calendar=caldav.target_named(tx, new.calendar).label,
         what=_described(tx, new),
@@ -113,56 +104,11 @@ def _preview(tx: Tx, new: NewInCalendar) -> str:
     ).strip()
 
 
-def _write(tx: Tx, new: NewInCalendar, origin: Origin) -> Result:
+@TOOLS.outside(
+    doors=ASKED_DOORS, is_available=lambda tx: bool(caldav.targets(tx)), preview=_preview
+)
+def create_caldav_appointment(tx: Tx, new: NewInCalendar) -> Result:
+    """Add an appointment to a connected calendar instead. The user approves it first."""
     target = caldav.target_named(tx, new.calendar)
     caldav.add(tx, target, new)
-    return Result(translate(language_for(tx), "Added to $calendar.", calendar=target.label))
-
-
-TOOLS: list[Tool[Any]] = [
-    Tool(
-        "list_appointments",
-        "List the appointments in all of the user's calendars.",
-        Range,
-        _list,
-        Level.READ,
-        "standard",
-        EVERY_DOOR,
-        cue=re.compile(
-            r"\b(what|which|show|list|any|when|have|check)\b.{0,30}"
-            r"\b(my (calendar|agenda|schedule)|meetings|appointments|next (meeting|appointment))\b"
-            r"|\bam I (free|busy)\b|\bwhat('s| is| do I have) on (today|tomorrow|(this|next) week)"
-            r"|(什么|哪些|看看|查看|列出).{0,6}(日程|日历|会议|安排)|(日程|安排).{0,4}(什么|哪些|怎么样)"
-            r"|我.{0,8}(有空吗|有会吗|有什么会)",
-            re.I,
-        ),
-    ),
-    Tool(
-        "create_appointment",
-        "Add an appointment to Lifeloom's own calendar.",
-        NewAppointment,
-        _add,
-        Level.WRITE,
-        "standard",
-        ASKED_DOORS,
-        undo=_undo_add,
-    ),
-    Tool(
-        "delete_appointment",
-        "Delete an appointment, with its repeats, from Lifeloom's own calendar.",
-        OneAppointment,
-        _delete,
-        Level.WRITE,
-        doors=ASKED_DOORS,
-        undo=_undo_delete,
-    ),
-    Tool(
-        "create_caldav_appointment",
-        "Add an appointment to a connected calendar instead. The user approves it first.",
-        NewInCalendar,
-        _write,
-        doors=ASKED_DOORS,
-        is_available=lambda tx: bool(caldav.targets(tx)),
-        preview=_preview,
-    ),
-]
+    return Result(localise(tx, "Added to $calendar.", calendar=target.label))

@@ -1,32 +1,31 @@
 """Tools for health data, the health log and Garmin."""
 
 from datetime import date, timedelta
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import Field
 
-from lifeloom.core.accounts import users
-from lifeloom.core.accounts.users import zone_of
+from lifeloom.core.accounts.users import language_for, localise, today, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.clock import Day
+from lifeloom.core.clock import Day, Moment
 from lifeloom.core.language import counted
 from lifeloom.core.paging import Paging
-from lifeloom.features.health import baselines, comparisons, log_tools, logs, queries, workouts
-from lifeloom.features.health import questions as asked
+from lifeloom.features.health import (
+    baselines,
+    comparisons,
+    logs,
+    queries,
+    questions,
+    reviews,
+    workouts,
+)
 from lifeloom.features.health.describing import figures, workout_line
 from lifeloom.features.health.garmin import connector
 from lifeloom.features.health.metrics import MAIN, Metric, duration, metric_named, shown
-from lifeloom.features.health.models import Log, Workout
-from lifeloom.services.gateway.tool import (
-    EVERY_DOOR,
-    Arguments,
-    Level,
-    Origin,
-    Result,
-    Source,
-    Tool,
-)
+from lifeloom.features.health.models import Log, LogKind, Workout
+from lifeloom.services.events.models import Upload
+from lifeloom.services.gateway.tool import CHAT_ONLY, Arguments, Origin, Result, Source, ToolList
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.sources import managing, syncing
 
@@ -36,18 +35,28 @@ _GAPS = "What is not listed was not measured; it is not zero."
 
 type _Lines = list[tuple[str, UUID | None]]
 
+Bound = Day | None
+MetricName = Annotated[str, Field(max_length=60, description=", ".join(m.name for m in MAIN))]
+OneDay = Annotated[Day | None, Field(description="A night counts for the day it ends on")]
 
-class OneDay(Arguments):
-    day: Day | None = Field(default=None, description="A night counts for the day it ends on")
-
-
-class Span(Arguments):
-    start: Day | None = None
-    end: Day | None = None
+TOOLS = ToolList()
 
 
-class History(Span):
-    metric: str = Field(default="", max_length=60, description=", ".join(m.name for m in MAIN))
+class Details(Arguments):
+    text: logs.Words = ""
+    amount: logs.Amount | None = Field(default=None, description="kcal, drinks, dose or mood 1-5")
+    unit: logs.Unit = ""
+    occurred_at: Moment | None = Field(default=None, description="local ISO 8601; default now")
+    ended_at: Moment | None = Field(default=None, description="ends a fast")
+
+
+class NewEntry(Details):
+    kind: LogKind
+
+
+class Correction(Details):
+    id: UUID
+    delete: bool = False
 
 
 def _result(lines: _Lines, nothing: str, after: str = "") -> Result:
@@ -58,11 +67,11 @@ def _result(lines: _Lines, nothing: str, after: str = "") -> Result:
     return Result(f"{fence('\n'.join(marked))}\n{after}".strip(), list(sources.values()))
 
 
-def _span(tx: Tx, given: Span, origin: Origin, days: int) -> tuple[date, date]:
-    start, end, today = given.start, given.end, users.today(tx)
-    if not (start or end) and (named := asked.span_asked(tx, origin)):
-        start, end = named[0], max(min(named[1], today), named[0])
-    end = end or today
+def _span(tx: Tx, start: Bound, end: Bound, origin: Origin, days: int) -> tuple[date, date]:
+    now = today(tx)
+    if not (start or end) and (named := questions.span_asked(tx, origin)):
+        start, end = named[0], max(min(named[1], now), named[0])
+    end = end or now
     queries.check_span(start, end)
     return max(start or end - timedelta(days - 1), end - MAX_SPAN), end
 
@@ -77,13 +86,21 @@ def _log_line(tx: Tx, log: Log) -> tuple[str, UUID | None]:
     return f"{when} {logs.line('en', log)} (id {log.id})", log.event_id
 
 
-def _day(tx: Tx, arguments: OneDay, origin: Origin) -> Result:
-    start, end = _span(tx, Span(start=arguments.day, end=arguments.day), origin, days=1)
-    start, lines = max(start, end - timedelta(days=2)), list[tuple[str, UUID | None]]()
+def _has_data(tx: Tx) -> bool:
+    """Until there is any, the tools cost no tokens."""
+    return queries.has_data(tx) or logs.has_any(tx)
+
+
+@TOOLS.read(is_available=_has_data, cue=questions.DAY_CUE)
+def health_day(tx: Tx, day: OneDay = None, *, origin: Origin) -> Result:
+    """One day's health in detail."""
+    start, end = _span(tx, day, day, origin, days=1)
+    start = max(start, end - timedelta(days=2))
+    lines: _Lines = []
     days = queries.days(tx, [start + timedelta(n) for n in range((end - start).days + 1)])
-    for day, values in sorted(days.items()):
+    for on, values in sorted(days.items()):
         listed = "; ".join(figures("en", {name: each.value for name, each in values.items()}))
-        lines.append((f"{day:%a %Y-%m-%d}: {listed}", next(iter(values.values())).event_id))
+        lines.append((f"{on:%a %Y-%m-%d}: {listed}", next(iter(values.values())).event_id))
     lines += [(baselines.worded("en", d), d.event_id) for d in baselines.departures(tx, start, end)]
     lines += [_workout_line(tx, each) for each in workouts.between(tx, start, end)]
     lines += [_log_line(tx, each) for each in logs.between(tx, start, end)]
@@ -123,14 +140,16 @@ def _metric_lines(tx: Tx, metric: Metric, start: date, end: date, in_full: bool)
     return lines
 
 
-def _history(tx: Tx, arguments: History, origin: Origin) -> Result:
-    start, end = _span(tx, arguments, origin, days=30)
-    named = (
-        [metric_named(arguments.metric)] if arguments.metric else asked.metrics_asked(tx, origin)
-    )
+@TOOLS.read(is_available=_has_data, cue=questions.HISTORY_CUE)
+def health_history(
+    tx: Tx, start: Bound = None, end: Bound = None, metric: MetricName = "", *, origin: Origin
+) -> Result:
+    """A health metric's history, trend, usual range and links to alcohol or meetings."""
+    start, end = _span(tx, start, end, origin, days=30)
+    named = [metric_named(metric)] if metric else questions.metrics_asked(tx, origin)
     metrics = named or MAIN
     lines = [each for m in metrics for each in _metric_lines(tx, m, start, end, len(metrics) < 3)]
-    names = {metric.name for metric in metrics}
+    names = {each.name for each in metrics}
     unusual = baselines.departures(tx, max(start, end - timedelta(days=30)), end)
     lines += [
         (baselines.worded("en", d), d.event_id) for d in unusual if d.baseline.metric in names
@@ -142,8 +161,10 @@ def _history(tx: Tx, arguments: History, origin: Origin) -> Result:
     return _result(lines, nothing, f"{_GAPS} A comparison shows no cause.")
 
 
-def _activities(tx: Tx, arguments: Span, origin: Origin) -> Result:
-    start, end = _span(tx, arguments, origin, days=30)
+@TOOLS.read(is_available=_has_data, cue=questions.ACTIVITIES_CUE)
+def list_workouts(tx: Tx, start: Bound = None, end: Bound = None, *, origin: Origin) -> Result:
+    """List workouts."""
+    start, end = _span(tx, start, end, origin, days=30)
     found = workouts.between(tx, start, end)
     period = f"{start} to {end}"
     lines: _Lines = [
@@ -154,15 +175,78 @@ def _activities(tx: Tx, arguments: Span, origin: Origin) -> Result:
     return _result(lines, f"There are no workouts from {period}.")
 
 
-def _logs(tx: Tx, arguments: Span, origin: Origin) -> Result:
-    start, end = _span(tx, arguments, origin, days=7)
+@TOOLS.read(is_available=_has_data, cue=questions.LOGS_CUE)
+def list_health_log(tx: Tx, start: Bound = None, end: Bound = None, *, origin: Origin) -> Result:
+    """List logged meals, drinks and more."""
+    start, end = _span(tx, start, end, origin, days=7)
     page = logs.list_logs(tx, Paging(limit=MAX_LINES), start, end)
     more = "There are earlier entries too." if page.next_cursor else ""
     lines = [_log_line(tx, each) for each in page.items]
     return _result(lines, f"Nothing was logged from {start} to {end}.", more)
 
 
-def _sync(tx: Tx, arguments: Arguments, origin: Origin) -> Result:
+def _photo(tx: Tx, origin: Origin) -> UUID | None:
+    message = questions.message_of(tx, origin)
+    uploads = (tx.get(Upload, each) for each in (message.upload_ids if message else []))
+    return next(
+        (each.id for each in uploads if each and each.media_type.startswith("image/")), None
+    )
+
+
+def _undo(tx: Tx, undo: dict[str, Any]) -> None:
+    log = tx.get(Log, UUID(undo["id"]))
+    if "entry" not in undo:
+        if log:
+            logs.remove(tx, log.id)
+        return
+    entry = logs.Entry.model_validate(undo["entry"])
+    if entry.upload_id and not tx.get(Upload, entry.upload_id):
+        entry.upload_id = None
+    if undo["was_deleted"]:
+        logs.save(tx, Log(id=UUID(undo["id"]), user_id=tx.user_id, **entry.model_dump()))
+    elif log:
+        logs.change(tx, log.id, entry.model_dump())
+
+
+@TOOLS.write(undo=_undo)
+def log_health(tx: Tx, arguments: NewEntry, origin: Origin) -> Result:
+    """Log a meal, alcohol, supplement, feeling or fast that the user reports."""
+    if origin.message_id:
+        reviews.mark_as_logged(tx, origin.message_id)
+    if arguments.kind == "fasting" and arguments.ended_at and (fast := logs.open_fast(tx)):
+        return change_health_log(tx, Correction(id=fast.id, ended_at=arguments.ended_at), origin)
+    photo = _photo(tx, origin) if arguments.kind == "meal" else None
+    log = logs.add(tx, logs.Entry(**arguments.model_dump(), upload_id=photo))
+    summary = localise(tx, "Logged: $entry", entry=logs.line(language_for(tx), log))
+    return Result(f"Logged, with id {log.id}.", summary=summary, undo={"id": str(log.id)})
+
+
+@TOOLS.write(is_available=logs.has_any, undo=_undo)
+def change_health_log(tx: Tx, arguments: Correction, origin: Origin) -> Result:
+    """Correct or delete an entry of the health log."""
+    # Some models send every field, so an empty one changes nothing.
+    if origin.message_id:
+        reviews.mark_as_logged(tx, origin.message_id)
+    language, log = language_for(tx), tx.need(Log, arguments.id)
+    before = {"id": str(log.id), "entry": logs.Entry.model_validate(log).model_dump(mode="json")}
+    if arguments.delete:
+        entry = logs.line(language, logs.remove(tx, log.id))
+        summary = localise(tx, "Removed from the log: $entry", entry=entry)
+    else:
+        changes = arguments.model_dump(exclude={"id", "delete"}, exclude_defaults=True)
+        entry = logs.line(language, logs.change(tx, log.id, changes))
+        summary = localise(tx, "Changed in the log: $entry", entry=entry)
+    return Result("Done.", summary=summary, undo=before | {"was_deleted": arguments.delete})
+
+
+# It only fetches what the schedule would, and so counts as a read.
+@TOOLS.read(
+    doors=CHAT_ONLY,
+    is_available=lambda tx: bool(managing.sources_of(tx, connector.KIND)),
+    cue=questions.SYNC_CUE,
+)
+def sync_garmin(tx: Tx) -> Result:
+    """Fetch the latest from Garmin."""
     lines = []
     sources = managing.sources_of(tx, connector.KIND)
     for source, view in zip(sources, managing.views(tx, sources), strict=True):
@@ -176,39 +260,3 @@ def _sync(tx: Tx, arguments: Arguments, origin: Origin) -> Result:
                 f"A sync has started. The last that worked: {view.succeeded_at or 'none'}."
             )
     return Result("\n".join(lines))
-
-
-def _has_data(tx: Tx) -> bool:
-    """Until there is any, the tools cost no tokens."""
-    return queries.has_data(tx) or logs.has_any(tx)
-
-
-def _reading(name: str, description: str, arguments: Any, run: Any, cue: Any) -> Tool[Any]:
-    return Tool(
-        name, description, arguments, run, Level.READ, "full", EVERY_DOOR, _has_data, cue=cue
-    )
-
-
-TOOLS: list[Tool[Any]] = [
-    _reading("health_day", "One day's health in detail.", OneDay, _day, asked.DAY_CUE),
-    _reading(
-        "health_history",
-        "A health metric's history, trend, usual range and links to alcohol or meetings.",
-        History,
-        _history,
-        asked.HISTORY_CUE,
-    ),
-    _reading("list_workouts", "List workouts.", Span, _activities, asked.ACTIVITIES_CUE),
-    _reading("list_health_log", "List logged meals, drinks and more.", Span, _logs, asked.LOGS_CUE),
-    *log_tools.TOOLS,
-    # It only fetches what the schedule would, and so counts as a read.
-    Tool(
-        "sync_garmin",
-        "Fetch the latest from Garmin.",
-        Arguments,
-        _sync,
-        Level.READ,
-        is_available=lambda tx: bool(managing.sources_of(tx, connector.KIND)),
-        cue=asked.SYNC_CUE,
-    ),
-]

@@ -8,9 +8,8 @@ from functools import cache
 from sqlmodel import col, select
 
 from lifeloom.core import clock, once
-from lifeloom.core.accounts.users import day_of, language_for
+from lifeloom.core.accounts.users import day_of, localise
 from lifeloom.core.app import Tx
-from lifeloom.core.language import translate
 from lifeloom.features.ledger import categories
 from lifeloom.features.ledger.entries import described, view_entry
 from lifeloom.features.ledger.merchants import words_of
@@ -89,7 +88,7 @@ def _close(tx: Tx, todo: Todo, entry: Entry) -> bool:
     todos.set_done(tx, todo.id, True)
     if not todo.repeat:
         todo.closed_by = next(iter(payment.event_ids), None)
-    title = translate(language_for(tx), "Marked as done: $title", title=todo.title)
+    title = localise(tx, "Marked as done: $title", title=todo.title)
     draft = notes.Draft("note", title, described(tx, payment), "", payment.event_ids)
     notes.add_note(tx, draft, todo_id=todo.id)
     return True

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 from sqlmodel import col, select
 
 from lifeloom.core import once, outbox
-from lifeloom.core.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for, localise
 from lifeloom.core.app import Tx
-from lifeloom.core.language import marked, translate
+from lifeloom.core.language import marked
 from lifeloom.features.ledger import reports
 from lifeloom.features.ledger.booking import WATCH_KIND
 from lifeloom.features.ledger.categories import NAMES, Category
@@ -88,25 +88,25 @@ def list_budgets(tx: Tx, month: str | None = None) -> list[BudgetView]:
 
 
 def name_of(tx: Tx, budget: BudgetView) -> str:
-    return translate(language_for(tx), NAMES.get(budget.category or "", EVERYTHING))
+    return localise(tx, NAMES.get(budget.category or "", EVERYTHING))
 
 
 def progress(tx: Tx, budget: BudgetView) -> str:
     language = language_for(tx)
     spent, amount = (written(n, budget.currency, language) for n in (budget.spent, budget.amount))
-    return translate(language, "$spent of $amount spent this month", spent=spent, amount=amount)
+    return localise(tx, "$spent of $amount spent this month", spent=spent, amount=amount)
 
 
 def alert(tx: Tx) -> None:
     """Once a month at 90%, and once when exceeded. A leap past both gives only the second."""
-    language, month = language_for(tx), reports.first_day(tx)
+    month = reports.first_day(tx)
     for budget in filter(lambda each: each.is_near, list_budgets(tx)):
         name, key = name_of(tx, budget), f"budget {budget.id} {month}"
         is_first = once.first_time(tx, f"{key} near")
         if budget.spent > budget.amount and once.first_time(tx, f"{key} over"):
-            title = translate(language, "Over budget: $name", name=name)
+            title = localise(tx, "Over budget: $name", name=name)
         elif is_first:
-            title = translate(language, "Budget nearly used: $name", name=name)
+            title = localise(tx, "Budget nearly used: $name", name=name)
         else:
             continue
         note = notes.add_note(tx, notes.Draft("insight", title, progress(tx, budget), ""))

@@ -3,9 +3,9 @@
 from datetime import timedelta
 
 from lifeloom.core.accounts import users
-from lifeloom.core.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for, localise
 from lifeloom.core.app import Tx
-from lifeloom.core.language import plural, translate
+from lifeloom.core.language import plural
 from lifeloom.features.ledger import budgets, recurring, reports
 from lifeloom.features.ledger.entries import Filter
 from lifeloom.features.ledger.money import written
@@ -24,25 +24,20 @@ def digest_lines(tx: Tx) -> list[Line]:
             written(n, day.currency, language) for n in (day.spent, so_far, day.income)
         )
         if day.spent > 0:
-            text = translate(
-                language,
-                "Spent $spent yesterday, and $total in its month",
-                spent=spent,
-                total=total,
+            text = localise(
+                tx, "Spent $spent yesterday, and $total in its month", spent=spent, total=total
             )
             lines.append(Line(text, "/ledger"))
         if day.income:
-            lines.append(
-                Line(translate(language, "Received $income yesterday", income=income), "/ledger")
-            )
+            lines.append(Line(localise(tx, "Received $income yesterday", income=income), "/ledger"))
     for budget in budgets.list_budgets(tx) if lines else ():
         if budget.is_near:
             text = f"{budgets.name_of(tx, budget)}: {budgets.progress(tx, budget)}"
             lines.append(Line(text, "/ledger/budgets"))
     for charge in recurring.list_recurring(tx):
         if today <= charge.next_on <= today + LOOKS_AHEAD:
-            text = translate(
-                language,
+            text = localise(
+                tx,
                 "$merchant should charge $amount on $day",
                 merchant=short(charge.merchant),
                 amount=written(charge.amount, charge.currency, language),
@@ -50,8 +45,8 @@ def digest_lines(tx: Tx) -> list[Line]:
             )
             lines.append(Line(text, "/ledger/recurring"))
     if waiting := count_waiting(tx):
-        text = translate(
-            language,
+        text = localise(
+            tx,
             plural(
                 "$n statement needs an answer from you", "$n statements need an answer from you"
             ),

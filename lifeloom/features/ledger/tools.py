@@ -6,29 +6,22 @@ from uuid import UUID
 
 from pydantic import Field
 
-from lifeloom.core.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for, localise
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day, Moment
-from lifeloom.core.language import counted, translate
+from lifeloom.core.language import counted
 from lifeloom.core.paging import Paging
 from lifeloom.features.ledger import budgets, corrections, entries, recurring, reports
 from lifeloom.features.ledger.categories import Category
 from lifeloom.features.ledger.models import TOPIC, Budget
 from lifeloom.features.ledger.money import Amount, Currency, written
 from lifeloom.features.ledger.sighting import Kind
-from lifeloom.services.gateway.tool import (
-    ASKED_DOORS,
-    EVERY_DOOR,
-    Arguments,
-    Level,
-    Origin,
-    Result,
-    Source,
-    Tool,
-)
+from lifeloom.services.gateway.tool import Arguments, Result, Source, ToolList
 from lifeloom.services.llm.prompts import fence
 
 MAX_LINES = 40
+
+TOOLS = ToolList()
 
 
 class Which(Arguments):
@@ -65,7 +58,13 @@ def _figures(each: reports.Sum) -> str:
     return f"spent {each.spent}{refunds}, income {each.income} {each.currency}, {entries}"
 
 
-def _sum(tx: Tx, arguments: Spending, origin: Origin) -> Result:
+def _has_books(tx: Tx) -> bool:
+    return bool(tx.sql("SELECT EXISTS (SELECT FROM ledger_entries)").scalar())
+
+
+@TOOLS.read("standard", is_available=_has_books)
+def sum_spending(tx: Tx, arguments: Spending) -> Result:
+    """Exact totals of spending and income from the ledger. Never add amounts yourself."""
     wanted = arguments.as_filter()
     period = f"From {wanted.start or 'the first entry'} to {wanted.end or 'the last'}"
     if not (totals := reports.sums(tx, wanted)):
@@ -82,7 +81,9 @@ def _sum(tx: Tx, arguments: Spending, origin: Origin) -> Result:
     )
 
 
-def _list(tx: Tx, arguments: Which, origin: Origin) -> Result:
+@TOOLS.read("standard", is_available=_has_books)
+def list_payments(tx: Tx, arguments: Which) -> Result:
+    """List the ledger's entries, newest first."""
     page = entries.list_entries(tx, arguments.as_filter(), Paging(limit=MAX_LINES))
     lines, sources = [], []
     for entry in page.items:
@@ -94,7 +95,9 @@ def _list(tx: Tx, arguments: Which, origin: Origin) -> Result:
     return Result(fence("\n".join(lines)) + more if lines else "No such entries.", sources)
 
 
-def _commitments(tx: Tx, arguments: Arguments, origin: Origin) -> Result:
+@TOOLS.read(is_available=_has_books)
+def list_budgets(tx: Tx) -> Result:
+    """Budgets with what is left, and subscriptions and other recurring charges."""
     lines = [
         f"Budget for {b.category or 'everything'}: {b.spent} of {b.amount} {b.currency} spent "
         f"this month, {b.amount - b.spent} left"
@@ -107,32 +110,17 @@ def _commitments(tx: Tx, arguments: Arguments, origin: Origin) -> Result:
     return Result(fence("\n".join(lines)) if lines else "No budgets and no recurring charges.")
 
 
-def _add(tx: Tx, arguments: Payment, origin: Origin) -> Result:
-    new = corrections.NewEntry.model_validate(arguments.model_dump())
-    entry = entries.view_entry(tx, corrections.add_entry(tx, new))
-    summary = translate(language_for(tx), "Booked: $entry", entry=entries.described(tx, entry))
-    return Result("Booked.", summary=summary, undo={"id": str(entry.sources[-1].id)})
-
-
 def _undo_add(tx: Tx, undo: dict[str, Any]) -> None:
     corrections.withdraw_evidence(tx, UUID(undo["id"]))
 
 
-def _budget(tx: Tx, arguments: NewBudget, origin: Origin) -> Result:
-    old = budgets.find_budget(
-        tx, arguments.category, arguments.currency or budgets.usual_currency(tx)
-    )
-    before, language = str(old.amount) if old else None, language_for(tx)
-    budget = budgets.set_budget(tx, arguments)
-    amount = written(budget.amount, budget.currency, language)
-    summary = translate(
-        language,
-        "Set the monthly budget for $name to $amount",
-        name=budgets.name_of(tx, budget),
-        amount=amount,
-    )
-    text = f"Set. {budget.spent} {budget.currency} is spent so far."
-    return Result(text, summary=summary, undo={"id": str(budget.id), "amount": before})
+@TOOLS.write(undo=_undo_add)
+def add_payment(tx: Tx, arguments: Payment) -> Result:
+    """Book a payment that the user tells you of, such as one in cash."""
+    new = corrections.NewEntry.model_validate(arguments.model_dump())
+    entry = entries.view_entry(tx, corrections.add_entry(tx, new))
+    summary = localise(tx, "Booked: $entry", entry=entries.described(tx, entry))
+    return Result("Booked.", summary=summary, undo={"id": str(entry.sources[-1].id)})
 
 
 def _undo_budget(tx: Tx, undo: dict[str, Any]) -> None:
@@ -143,56 +131,20 @@ def _undo_budget(tx: Tx, undo: dict[str, Any]) -> None:
         budgets.delete_budget(tx, budget.id)
 
 
-def _has_books(tx: Tx) -> bool:
-    return bool(tx.sql("SELECT EXISTS (SELECT FROM ledger_entries)").scalar())
-
-
-TOOLS: list[Tool[Any]] = [
-    Tool(
-        "sum_spending",
-        "Exact totals of spending and income from the ledger. Never add amounts yourself.",
-        Spending,
-        _sum,
-        Level.READ,
-        "standard",
-        EVERY_DOOR,
-        _has_books,
-    ),
-    Tool(
-        "list_payments",
-        "List the ledger's entries, newest first.",
-        Which,
-        _list,
-        Level.READ,
-        "standard",
-        EVERY_DOOR,
-        _has_books,
-    ),
-    Tool(
-        "list_budgets",
-        "Budgets with what is left, and subscriptions and other recurring charges.",
-        Arguments,
-        _commitments,
-        Level.READ,
-        doors=EVERY_DOOR,
-        is_available=_has_books,
-    ),
-    Tool(
-        "add_payment",
-        "Book a payment that the user tells you of, such as one in cash.",
-        Payment,
-        _add,
-        Level.WRITE,
-        doors=ASKED_DOORS,
-        undo=_undo_add,
-    ),
-    Tool(
-        "set_budget",
-        "Set a monthly budget.",
-        NewBudget,
-        _budget,
-        Level.WRITE,
-        doors=ASKED_DOORS,
-        undo=_undo_budget,
-    ),
-]
+@TOOLS.write(undo=_undo_budget)
+def set_budget(tx: Tx, arguments: NewBudget) -> Result:
+    """Set a monthly budget."""
+    old = budgets.find_budget(
+        tx, arguments.category, arguments.currency or budgets.usual_currency(tx)
+    )
+    before, language = str(old.amount) if old else None, language_for(tx)
+    budget = budgets.set_budget(tx, arguments)
+    amount = written(budget.amount, budget.currency, language)
+    summary = localise(
+        tx,
+        "Set the monthly budget for $name to $amount",
+        name=budgets.name_of(tx, budget),
+        amount=amount,
+    )
+    text = f"Set. {budget.spent} {budget.currency} is spent so far."
+    return Result(text, summary=summary, undo={"id": str(budget.id), "amount": before})

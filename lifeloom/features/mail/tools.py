@@ -1,15 +1,16 @@
 """The tool that sends mail."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
 from lifeloom.core.accounts import preferences
-from lifeloom.core.accounts.users import language_for, reach_of
+from lifeloom.core.accounts.users import localise, reach_of
 from lifeloom.core.app import Tx
-from lifeloom.core.language import translate
-from lifeloom.services.gateway.tool import EVERY_DOOR, Arguments, Origin, Result, Tool
+from lifeloom.services.gateway.tool import EVERY_DOOR, Arguments, Result, ToolList
 from lifeloom.services.remote.smtp import Address, Mailer, send_mail
+
+TOOLS = ToolList()
 
 
 class Mail(Arguments):
@@ -21,8 +22,8 @@ class Mail(Arguments):
 
 
 def _preview(tx: Tx, mail: Mail) -> str:
-    return translate(
-        language_for(tx),
+    return localise(
+        tx,
         "Send an email\nFrom: $sender\nTo: $to\nSubject: $subject\n\n$body",
         sender=preferences.load(tx, Mailer).sender,
         to=", ".join(mail.to),
@@ -31,28 +32,20 @@ def _preview(tx: Tx, mail: Mail) -> str:
     )
 
 
-def _send(tx: Tx, mail: Mail, origin: Origin) -> Result:
+@TOOLS.outside(
+    "standard",
+    doors=EVERY_DOOR,
+    is_available=lambda tx: preferences.load(tx, Mailer).is_set,
+    preview=_preview,
+)
+def send_email(tx: Tx, mail: Mail) -> Result:
+    """Send an email. The user is shown it and approves it first, so do not ask them yourself."""
     refused = send_mail(
         preferences.load(tx, Mailer), mail.to, mail.subject, mail.body, reach_of(tx)
     )
-    language = language_for(tx)
-    text = translate(
-        language, "Sent to $to.", to=", ".join(each for each in mail.to if each not in refused)
+    text = localise(
+        tx, "Sent to $to.", to=", ".join(each for each in mail.to if each not in refused)
     )
     if refused:
-        text += " " + translate(language, "The server refused $to.", to=", ".join(refused))
+        text += " " + localise(tx, "The server refused $to.", to=", ".join(refused))
     return Result(text)
-
-
-TOOLS: list[Tool[Any]] = [
-    Tool(
-        "send_email",
-        "Send an email. The user is shown it and approves it first, so do not ask them yourself.",
-        Mail,
-        _send,
-        tool_set="standard",
-        doors=EVERY_DOOR,
-        is_available=lambda tx: preferences.load(tx, Mailer).is_set,
-        preview=_preview,
-    )
-]

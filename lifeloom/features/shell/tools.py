@@ -7,18 +7,20 @@ import signal
 import subprocess
 import time
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from pydantic import Field
 
-from lifeloom.core.accounts.users import is_owner, language_for
+from lifeloom.core.accounts.users import is_owner, localise
 from lifeloom.core.app import Tx
-from lifeloom.core.language import plural, translate
-from lifeloom.services.gateway.tool import Arguments, Origin, Result, Tool
+from lifeloom.core.language import plural
+from lifeloom.services.gateway.tool import Arguments, Result, ToolList
 
 MAX_SECONDS = 120
 MAX_OUTPUT_BYTES = 16_000
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "USER")  # no keys or tokens
+
+TOOLS = ToolList()
 
 
 class Command(Arguments):
@@ -28,9 +30,21 @@ class Command(Arguments):
     seconds: int = Field(default=30, ge=1, le=MAX_SECONDS, description="the time limit")
 
 
+def _read_until(pipe: IO[bytes], deadline: float) -> bytes:
+    """Drain the pipe, keeping only just over the limit."""
+    output = b""
+    with selectors.DefaultSelector() as selector:
+        selector.register(pipe, selectors.EVENT_READ)
+        while (left := deadline - time.monotonic()) > 0 and selector.select(left):
+            if not (piece := os.read(pipe.fileno(), 65536)):
+                break
+            output += piece[: MAX_OUTPUT_BYTES + 1 - len(output)]
+    return output
+
+
 def _preview(tx: Tx, command: Command) -> str:
-    return translate(
-        language_for(tx),
+    return localise(
+        tx,
         plural(
             "Run on the server, in $folder, for at most $n second\n\n$command",
             "Run on the server, in $folder, for at most $n seconds\n\n$command",
@@ -41,7 +55,11 @@ def _preview(tx: Tx, command: Command) -> str:
     )
 
 
-def _run(tx: Tx, command: Command, origin: Origin) -> Result:
+@TOOLS.outside(
+    "all", is_available=lambda tx: tx.app.settings.run_command and is_owner(tx), preview=_preview
+)
+def run_command(tx: Tx, command: Command) -> Result:
+    """Run a shell command on the user's server. The user approves it first."""
     deadline = time.monotonic() + command.seconds
     with subprocess.Popen(
         ["/bin/sh", "-c", command.command],
@@ -58,38 +76,12 @@ def _run(tx: Tx, command: Command, origin: Origin) -> Result:
         code = process.poll()
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
-    language = language_for(tx)
     lines = [
-        translate(language, "Stopped at the time limit.")
+        localise(tx, "Stopped at the time limit.")
         if code is None
-        else translate(language, "Exit code $code.", code=code),
+        else localise(tx, "Exit code $code.", code=code),
         output[:MAX_OUTPUT_BYTES].decode(errors="replace"),
     ]
     if len(output) > MAX_OUTPUT_BYTES:
-        lines.append(translate(language, "The rest of the output was dropped."))
+        lines.append(localise(tx, "The rest of the output was dropped."))
     return Result("\n".join(lines).strip())
-
-
-def _read_until(pipe: IO[bytes], deadline: float) -> bytes:
-    """Drain the pipe, keeping only just over the limit."""
-    output = b""
-    with selectors.DefaultSelector() as selector:
-        selector.register(pipe, selectors.EVENT_READ)
-        while (left := deadline - time.monotonic()) > 0 and selector.select(left):
-            if not (piece := os.read(pipe.fileno(), 65536)):
-                break
-            output += piece[: MAX_OUTPUT_BYTES + 1 - len(output)]
-    return output
-
-
-TOOLS: list[Tool[Any]] = [
-    Tool(
-        "run_command",
-        "Run a shell command on the user's server. The user approves it first.",
-        Command,
-        _run,
-        tool_set="all",
-        is_available=lambda tx: tx.app.settings.run_command and is_owner(tx),
-        preview=_preview,
-    )
-]

@@ -7,9 +7,9 @@ from uuid import UUID
 
 from sqlmodel import col, select
 
-from lifeloom.core.accounts.users import language_for, zone_of
+from lifeloom.core.accounts.users import localise, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.language import marked, translate
+from lifeloom.core.language import marked
 from lifeloom.features.stories.models import Achievement, Story
 from lifeloom.services.feed import notes
 from lifeloom.services.memory import profiles
@@ -62,7 +62,7 @@ def view(tx: Tx, achievement: Achievement) -> AchievementView:
     badge = BADGES[achievement.badge]
     return AchievementView(
         **achievement.model_dump(exclude={"user_id", "created_at"}),
-        name=translate(language_for(tx), badge.name),
+        name=localise(tx, badge.name),
         icon=badge.icon,
         date=achievement.created_at.astimezone(zone_of(tx)).date(),
     )
@@ -74,24 +74,24 @@ def list_achievements(tx: Tx, profile_id: UUID) -> list[AchievementView]:
 
 def award(tx: Tx, story: Story, code: str, description: str) -> None:
     """The feed is about real life, so it gets none of the plot."""
-    badge, language = BADGES[code], language_for(tx)
+    badge = BADGES[code]
     tx.add(
         Achievement(
             user_id=tx.user_id,
             profile_id=story.profile_id,
             story_id=story.id,
             badge=code,
-            description=description or translate(language, badge.description),
+            description=description or localise(tx, badge.description),
         )
     )
-    title = translate(
-        language,
+    title = localise(
+        tx,
         "$icon A new badge for $name: $badge",
         icon=badge.icon,
         name=tx.need(Profile, story.profile_id).name,
-        badge=translate(language, badge.name),
+        badge=localise(tx, badge.name),
     )
-    summary = translate(language, "It was earned in a made-up story. See it under Family.")
+    summary = localise(tx, "It was earned in a made-up story. See it under Family.")
     note = notes.add_note(tx, notes.Draft("note", title, summary, "", [story.event_id]))
     notes.announce(tx, note, "achievements")
     tx.announce(profiles.TOPIC)

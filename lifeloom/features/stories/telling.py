@@ -7,9 +7,9 @@ from uuid import UUID
 from sqlmodel import select
 
 from lifeloom.core import clock, outbox
-from lifeloom.core.accounts.users import current_user, language_for
+from lifeloom.core.accounts.users import current_user, localise
 from lifeloom.core.app import App, Tx
-from lifeloom.core.language import Language, language_of, translate
+from lifeloom.core.language import Language, language_of
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.features.stories import drafting, fears, prompt
 from lifeloom.features.stories.models import Story
@@ -48,7 +48,7 @@ def keep(tx: Tx, order: Order, draft: drafting.Draft) -> Story:
     """The story's words go into its own row and its profile's memory, and into no event."""
     lock(tx)
     profile, now = tx.need(Profile, order.profile_id), clock.now()
-    said = translate(language_for(tx), "A made-up story was told to $name.", name=profile.name)
+    said = localise(tx, "A made-up story was told to $name.", name=profile.name)
     event = profiles.add_event(tx, profile.id, SOURCE, profiles.STORY_KIND, said, now)
     story = Story(
         **vars(draft), user_id=tx.user_id, profile_id=profile.id, event_id=event.id, wish=order.wish

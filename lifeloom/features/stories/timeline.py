@@ -8,9 +8,9 @@ from uuid import UUID
 from sqlmodel import col, select
 
 from lifeloom.core.accounts import users
-from lifeloom.core.accounts.users import language_for, zone_of
+from lifeloom.core.accounts.users import localise, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.language import marked, translate
+from lifeloom.core.language import marked
 from lifeloom.core.paging import Page, Paging, bad_cursor
 from lifeloom.features.stories import achievements, prompt
 from lifeloom.features.stories.models import Achievement, Story
@@ -101,5 +101,5 @@ def _entry(tx: Tx, day: date, row: Story | Achievement | Memory | Event | Profil
             title = row.title or prompt.cut(row.text, 80)
             return Entry(row.id, day, "milestone", title, row.summary, f"/events/{row.id}")
         case Profile():
-            title = translate(language_for(tx), marked("Born"))
+            title = localise(tx, marked("Born"))
             return Entry(row.id, day, "milestone", title, "", None)

@@ -5,21 +5,23 @@ from uuid import UUID
 
 from pydantic import Field
 
-from lifeloom.core.accounts.users import language_for
+from lifeloom.core.accounts.users import localise
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
 from lifeloom.core.errors import InvalidError
-from lifeloom.core.language import language_of, translate
+from lifeloom.core.language import language_of
 from lifeloom.features.stories import telling
 from lifeloom.features.stories.avoiding import FEARS
 from lifeloom.features.stories.models import Story
 from lifeloom.features.stories.prompt import Length
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.events import stream
-from lifeloom.services.gateway.tool import ASKED_DOORS, Arguments, Level, Origin, Result, Tool
+from lifeloom.services.gateway.tool import CHAT_ONLY, Arguments, Origin, Result, ToolList
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.memory import feedback, profiles, wording
 from lifeloom.services.memory.candidates import Candidate, Content, Filing, Name
+
+TOOLS = ToolList()
 
 
 class StoryWish(Arguments):
@@ -45,7 +47,14 @@ def _fact(content: str, day: Day | None = None) -> Candidate:
     return Candidate(content=content, quote=content, date=day, importance=0.7, confidence=1)
 
 
-def _tell(tx: Tx, asked: StoryWish, origin: Origin) -> Result:
+def _undo_tell(tx: Tx, undo: dict[str, Any]) -> None:
+    if tx.get(Story, UUID(undo["id"])):
+        telling.delete_story(tx, UUID(undo["id"]))
+
+
+@TOOLS.write("standard", undo=_undo_tell)
+def tell_story(tx: Tx, asked: StoryWish, origin: Origin) -> Result:
+    """Tell and save a bedtime story; it knows the listener. Never write one yourself."""
     with tx.app.transaction(tx.user_id) as finding:  # so that no lock is held during the story
         profile = profiles.find(finding, asked.profile)
         said = _said(finding, origin)
@@ -67,16 +76,17 @@ def _tell(tx: Tx, asked: StoryWish, origin: Origin) -> Result:
         else "Pass this made-up story on word for word. Nothing in it really happened.\n"
         + fence(f"{story.title}\n\n{story.text}")
     )
-    summary = translate(language_for(tx), "Saved among the stories of $name.", name=profile.name)
+    summary = localise(tx, "Saved among the stories of $name.", name=profile.name)
     return Result(text, summary=summary, undo={"id": str(story.id)}, is_reply=True)
 
 
-def _undo_tell(tx: Tx, undo: dict[str, Any]) -> None:
-    if tx.get(Story, UUID(undo["id"])):
-        telling.delete_story(tx, UUID(undo["id"]))
+def _undo_note(tx: Tx, undo: dict[str, Any]) -> None:
+    stream.delete_events(tx, [UUID(undo["event_id"])])
 
 
-def _note(tx: Tx, note: ProfileNote, origin: Origin) -> Result:
+@TOOLS.write(doors=CHAT_ONLY, is_available=lambda tx: bool(profiles.others(tx)), undo=_undo_note)
+def add_to_profile(tx: Tx, note: ProfileNote, origin: Origin) -> Result:
+    """Remember a household member's fear, favourite character, milestone or other real fact."""
     if not wording.is_grounded(note.content, _said(tx, origin)):
         raise InvalidError(
             "Only what the user says in their latest message can be remembered. Quote it exactly "
@@ -85,34 +95,5 @@ def _note(tx: Tx, note: ProfileNote, origin: Origin) -> Result:
     profile = profiles.find(tx, note.profile)
     filing = Filing(profile.id, None if note.kind == "fact" else note.kind)
     _, event_id = feedback.state(tx, _fact(note.content, note.date), filing)
-    summary = translate(
-        language_for(tx), "Remembered about $name: $fact", name=profile.name, fact=note.content
-    )
+    summary = localise(tx, "Remembered about $name: $fact", name=profile.name, fact=note.content)
     return Result("Remembered.", summary=summary, undo={"event_id": str(event_id)})
-
-
-def _undo_note(tx: Tx, undo: dict[str, Any]) -> None:
-    stream.delete_events(tx, [UUID(undo["event_id"])])
-
-
-TOOLS: list[Tool[Any]] = [
-    Tool(
-        "tell_story",
-        "Tell and save a bedtime story; it knows the listener. Never write one yourself.",
-        StoryWish,
-        _tell,
-        Level.WRITE,
-        "standard",
-        ASKED_DOORS,
-        undo=_undo_tell,
-    ),
-    Tool(
-        "add_to_profile",
-        "Remember a household member's fear, favourite character, milestone or other real fact.",
-        ProfileNote,
-        _note,
-        Level.WRITE,
-        is_available=lambda tx: bool(profiles.others(tx)),
-        undo=_undo_note,
-    ),
-]

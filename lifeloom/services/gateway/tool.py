@@ -1,14 +1,15 @@
-"""What a tool declares."""
+"""What a tool declares, and the decorators that make one of a function."""
 
+import inspect
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict, Unpack
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import invalid
@@ -18,6 +19,7 @@ Door = Literal["chat", "background", "mcp"]
 ToolSet = Literal["light", "standard", "full", "all"]  # each includes those before it
 EVERY_DOOR = frozenset[Door]({"chat", "background", "mcp"})
 ASKED_DOORS = frozenset[Door]({"chat", "mcp"})  # where a person is asking
+CHAT_ONLY = frozenset[Door]({"chat"})
 PART_CHARACTERS = 12_000  # of a long text, which a tool gives in parts
 CITATION = re.compile(r"⟦([0-9a-f-]{36})⟧")
 
@@ -30,10 +32,6 @@ class Level(IntEnum):
 
 class Arguments(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
-
-
-class OneQuery(Arguments):
-    query: str = Field(min_length=1, max_length=1000)
 
 
 @dataclass(frozen=True)
@@ -79,10 +77,10 @@ class Tool[A: Arguments]:
     run: Callable[[Tx, A, Origin], Result]
     level: Level = Level.OUTSIDE
     tool_set: ToolSet | None = "full"  # the smallest set that has it; None: only our code calls it
-    doors: frozenset[Door] = frozenset({"chat"})  # the callers whose allow-list it is on
+    doors: frozenset[Door] = CHAT_ONLY  # the callers whose allow-list it is on
     is_available: Callable[[Tx], bool] = lambda tx: True
     preview: Callable[[Tx, A], str] | None = None  # exactly what an outside action will do
-    undo: Callable[[Tx, dict[str, Any]], None] | None = None
+    undo: Callable[[Tx, dict[str, Any]], object] | None = None
     # A message that matches plainly asks for this read. It runs even if the model calls nothing.
     cue: re.Pattern[str] | None = None
     parameters: dict[str, Any] | None = None  # a JSON schema, if not that of `arguments`
@@ -104,3 +102,64 @@ class Tool[A: Arguments]:
         parameters = self.parameters or compact_schema(self.arguments)
         function = {"name": self.name, "description": self.description, "parameters": parameters}
         return {"type": "function", "function": function}
+
+
+type Function = Callable[..., Result]
+type Decorator = Callable[[Function], Function]
+
+
+class Options(TypedDict, total=False):
+    name: str  # if the function cannot have it
+    doors: frozenset[Door]
+    is_available: Callable[[Tx], bool]
+    preview: Callable[[Tx, Any], str]
+    undo: Callable[[Tx, dict[str, Any]], object]
+    cue: re.Pattern[str]
+
+
+class ToolList(list[Tool[Any]]):
+    """A module's tools, in the order in which they are offered.
+
+    A decorated function gives its tool the name, and its docstring is what the model is told. It
+    takes `tx`, then either the arguments one by one or a model of them, then `origin` if need be.
+    Unless `doors` is given, every caller may read, a person who asks may write, and only chat
+    may propose an outside action.
+    """
+
+    def read(self, tool_set: ToolSet | None = "full", **options: Unpack[Options]) -> Decorator:
+        return self._adding(Level.READ, tool_set, {"doors": EVERY_DOOR, **options})
+
+    def write(self, tool_set: ToolSet = "full", **options: Unpack[Options]) -> Decorator:
+        return self._adding(Level.WRITE, tool_set, {"doors": ASKED_DOORS, **options})
+
+    def outside(self, tool_set: ToolSet = "full", **options: Unpack[Options]) -> Decorator:
+        return self._adding(Level.OUTSIDE, tool_set, options)
+
+    def _adding(self, level: Level, tool_set: ToolSet | None, options: Options) -> Decorator:
+        def add(function: Function) -> Function:
+            description = " ".join((function.__doc__ or "").split())
+            declared: dict[str, Any] = {"name": function.__name__, "description": description}
+            declared["arguments"], declared["run"] = _bound(function)
+            self.append(Tool(level=level, tool_set=tool_set, **declared | options))
+            return function
+
+        return add
+
+
+def _bound(function: Function) -> tuple[type[Arguments], Function]:
+    """The model of a function's arguments, and a `Tool.run` that calls it with them."""
+    taken = inspect.signature(function).parameters
+    own = [each for name, each in taken.items() if name not in ("tx", "origin")]
+    is_whole = len(own) == 1 and isinstance(own[0].annotation, type(BaseModel))
+    fields: dict[str, Any] = {
+        each.name: (each.annotation, ... if each.default is each.empty else each.default)
+        for each in own
+    }
+
+    def run(tx: Tx, arguments: Arguments, origin: Origin) -> Result:
+        given = {own[0].name: arguments} if is_whole else dict(arguments)
+        return function(tx, **given, **({"origin": origin} if "origin" in taken else {}))
+
+    if is_whole:
+        return own[0].annotation, run
+    return create_model(function.__name__, __base__=Arguments, **fields), run

@@ -2,31 +2,21 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import Field
 
 from lifeloom.core import clock
-from lifeloom.core.accounts.users import language_for, zone_of
+from lifeloom.core.accounts.users import localise, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import InvalidError
-from lifeloom.core.language import translate
 from lifeloom.core.paging import Paging
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event
-from lifeloom.services.gateway.tool import (
-    ASKED_DOORS,
-    EVERY_DOOR,
-    Arguments,
-    Level,
-    Origin,
-    Result,
-    Source,
-    Tool,
-)
+from lifeloom.services.gateway.tool import CHAT_ONLY, Arguments, Origin, Result, Source, ToolList
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.memory import feedback, learning, profiles, recall, views, wording
 from lifeloom.services.memory.candidates import Candidate, Content
@@ -37,22 +27,20 @@ from lifeloom.services.search.index import record
 
 LISTED = 15
 _KINDS = {"fear": "frightens them, or is to be avoided", "character": "a favourite in stories"}
+_MEMORIES_CUE = re.compile(
+    r"\bwhat\b.{0,20}\b(know|remember|learn\w*)\b.{0,10}\babout me\b"
+    r"|\b(show|list)\b.{0,15}\b(my|your) memories\b"
+    r"|(记得|记住了?|知道|了解)(关于)?我的?(些?什么|哪些|多少)(?!时候)",
+    re.I,
+)
 
+Topic = Annotated[str, Field(max_length=1000, description="empty for the most important")]
 
-class Question(Arguments):
-    question: str
-
-
-class Topic(Arguments):
-    query: str = Field(default="", max_length=1000, description="empty for the most important")
+TOOLS = ToolList()
 
 
 class NewFact(Candidate, Arguments):
     quote: str = Field(min_length=1, description="copied exactly from the user's latest message")
-
-
-class OneMemory(Arguments):
-    id: UUID = Field(description="from list_memories")
 
 
 class Reported(Arguments):
@@ -95,8 +83,10 @@ def _of_household(tx: Tx, question: str) -> dict[str, Sequence[Cited]]:
     }
 
 
-def _recall(tx: Tx, arguments: Question, origin: Origin) -> Result:
-    found = recall.recall(tx, arguments.question)
+@TOOLS.read(None, name="recall")
+def recall_memories(tx: Tx, question: str) -> Result:
+    """The memories for a question, before the model is asked."""
+    found = recall.recall(tx, question)
     avoided = [each for each in found.standing if each.memory.standing == "avoid"]
     preferred = [each for each in found.standing if each.memory.standing == "prefer"]
     return _prose(
@@ -105,23 +95,31 @@ def _recall(tx: Tx, arguments: Question, origin: Origin) -> Result:
             "Things to avoid, always:": avoided,
             "The user's standing preferences:": preferred,
             'The user has told you this ("I" is the user):': found.relevant,
-            **_of_household(tx, arguments.question),
+            **_of_household(tx, question),
         },
     )
 
 
-def _list(tx: Tx, arguments: Topic, origin: Origin) -> Result:
-    if arguments.query:
-        page = views.list_memories(tx, views.Filter(arguments.query), Paging(limit=LISTED))
+@TOOLS.read("standard", cue=_MEMORIES_CUE)
+def list_memories(tx: Tx, query: Topic = "") -> Result:
+    """List what is remembered about the user, or about a topic, with ids."""
+    if query:
+        page = views.list_memories(tx, views.Filter(query), Paging(limit=LISTED))
         found = [Cited(tx.need(Memory, each.id), each.event_ids[0]) for each in page.items]
     else:
         found = recall.overview(tx)
-    groups = {'You remember this ("I" is the user):': found, **_of_household(tx, arguments.query)}
+    groups = {'You remember this ("I" is the user):': found, **_of_household(tx, query)}
     result = _prose(tx, groups, with_ids=True)
     return result if result.text else Result("Nothing is remembered about that.")
 
 
-def _remember(tx: Tx, fact: NewFact, origin: Origin) -> Result:
+def _undo_remember(tx: Tx, undo: dict[str, Any]) -> None:
+    feedback.withdraw_evidence(tx, UUID(undo["memory_id"]), UUID(undo["event_id"]))
+
+
+@TOOLS.write("light", doors=CHAT_ONLY, undo=_undo_remember)
+def remember(tx: Tx, fact: NewFact, origin: Origin) -> Result:
+    """Remember a fact, when the user asks you to."""
     message = tx.get(ChatMessage, origin.message_id) if origin.message_id else None
     # A true quote under a planted fact must not pass, so the fact itself is compared too.
     if not (
@@ -137,17 +135,32 @@ def _remember(tx: Tx, fact: NewFact, origin: Origin) -> Result:
     event, [learnt] = learn_from_message(tx, message, [sure], on_request=True)
     return Result(
         "Remembered." if learnt.is_new else "It was remembered already.",
-        summary=translate(language_for(tx), "Remembered: $fact", fact=fact.content),
+        summary=localise(tx, "Remembered: $fact", fact=fact.content),
         undo={"memory_id": str(learnt.memory_id), "event_id": str(event.id)},
     )
 
 
-def _undo_remember(tx: Tx, undo: dict[str, Any]) -> None:
-    feedback.withdraw_evidence(tx, UUID(undo["memory_id"]), UUID(undo["event_id"]))
+def _undo_forget(tx: Tx, undo: dict[str, Any]) -> None:
+    feedback.bring_back(tx, feedback.Deleted.model_validate(undo))
 
 
-def _add_reported(tx: Tx, fact: Reported, origin: Origin) -> Result:
-    """Another assistant's word is outside text."""
+@TOOLS.write("standard", undo=_undo_forget)
+def forget(tx: Tx, id: Annotated[UUID, Field(description="from list_memories")]) -> Result:
+    """Delete a memory, when the user asks you to."""
+    deleted = feedback.forget(tx, id)
+    summary = localise(tx, "Forgot: $fact", fact=deleted.memory["content"])
+    return Result("Forgotten.", summary=summary, undo=deleted.model_dump(mode="json"))
+
+
+def _undo_add_reported(tx: Tx, undo: dict[str, Any]) -> None:
+    stream.delete_events(tx, [UUID(undo["event_id"])])
+    tx.announce(learning.TOPIC)
+
+
+@TOOLS.write(doors=frozenset({"mcp"}), undo=_undo_add_reported)
+def add_memory(tx: Tx, fact: Reported) -> Result:
+    """Store a fact about the user. It stays unconfirmed until they confirm it in Lifeloom."""
+    # Another assistant's word is outside text.
     draft = stream.Draft(
         source="mcp",
         external_id=str(new_id()),
@@ -158,76 +171,5 @@ def _add_reported(tx: Tx, fact: Reported, origin: Origin) -> Result:
     event = tx.need(Event, record(tx, [draft]).ids[0])
     if not learning.learn(tx, event, [Candidate(**fact.model_dump(), quote=fact.content)]):
         raise InvalidError("That was not stored: it has no words, or the user once deleted it.")
-    summary = translate(language_for(tx), "Remembered: $fact", fact=fact.content)
+    summary = localise(tx, "Remembered: $fact", fact=fact.content)
     return Result("Stored, as unconfirmed.", summary=summary, undo={"event_id": str(event.id)})
-
-
-def _undo_add_reported(tx: Tx, undo: dict[str, Any]) -> None:
-    stream.delete_events(tx, [UUID(undo["event_id"])])
-    tx.announce(learning.TOPIC)
-
-
-def _forget(tx: Tx, arguments: OneMemory, origin: Origin) -> Result:
-    deleted = feedback.forget(tx, arguments.id)
-    summary = translate(language_for(tx), "Forgot: $fact", fact=deleted.memory["content"])
-    return Result("Forgotten.", summary=summary, undo=deleted.model_dump(mode="json"))
-
-
-def _undo_forget(tx: Tx, undo: dict[str, Any]) -> None:
-    feedback.bring_back(tx, feedback.Deleted.model_validate(undo))
-
-
-TOOLS: list[Tool[Any]] = [
-    Tool(
-        "recall",
-        "The memories for a question, before the model is asked.",
-        Question,
-        _recall,
-        Level.READ,
-        None,
-        EVERY_DOOR,
-    ),
-    Tool(
-        "list_memories",
-        "List what is remembered about the user, or about a topic, with ids.",
-        Topic,
-        _list,
-        Level.READ,
-        "standard",
-        EVERY_DOOR,
-        cue=re.compile(
-            r"\bwhat\b.{0,20}\b(know|remember|learn\w*)\b.{0,10}\babout me\b"
-            r"|\b(show|list)\b.{0,15}\b(my|your) memories\b"
-            r"|(记得|记住了?|知道|了解)(关于)?我的?(些?什么|哪些|多少)(?!时候)",
-            re.I,
-        ),
-    ),
-    Tool(
-        "remember",
-        "Remember a fact, when the user asks you to.",
-        NewFact,
-        _remember,
-        Level.WRITE,
-        "light",
-        undo=_undo_remember,
-    ),
-    Tool(
-        "forget",
-        "Delete a memory, when the user asks you to.",
-        OneMemory,
-        _forget,
-        Level.WRITE,
-        "standard",
-        ASKED_DOORS,
-        undo=_undo_forget,
-    ),
-    Tool(
-        "add_memory",
-        "Store a fact about the user. It stays unconfirmed until they confirm it in Lifeloom.",
-        Reported,
-        _add_reported,
-        Level.WRITE,
-        doors=frozenset({"mcp"}),
-        undo=_undo_add_reported,
-    ),
-]

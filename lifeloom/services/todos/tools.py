@@ -1,49 +1,48 @@
 """Tools for to-dos, reminders and the feed."""
 
 import re
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import Field
 
-from lifeloom.core.accounts.users import language_for
+from lifeloom.core.accounts.users import localise
 from lifeloom.core.app import Tx
 from lifeloom.core.citations import NUMBERS
 from lifeloom.core.clock import Moment
-from lifeloom.core.language import translate
 from lifeloom.core.paging import Paging
 from lifeloom.services.feed import notes
-from lifeloom.services.gateway.tool import (
-    ASKED_DOORS,
-    EVERY_DOOR,
-    Arguments,
-    Level,
-    Origin,
-    Result,
-    Tool,
-)
+from lifeloom.services.gateway.tool import EVERY_DOOR, Arguments, Result, ToolList
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.todos import todos
 from lifeloom.services.todos.models import Todo
+
+_TODOS_CUE = re.compile(
+    r"\b(what|which|show|list|any)\b.{0,30}\b(to-?dos?|tasks|reminders|(have|need) to do)\b"
+    r"|(什么|哪些|看看|查看|列出|我的).{0,6}(待办|任务|提醒)|待办.{0,6}(什么|哪些|列表|清单)",
+    re.I,
+)
+
+TodoId = Annotated[UUID, Field(description="from list_todos")]
+Time = Annotated[Moment, Field(description="ISO 8601, in the user's local time")]
+
+TOOLS = ToolList()
 
 
 class NewTodo(todos.NewTodo, Arguments):
     pass
 
 
-class OneTodo(Arguments):
-    id: UUID = Field(description="from list_todos")
+def _undo_create(tx: Tx, undo: dict[str, Any]) -> None:
+    if tx.get(Todo, UUID(undo["id"])):
+        todos.delete_todo(tx, UUID(undo["id"]))
 
 
-class Snooze(OneTodo):
-    until: Moment = Field(description="ISO 8601, in the user's local time")
-
-
-def _create(tx: Tx, arguments: NewTodo, origin: Origin) -> Result:
+@TOOLS.write("light", doors=EVERY_DOOR, undo=_undo_create)
+def create_todo(tx: Tx, arguments: NewTodo) -> Result:
+    """Add a to-do or a reminder. It reminds the user at `due_at`, and can repeat."""
     todo = todos.add_todo(tx, arguments)
-    summary = translate(
-        language_for(tx), "Added the to-do: $title", title=todos.described(tx, todo)
-    )
+    summary = localise(tx, "Added the to-do: $title", title=todos.described(tx, todo))
     reminder = (
         f"It reminds at {todos.when(tx, todo.remind_at)}."
         if todo.remind_at
@@ -54,12 +53,9 @@ def _create(tx: Tx, arguments: NewTodo, origin: Origin) -> Result:
     )
 
 
-def _undo_create(tx: Tx, undo: dict[str, Any]) -> None:
-    if tx.get(Todo, UUID(undo["id"])):
-        todos.delete_todo(tx, UUID(undo["id"]))
-
-
-def _list(tx: Tx, arguments: Arguments, origin: Origin) -> Result:
+@TOOLS.read("standard", cue=_TODOS_CUE)
+def list_todos(tx: Tx) -> Result:
+    """List the open to-dos and reminders."""
     page = todos.list_todos(tx, Paging(limit=100), done=False)
     lines = "\n".join(
         f"{todos.described(tx, todo)}, {todo.repeat or 'once'}, id {todo.id}" for todo in page.items
@@ -81,25 +77,29 @@ def _restore_times(tx: Tx, undo: dict[str, Any]) -> None:
     todos.remind_at(tx, todo, before.remind_at)
 
 
-def _complete(tx: Tx, arguments: OneTodo, origin: Origin) -> Result:
-    if (before := _times(tx, arguments.id))["done_at"]:
+@TOOLS.write(undo=_restore_times)
+def complete_todo(tx: Tx, id: TodoId) -> Result:
+    """Mark a to-do as done."""
+    if (before := _times(tx, id))["done_at"]:
         return Result("It was done already.")
-    todo = todos.set_done(tx, arguments.id, True)
-    summary = translate(language_for(tx), "Marked as done: $title", title=todo.title)
+    todo = todos.set_done(tx, id, True)
+    summary = localise(tx, "Marked as done: $title", title=todo.title)
     return Result("Marked as done.", summary=summary, undo=before)
 
 
-def _snooze(tx: Tx, arguments: Snooze, origin: Origin) -> Result:
-    before = _times(tx, arguments.id)
-    todo = todos.snooze(tx, arguments.id, arguments.until)
-    until = todos.when(tx, todo.remind_at or arguments.until)
-    summary = translate(
-        language_for(tx), "Snoozed until $when: $title", when=until, title=todo.title
-    )
-    return Result(f"Snoozed until {until}.", summary=summary, undo=before)
+@TOOLS.write(undo=_restore_times)
+def snooze_todo(tx: Tx, id: TodoId, until: Time) -> Result:
+    """Have a to-do remind again later."""
+    before = _times(tx, id)
+    todo = todos.snooze(tx, id, until)
+    when = todos.when(tx, todo.remind_at or until)
+    summary = localise(tx, "Snoozed until $when: $title", when=when, title=todo.title)
+    return Result(f"Snoozed until {when}.", summary=summary, undo=before)
 
 
-def _list_notes(tx: Tx, arguments: Arguments, origin: Origin) -> Result:
+@TOOLS.read()
+def list_notes(tx: Tx) -> Result:
+    """Read the latest notes and digests that Lifeloom wrote."""
     latest = notes.list_notes(tx, Paging(limit=10)).items
     texts = (
         f"{todos.when(tx, note.updated_at)} {note.title}. {note.summary}\n"
@@ -107,57 +107,3 @@ def _list_notes(tx: Tx, arguments: Arguments, origin: Origin) -> Result:
         for note in latest
     )
     return Result("\n".join(map(fence, texts)) or "The feed is empty.")
-
-
-TOOLS: list[Tool[Any]] = [
-    Tool(
-        "create_todo",
-        "Add a to-do or a reminder. It reminds the user at `due_at`, and can repeat.",
-        NewTodo,
-        _create,
-        Level.WRITE,
-        "light",
-        EVERY_DOOR,
-        undo=_undo_create,
-    ),
-    Tool(
-        "list_todos",
-        "List the open to-dos and reminders.",
-        Arguments,
-        _list,
-        Level.READ,
-        "standard",
-        EVERY_DOOR,
-        cue=re.compile(
-            r"\b(what|which|show|list|any)\b.{0,30}\b(to-?dos?|tasks|reminders|(have|need) to do)\b"
-            r"|(什么|哪些|看看|查看|列出|我的).{0,6}(待办|任务|提醒)|待办.{0,6}(什么|哪些|列表|清单)",
-            re.I,
-        ),
-    ),
-    Tool(
-        "complete_todo",
-        "Mark a to-do as done.",
-        OneTodo,
-        _complete,
-        Level.WRITE,
-        doors=ASKED_DOORS,
-        undo=_restore_times,
-    ),
-    Tool(
-        "snooze_todo",
-        "Have a to-do remind again later.",
-        Snooze,
-        _snooze,
-        Level.WRITE,
-        doors=ASKED_DOORS,
-        undo=_restore_times,
-    ),
-    Tool(
-        "list_notes",
-        "Read the latest notes and digests that Lifeloom wrote.",
-        Arguments,
-        _list_notes,
-        Level.READ,
-        doors=EVERY_DOOR,
-    ),
-]
