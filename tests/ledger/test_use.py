@@ -54,7 +54,7 @@ def test_a_recurring_charge_and_its_price_rise(books):
     [found] = books.ask(recurring.list_recurring)
     assert (found.period, found.raised_from) == ("monthly", Decimal("9.99"))
     assert books.notes() == ["NETFLIX has raised its price"]
-    assert [line.text for line in books.ask(digest.digest_lines)] == [
+    assert [line.text for line in books.ask(digest.lines)] == [
         "Spent $4.00 yesterday, and $4.00 in its month",
         "NETFLIX should charge $12.99 on 2026-03-22",
     ]

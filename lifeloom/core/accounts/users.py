@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
+from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
 import tzlocal
@@ -178,3 +179,9 @@ def reach_of(tx: Tx) -> Reach:
 def localise(tx: Tx, template: str, /, **values: object) -> str:
     """Translate into the user's language."""
     return translate(language_for(tx), template, **values)
+
+
+def within_days(tx: Tx, moment: Any, first: date | None, last: date | None) -> list[Any]:
+    """The conditions for a column to lie in these days of the user's, the last included."""
+    since = [moment >= start_of(tx, first)] if first else []
+    return [*since, moment < start_of(tx, last + timedelta(days=1))] if last else since

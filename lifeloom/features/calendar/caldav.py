@@ -141,10 +141,8 @@ def target_named(tx: Tx, name: str) -> Target:
 def add(tx: Tx, target: Target, new: own_calendar.NewAppointment) -> None:
     """It is stored as the source's own item, so the next sync finds nothing new."""
     uid = str(new_id())
-    url, ics = (
-        f"{target.calendar.url}{uid}.ics",
-        own_calendar.as_ics(new, uid, zone_of(tx), defines_zone=True),
-    )
+    url = f"{target.calendar.url}{uid}.ics"
+    ics = own_calendar.as_ics(new, uid, zone_of(tx), defines_zone=True)
     with _opened(reach_of(tx), target.account) as dav:
         dav.put(url, ics)
     if tx.get(Source, target.source_id, with_for_update={"key_share": True}):  # as a sync locks it

@@ -56,7 +56,7 @@ def read_entries(*files: bytes | str) -> Reading:
                 needed = [zone for zone in zones if any(zone.text("TZID") in u for u in used)]
                 raw = Component("VCALENDAR", calendar.properties, [*needed, event]).written()
                 title = event.text("SUMMARY")[:MAX_TITLE]
-                reading.faults.append(Fault(uid, title, _worded(error), raw.encode()))
+                reading.faults.append(Fault(uid, title, explained(error), raw.encode()))
     for (uid, method), events in found.items():
         if _are_unrelated([part for _, part in events]):
             reading.entries += [_entry(f"{uid} {_look_of(e[0])}", method, [e]) for e in events]
@@ -65,7 +65,7 @@ def read_entries(*files: bytes | str) -> Reading:
     return reading
 
 
-def _worded(error: Exception) -> LifeloomError:
+def explained(error: Exception) -> LifeloomError:
     if isinstance(error, LifeloomError):
         return error
     return InvalidError("Its time or repeat rule is not valid. Correct it in its calendar.")

@@ -66,10 +66,8 @@ def is_wanted(known: Item | None, version: str) -> bool:
 
 def keep(tx: Tx, source_id: UUID, account: str, fetched: Sequence[Fetched]) -> int:
     """`account` names the calendar's place, so that connecting it again finds the same events."""
-    before, scope = (
-        items.known(tx, source_id, [f.key for f in fetched]),
-        tx.digest("calendar", account),
-    )
+    before = items.known(tx, source_id, [f.key for f in fetched])
+    scope = tx.digest("calendar", account)
     names = {each.key: f"{scope.hex()[:16]}/{each.key}" for each in fetched}
     event_ids = store.keep(tx, {names[each.key]: each.entry for each in fetched if each.entry})
     kept, replaced = [], []

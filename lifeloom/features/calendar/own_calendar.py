@@ -83,9 +83,8 @@ def as_ics(new: NewAppointment, uid: str, zone: ZoneInfo, *, defines_zone: bool 
     if new.repeat:
         rule = WEEKDAYS_RULE if new.repeat == "weekdays" else f"FREQ={new.repeat.upper()}"
         fields["rrule"] = icalendar.vRecur.from_ical(rule)
-    for name, value in (
-        fields | {"location": new.location, "description": new.description}
-    ).items():
+    fields |= {"location": new.location, "description": new.description}
+    for name, value in fields.items():
         if value:
             event.add(name, value)
     calendar.add("version", "2.0")

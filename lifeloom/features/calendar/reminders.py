@@ -2,16 +2,17 @@
 
 from datetime import datetime, timedelta
 from itertools import islice
+from uuid import UUID
 
 from lifeloom.core import clock, once, outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import language_for, localise
-from lifeloom.core.app import App, Tx
+from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job
-from lifeloom.core.outbox import Task
 from lifeloom.features.calendar import wording
 from lifeloom.features.calendar.models import AgendaOptions
 from lifeloom.features.calendar.occurrences import MAX_AT_ONCE, Occurrence, in_order
+from lifeloom.services.events.locked_jobs import under_lock
 from lifeloom.services.feed import notes
 from lifeloom.services.notify.rules import PushOptions
 
@@ -24,23 +25,21 @@ def plan(tx: Tx, due_at: datetime | None = None) -> None:
     outbox.enqueue(tx, REMIND.kind, [outbox.own_subject(tx)], due_at)
 
 
-def _remind(app: App, due: list[Task]) -> None:
-    with app.transaction(due[0].user_id) as tx:
-        tx.serialise("events")
-        if not outbox.finish(tx, due):
-            return
-        now, told = clock.now(), 0
-        lead = timedelta(minutes=preferences.load(tx, AgendaOptions).remind_minutes)
-        again = now + LOOKS_AHEAD
-        for found in islice(filter(_is_meeting, in_order(tx, now, again + lead, now)), MAX_AT_ONCE):
-            if (wait := found.start - now - lead) > timedelta(0):
-                again = now + wait
-                break
-            if once.first_time(tx, _name(found)) and told < MAX_AT_A_TIME:
-                told += 1
-                _tell(tx, found)
-        if tx.sql("SELECT FROM appointments WHERE ends_at > %s LIMIT 1", now).rowcount:
-            plan(tx, again)
+def _remind(tx: Tx, due: set[UUID]) -> None:
+    if not due:
+        return
+    now, told = clock.now(), 0
+    lead = timedelta(minutes=preferences.load(tx, AgendaOptions).remind_minutes)
+    again = now + LOOKS_AHEAD
+    for found in islice(filter(_is_meeting, in_order(tx, now, again + lead, now)), MAX_AT_ONCE):
+        if (wait := found.start - now - lead) > timedelta(0):
+            again = now + wait
+            break
+        if once.first_time(tx, _name(found)) and told < MAX_AT_A_TIME:
+            told += 1
+            _tell(tx, found)
+    if tx.sql("SELECT FROM appointments WHERE ends_at > %s LIMIT 1", now).rowcount:
+        plan(tx, again)
 
 
 def _is_meeting(found: Occurrence) -> bool:
@@ -55,15 +54,14 @@ def _name(found: Occurrence) -> str:
 def _tell(tx: Tx, found: Occurrence) -> None:
     if preferences.load(tx, PushOptions).mode(RULE) == "off":
         return
-    language = language_for(tx)
-    title = localise(
-        tx, "At $time: $title", time=f"{found.start:%H:%M}", title=wording.title_of(language, found)
-    )
-    summary = " · ".join(
-        filter(None, [wording.span(found.start, found.end, False), found.location])
-    )
+    what = wording.title_of(language_for(tx), found)
+    title = localise(tx, "At $time: $title", time=f"{found.start:%H:%M}", title=what)
+    when = wording.span(found.start, found.end, False)
+    summary = " · ".join(filter(None, [when, found.location]))
     note = notes.add_note(tx, notes.Draft("reminder", title, summary, "", [found.event_id]))
     notes.announce(tx, note, RULE, subject=_name(found))
 
 
-REMIND = Job("remind_meetings", _remind, workflow="reminder", is_timer=True, is_notice=True)
+REMIND = Job(
+    "remind_meetings", under_lock(_remind), workflow="reminder", is_timer=True, is_notice=True
+)

@@ -6,15 +6,14 @@ from itertools import batched
 from typing import Any
 from uuid import UUID
 
-from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, delete, select
 
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import language_for, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.columns import new_id
 from lifeloom.core.language import translate
 from lifeloom.core.rows import has_any
+from lifeloom.core.upserts import upsert
 from lifeloom.features.calendar import reminders, wording
 from lifeloom.features.calendar.models import KIND, TOPIC, Appointment
 from lifeloom.features.calendar.parts import Entry, bounds, codec
@@ -47,11 +46,7 @@ def keep(
             for name in names
             if entries[name].method not in ANSWERS
         ]
-        if rows:
-            statement = insert(Appointment)
-            renewed = {name: statement.excluded[name] for name in rows[0].keys() - {"id"}}
-            upsert = statement.on_conflict_do_update(index_elements=["event_id"], set_=renewed)
-            tx.connection().execute(upsert, rows)
+        upsert(tx, Appointment, rows, ["event_id"], Appointment.model_fields.keys() - {"id"})
     if entries:
         changed(tx)
     return event_ids
@@ -76,9 +71,6 @@ def changed(tx: Tx) -> None:
 def _row(tx: Tx, entry: Entry, event_id: UUID, is_upload: bool) -> dict[str, Any]:
     starts_at, ends_at = bounds(entry.parts)
     return {
-        "id": new_id(),
-        "user_id": tx.user_id,
-        "created_at": clock.now(),
         "event_id": event_id,
         "uid_label": tx.label("appointment", entry.uid),
         "is_invitation": is_upload and entry.method == "REQUEST",

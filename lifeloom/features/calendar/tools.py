@@ -2,7 +2,7 @@
 
 import re
 from datetime import date, timedelta
-from typing import Annotated, Any
+from typing import Annotated
 from uuid import UUID
 
 from pydantic import Field
@@ -11,8 +11,9 @@ from lifeloom.core.accounts.users import localise, today, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
 from lifeloom.features.calendar import caldav, occurrences, own_calendar, wording
+from lifeloom.features.calendar.own_calendar import NewAppointment
 from lifeloom.services.events.models import Event
-from lifeloom.services.gateway.tool import ASKED_DOORS, Arguments, Result, Source, ToolList
+from lifeloom.services.gateway.tool import ASKED_DOORS, Result, Source, ToolList, deleting
 from lifeloom.services.llm.prompts import fence
 
 SHOWN = Paging(limit=80)
@@ -30,10 +31,6 @@ FirstDay = Annotated[own_calendar.When | None, Field(description="first day; def
 LastDay = Annotated[own_calendar.When | None, Field(description="last day; default: two weeks on")]
 
 TOOLS = ToolList()
-
-
-class NewAppointment(own_calendar.NewAppointment, Arguments):
-    pass
 
 
 class NewInCalendar(NewAppointment):
@@ -60,17 +57,12 @@ def list_appointments(tx: Tx, start: FirstDay = None, end: LastDay = None) -> Re
     return Result("\n".join(lines), list(sources.values()))
 
 
-def _described(tx: Tx, new: own_calendar.NewAppointment) -> str:
+def _described(tx: Tx, new: NewAppointment) -> str:
     repeat = localise(tx, wording.REPEATS[new.repeat]) if new.repeat else ""
     return ", ".join(filter(None, [new.title, new.span(zone_of(tx)), repeat, new.location]))
 
 
-def _undo_add(tx: Tx, undo: dict[str, Any]) -> None:
-    if tx.get(Event, UUID(undo["id"])):
-        own_calendar.delete(tx, UUID(undo["id"]))
-
-
-@TOOLS.write("standard", undo=_undo_add)
+@TOOLS.write("standard", undo=deleting(Event, own_calendar.delete))
 def create_appointment(tx: Tx, new: NewAppointment) -> Result:
     """Add an appointment to Lifeloom's own calendar."""
     start, end, all_day = new.times(zone_of(tx))
@@ -89,7 +81,7 @@ def delete_appointment(
 ) -> Result:
     """Delete an appointment, with its repeats, from Lifeloom's own calendar."""
     form = own_calendar.delete(tx, id)
-    what = _described(tx, own_calendar.NewAppointment.model_validate(form))
+    what = _described(tx, NewAppointment.model_validate(form))
     summary = localise(tx, "Deleted the appointment: $what", what=what)
     return Result("Deleted.", summary=summary, undo=form)
 

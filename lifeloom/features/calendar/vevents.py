@@ -17,6 +17,7 @@ MAX_RULES = 10
 MAX_DATES = 20_000  # added to one series, or left out of it
 MAX_OBSERVANCES = 500
 MAX_TITLE = 500
+_STATUSES = {"cancelled": "cancelled", "canceled": "cancelled", "tentative": "tentative"}
 _OFFSET = re.compile(r"([+-])([01]\d|2[0-3]):?([0-5]\d):?([0-5]\d)?")
 
 
@@ -35,11 +36,7 @@ class PartReader:
         part = Part(
             title=" ".join(event.text("SUMMARY").split())[:MAX_TITLE],
             location=" ".join(event.text("LOCATION").split())[:MAX_TITLE],
-            status="cancelled"
-            if is_cancellation or status in ("cancelled", "canceled")
-            else "tentative"
-            if status == "tentative"
-            else "confirmed",
+            status="cancelled" if is_cancellation else _STATUSES.get(status, "confirmed"),
             replaces="".join(self._one(each)[0].isoformat() for each in changed),
             and_future=any(
                 p.parts()[0].get("RANGE", "").upper() == "THISANDFUTURE" for p in changed

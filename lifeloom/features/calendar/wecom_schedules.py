@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from lifeloom.core.errors import InvalidError, TooLargeError
+from lifeloom.core.errors import TooLargeError
 from lifeloom.core.language import marked
 from lifeloom.features.calendar import mirror
-from lifeloom.features.calendar.entries import Fault, Reading
+from lifeloom.features.calendar.entries import Fault, Reading, explained
 from lifeloom.features.calendar.own_calendar import WEEKDAYS_RULE
 from lifeloom.features.calendar.parts import LONGEST, Entry, Part
 from lifeloom.features.calendar.rule_text import WEEKDAYS, read_rule
@@ -166,12 +166,9 @@ def _reading(schedules: Iterator[dict[str, Any]]) -> Reading:
     for each in schedules:
         try:
             reading.entries.append(_entry(each))
-        except (ValueError, LookupError, OverflowError):
-            error = InvalidError(
-                "Its time or repeat rule is not valid. Correct it in its calendar."
-            )
+        except (ValueError, LookupError, OverflowError) as error:
             raw = json.dumps(each).encode()
-            reading.faults.append(Fault(f"wecom {each['schedule_id']}", "", error, raw))
+            reading.faults.append(Fault(f"wecom {each['schedule_id']}", "", explained(error), raw))
     return reading
 
 

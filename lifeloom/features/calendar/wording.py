@@ -22,11 +22,9 @@ def span(start: datetime, end: datetime, all_day: bool) -> str:
     begins = f"{start.date()} {start:%H:%M}"
     if end == start:
         return begins
-    return (
-        f"{begins}–{end:%H:%M}"
-        if end.date() == start.date()
-        else f"{begins} – {end.date()} {end:%H:%M}"
-    )
+    if end.date() == start.date():
+        return f"{begins}–{end:%H:%M}"
+    return f"{begins} – {end.date()} {end:%H:%M}"
 
 
 def schedule_of(language: Language, part: Part, start: datetime, zone: tzinfo) -> str:

@@ -1,4 +1,4 @@
-"""Apple Health's units and times, which its export and Health Auto Export share."""
+"""Apple Health's names, units and times, which its export and Health Auto Export share."""
 
 import re
 from datetime import datetime, timedelta, tzinfo
@@ -6,6 +6,22 @@ from datetime import datetime, timedelta, tzinfo
 from lifeloom.core.errors import InvalidError
 from lifeloom.features.health.findings import number
 
+# For each metric: its type in the export, then its names in Health Auto Export.
+QUANTITIES = {
+    "steps": ("StepCount", "step_count"),
+    "distance": ("DistanceWalkingRunning", "walking_running_distance"),
+    "floors": ("FlightsClimbed", "flights_climbed"),
+    "intensity_minutes": ("AppleExerciseTime", "apple_exercise_time"),
+    "active_calories": ("ActiveEnergyBurned", "active_energy"),
+    "heart_rate": ("HeartRate", "heart_rate"),
+    "resting_heart_rate": ("RestingHeartRate", "resting_heart_rate"),
+    "hrv": ("HeartRateVariabilitySDNN", "heart_rate_variability"),
+    "spo2": ("OxygenSaturation", "blood_oxygen_saturation"),
+    "respiration": ("RespiratoryRate", "respiratory_rate"),
+    "hydration": ("DietaryWater", "dietary_water"),
+    "weight": ("BodyMass", "weight_body_mass", "weight_&_body_mass"),
+    "body_fat": ("BodyFatPercentage", "body_fat_percentage"),
+}
 _LENGTH = {"km": 1, "m": 0.001, "cm": 1e-5, "mi": 1.609344, "yd": 0.0009144, "ft": 0.0003048}
 _SCALES: dict[str, dict[str, float]] = {  # from each unit to the metric's own
     "distance": _LENGTH,

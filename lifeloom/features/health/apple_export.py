@@ -7,6 +7,7 @@ from typing import IO, Any
 from lifeloom.core import clock
 from lifeloom.core.errors import InvalidError
 from lifeloom.features.health.apple import (
+    QUANTITIES,
     ExportClock,
     converted,
     meters,
@@ -22,22 +23,8 @@ _ROOT, _END = b"<HealthData", b"</HealthData>"
 _MAX_DEPTH = 20
 _MAX_ELEMENT_BYTES = 8 * 2**20  # the parser holds a tag whole
 _QUANTITY = "HKQuantityTypeIdentifier"
-_TYPES = {
-    f"{_QUANTITY}StepCount": "steps",
-    f"{_QUANTITY}DistanceWalkingRunning": "distance",
-    f"{_QUANTITY}FlightsClimbed": "floors",
-    f"{_QUANTITY}AppleExerciseTime": "intensity_minutes",
-    f"{_QUANTITY}ActiveEnergyBurned": "active_calories",
-    f"{_QUANTITY}HeartRate": "heart_rate",
-    f"{_QUANTITY}RestingHeartRate": "resting_heart_rate",
-    f"{_QUANTITY}HeartRateVariabilitySDNN": "hrv",
-    f"{_QUANTITY}OxygenSaturation": "spo2",
-    f"{_QUANTITY}RespiratoryRate": "respiration",
-    f"{_QUANTITY}DietaryWater": "hydration",
-    f"{_QUANTITY}BodyMass": "weight",
-    f"{_QUANTITY}BodyFatPercentage": "body_fat",
-    "HKCategoryTypeIdentifierSleepAnalysis": "sleep",
-}
+_TYPES = {_QUANTITY + kind: metric for metric, (kind, *_) in QUANTITIES.items()}
+_TYPES["HKCategoryTypeIdentifierSleepAnalysis"] = "sleep"
 
 type _Attributes = Mapping[str, str]
 

@@ -8,28 +8,13 @@ from itertools import batched, groupby
 from typing import IO, Any
 
 from lifeloom.core.errors import InvalidError
-from lifeloom.features.health.apple import converted, meters, parsed_time, sleep_state
+from lifeloom.features.health.apple import QUANTITIES, converted, meters, parsed_time, sleep_state
 from lifeloom.features.health.findings import Findings, number
 from lifeloom.features.health.metrics import METRICS
 from lifeloom.features.health.tally import HOUR, Sample, Tally
 
-_NAMES = {
-    "step_count": "steps",
-    "walking_running_distance": "distance",
-    "flights_climbed": "floors",
-    "apple_exercise_time": "intensity_minutes",
-    "active_energy": "active_calories",
-    "heart_rate": "heart_rate",
-    "resting_heart_rate": "resting_heart_rate",
-    "heart_rate_variability": "hrv",
-    "blood_oxygen_saturation": "spo2",
-    "respiratory_rate": "respiration",
-    "dietary_water": "hydration",
-    "weight_body_mass": "weight",
-    "weight_&_body_mass": "weight",
-    "body_fat_percentage": "body_fat",
-    "sleep_analysis": "sleep",
-}
+_NAMES = {name: metric for metric, (_, *names) in QUANTITIES.items() for name in names}
+_NAMES["sleep_analysis"] = "sleep"
 _NIGHT = {"deep": "sleep_deep", "core": "sleep_light", "rem": "sleep_rem", "awake": "sleep_awake"}
 _METRIC = "data.metrics.item"
 _POINT = f"{_METRIC}.data.item"

@@ -8,17 +8,16 @@ from uuid import UUID
 from babel.dates import format_date
 from sqlmodel import col, select
 
-from lifeloom.core import outbox
 from lifeloom.core.accounts.users import language_for, start_of
-from lifeloom.core.app import App, Tx
+from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.language import Language, translate
-from lifeloom.core.outbox import Task
 from lifeloom.features.health import queries
 from lifeloom.features.health.metrics import METRICS, duration, shown
 from lifeloom.features.health.models import TOPIC, Exercise, Reading, Workout
 from lifeloom.features.health.sports import sport_title
 from lifeloom.features.health.workouts import is_best
+from lifeloom.services.events.locked_jobs import under_lock
 from lifeloom.services.events.models import Event
 from lifeloom.services.events.stream import Draft, delete_events
 from lifeloom.services.search.index import record
@@ -54,9 +53,8 @@ def workout_figures(language: Language, workout: Exercise) -> list[str]:
 
 
 def workout_line(language: Language, workout: Exercise) -> str:
-    return (
-        f"{sport_title(language, workout.sport)}: {', '.join(workout_figures(language, workout))}"
-    )
+    listed = ", ".join(workout_figures(language, workout))
+    return f"{sport_title(language, workout.sport)}: {listed}"
 
 
 def day_draft(tx: Tx, day: date, values: Mapping[str, float]) -> Draft:
@@ -101,10 +99,4 @@ def describe_again(tx: Tx, event_ids: Collection[UUID]) -> None:
         delete_events(tx, list(empty))
 
 
-def _describe(app: App, due: list[Task]) -> None:
-    with app.transaction(due[0].user_id) as tx:
-        tx.serialise("events")  # before the tasks' rows, in the order in which a sync takes both
-        describe_again(tx, outbox.finish(tx, due))
-
-
-DESCRIBE = Job("describe_health", _describe, batch=200)
+DESCRIBE = Job("describe_health", under_lock(describe_again), batch=200)

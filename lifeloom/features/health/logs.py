@@ -9,7 +9,7 @@ from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from lifeloom.core import clock, outbox
-from lifeloom.core.accounts.users import language_for, start_of, zone_of
+from lifeloom.core.accounts.users import language_for, within_days, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Moment
 from lifeloom.core.errors import InvalidError
@@ -18,6 +18,7 @@ from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.features.health.describing import LOG_KIND, SOURCE, record_quietly
 from lifeloom.features.health.metrics import duration
 from lifeloom.features.health.models import TOPIC, Log, LogKind
+from lifeloom.features.health.queries import check_span
 from lifeloom.services.events.models import Upload
 from lifeloom.services.events.stream import Draft, delete_events
 
@@ -110,8 +111,7 @@ def save(tx: Tx, log: Log) -> Log:
 def _check(tx: Tx, log: Log) -> None:
     if max(log.occurred_at, log.ended_at or log.occurred_at) > clock.now() + _AHEAD:
         raise InvalidError("That time is in the future. Log it once it has happened.")
-    if log.ended_at and log.ended_at < log.occurred_at:
-        raise InvalidError("The end is before the start. Swap them.")
+    check_span(log.occurred_at, log.ended_at)
     if log.kind == "feeling" and log.amount and not 1 <= log.amount <= 5:
         raise InvalidError("Rate a feeling from 1 (bad) to 5 (great).")
     if log.upload_id and not tx.need(Upload, log.upload_id).media_type.startswith("image/"):
@@ -152,10 +152,7 @@ def _within(
 ) -> SelectOfScalar[Log]:
     """Without those that wait for review."""
     query = select(Log).where(col(Log.event_id).is_not(None))
-    if start:
-        query = query.where(Log.occurred_at >= start_of(tx, start))
-    if end:
-        query = query.where(Log.occurred_at < start_of(tx, end + timedelta(days=1)))
+    query = query.where(*within_days(tx, Log.occurred_at, start, end))
     return query.where(Log.kind == kind) if kind else query
 
 
@@ -169,6 +166,4 @@ def open_fast(tx: Tx) -> Log | None:
 
 
 def has_any(tx: Tx) -> bool:
-    return (
-        tx.exec(select(Log.id).where(col(Log.event_id).is_not(None)).limit(1)).first() is not None
-    )
+    return tx.exec(select(_within(tx).exists())).one()

@@ -2,12 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal
+
+from lifeloom.features.health.models import LogKind
 
 _READ_CHARACTERS = 1000
 _MAX_MENTIONS = 5
-
-type Kind = Literal["meal", "alcohol", "supplement", "feeling", "fasting"]
 
 _SENTENCE = re.compile(r"(?:[^.!?;。！？；\n]|(?<=\d)\.(?=\d))+[?？]?")
 _NOT_DONE = re.compile(
@@ -24,7 +23,7 @@ _DRINKS = r"(?:beers?|wine|whiske?y|vodka|gin|rum|sake|cocktails?|pints?|lagers?
 _PILLS = (
     r"(?:vitamin|magnesium|melatonin|creatine|zinc|omega|fish oil|iron|probiotic|\d ?(?:mg|iu))"
 )
-_PATTERNS: dict[Kind, str] = {
+_PATTERNS: dict[LogKind, str] = {
     "supplement": rf"(?:{_I}(?:took|taken)|{_ASKED}).*{_PILLS}"
     rf"|{_MINE}[吃服补]了.*(?:维生素|鱼油|镁|钙片|褪黑素|肌酸|益生菌|\d ?(?:mg|毫克))",
     "alcohol": rf"(?:{_I}(?:had|drank|drunk)|{_ASKED}).*\b{_DRINKS}\b|{_MINE}喝了.*(?:酒|威士忌)",
@@ -41,7 +40,7 @@ _EATEN_WITH_A_DRINK = re.compile(r"\bate\b|吃了", re.I)
 
 @dataclass(frozen=True)
 class Mention:
-    kind: Kind
+    kind: LogKind
     text: str
 
 

@@ -7,16 +7,16 @@ from uuid import UUID
 
 from sqlmodel import col, delete
 
-from lifeloom.core import once, outbox
+from lifeloom.core import once
 from lifeloom.core.accounts.users import zone_of
-from lifeloom.core.app import App, Tx
+from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.language import marked
-from lifeloom.core.outbox import Task
 from lifeloom.features.health import logs, mentions
 from lifeloom.features.health.models import Log
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.chat.statements import SAID
+from lifeloom.services.events.locked_jobs import under_lock
 from lifeloom.services.review import queue
 
 _USUAL_HOURS = {
@@ -58,23 +58,21 @@ def _quantity(kind: str, text: str) -> dict[str, Any]:
     return {}
 
 
-def _notice(app: App, due: list[Task]) -> None:
-    with app.transaction(due[0].user_id) as tx:
-        tx.serialise("events")
-        for message_id in outbox.finish(tx, due):
-            message = tx.get(ChatMessage, message_id)
-            if message is None or not once.first_time(tx, f"logged from {message_id}"):
-                continue
-            written = message.created_at.astimezone(zone_of(tx))
-            for mention in mentions.mentions(message.content):
-                log = Log(
-                    user_id=tx.user_id,
-                    occurred_at=_when(mention.text, written),
-                    noticed_in=message.id,
-                    **vars(mention) | _quantity(mention.kind, mention.text),
-                )
-                tx.insert(log)
-                queue.ask(tx, REVIEW_KIND.name, log.id)
+def _notice(tx: Tx, message_ids: set[UUID]) -> None:
+    for message_id in message_ids:
+        message = tx.get(ChatMessage, message_id)
+        if message is None or not once.first_time(tx, f"logged from {message_id}"):
+            continue
+        written = message.created_at.astimezone(zone_of(tx))
+        for mention in mentions.mentions(message.content):
+            log = Log(
+                user_id=tx.user_id,
+                occurred_at=_when(mention.text, written),
+                noticed_in=message.id,
+                **vars(mention) | _quantity(mention.kind, mention.text),
+            )
+            tx.insert(log)
+            queue.ask(tx, REVIEW_KIND.name, log.id)
 
 
 def _describe(tx: Tx, log_id: UUID) -> queue.Doubt:
@@ -95,7 +93,7 @@ REVIEW_KIND = queue.ReviewKind(
 )
 NOTICE = Job(
     "notice_consumption",
-    _notice,
+    under_lock(_notice),
     batch=10,
     follows=(SAID,),
     wants=lambda text: bool(mentions.mentions(text)),

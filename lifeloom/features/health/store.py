@@ -9,12 +9,12 @@ from itertools import batched
 from typing import NamedTuple
 from uuid import UUID
 
-from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, delete, select
 
 from lifeloom.core import clock, outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
+from lifeloom.core.upserts import upsert
 from lifeloom.features.health.describing import (
     DESCRIBE,
     day_draft,
@@ -137,19 +137,12 @@ def _store_workouts(tx: Tx, provider: Provider, workouts: list[Exercise]) -> set
             insort(spans, span)
         matched.append(span.event_id)
     added = dict(zip(drafts, record_quietly(tx, list(drafts.values())), strict=True))
-    shared = {"user_id": tx.user_id, "created_at": clock.now(), "provider": provider.id}
-    shared |= {"origin": int(provider.origin), "upload_id": provider.upload_id}
-    rows = [
-        {"id": new_id(), "event_id": added.get(key, key), **workout.model_dump(), **shared}
+    shared: dict[str, object] = {"provider": provider.id, "upload_id": provider.upload_id}
+    shared |= {"origin": int(provider.origin)}
+    rows = (
+        {"event_id": added.get(key, key), **workout.model_dump(), **shared}
         for workout, key in zip(workouts, matched, strict=True)
-    ]
-    statement = insert(Workout)
-    renewed = {name: statement.excluded[name] for name in Exercise.model_fields}
-    tx.connection().execute(
-        statement.on_conflict_do_update(
-            index_elements=["user_id", "started_at", "provider"], set_=renewed
-        ),
-        rows,
     )
+    upsert(tx, Workout, rows, ["user_id", "started_at", "provider"], Exercise.model_fields)
     tx.expire_all()
     return set(matched) - set(added)

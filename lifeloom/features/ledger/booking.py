@@ -11,16 +11,16 @@ from uuid import UUID
 
 from lifeloom.core import outbox
 from lifeloom.core.accounts.users import zone_of
-from lifeloom.core.app import App, Tx
+from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.jobs import Job
-from lifeloom.core.outbox import Task
 from lifeloom.features.ledger.likeness import Seen
 from lifeloom.features.ledger.matching import match
 from lifeloom.features.ledger.models import TOPIC
 from lifeloom.features.ledger.refunds import link_refunds, voided_with
 from lifeloom.features.ledger.sighting import Sighting
 from lifeloom.features.ledger.writing import write
+from lifeloom.services.events.locked_jobs import under_lock
 from lifeloom.services.review import queue
 
 WATCH_KIND, CATEGORISE_KIND = "watch_money", "categorise"
@@ -102,10 +102,4 @@ def _ask(tx: Tx, looked_at: set[UUID | None], twins: dict[Any, Any]) -> None:
                 queue.ask(tx, TWIN_REVIEW, entry_id)
 
 
-def _restate(app: App, due: list[Task]) -> None:
-    with app.transaction(due[0].user_id) as tx:
-        lock(tx)  # first: whoever holds it may be renewing these tasks
-        regroup(tx, outbox.finish(tx, due))
-
-
-RESTATE = Job("restate_entries", _restate, batch=2000)  # queued by triggers
+RESTATE = Job("restate_entries", under_lock(regroup), batch=2000)  # queued by triggers

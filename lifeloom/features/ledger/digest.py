@@ -13,9 +13,9 @@ from lifeloom.features.ledger.statements.imports import count_waiting
 from lifeloom.services.feed.digest import LOOKS_AHEAD, Line, short
 
 
-def digest_lines(tx: Tx) -> list[Line]:
+def lines(tx: Tx) -> list[Line]:
     """None on a day with no news."""
-    language, today, lines = language_for(tx), users.today(tx), []
+    language, today, found = language_for(tx), users.today(tx), []
     yesterday = today - timedelta(days=1)
     month = reports.sums(tx, Filter(start=yesterday.replace(day=1), end=yesterday))
     for day in reports.sums(tx, Filter(start=yesterday, end=yesterday)):
@@ -27,13 +27,13 @@ def digest_lines(tx: Tx) -> list[Line]:
             text = localise(
                 tx, "Spent $spent yesterday, and $total in its month", spent=spent, total=total
             )
-            lines.append(Line(text, "/ledger"))
+            found.append(Line(text, "/ledger"))
         if day.income:
-            lines.append(Line(localise(tx, "Received $income yesterday", income=income), "/ledger"))
-    for budget in budgets.list_budgets(tx) if lines else ():
+            found.append(Line(localise(tx, "Received $income yesterday", income=income), "/ledger"))
+    for budget in budgets.list_budgets(tx) if found else ():
         if budget.is_near:
             text = f"{budgets.name_of(tx, budget)}: {budgets.progress(tx, budget)}"
-            lines.append(Line(text, "/ledger/budgets"))
+            found.append(Line(text, "/ledger/budgets"))
     for charge in recurring.list_recurring(tx):
         if today <= charge.next_on <= today + LOOKS_AHEAD:
             text = localise(
@@ -43,7 +43,7 @@ def digest_lines(tx: Tx) -> list[Line]:
                 amount=written(charge.amount, charge.currency, language),
                 day=charge.next_on,
             )
-            lines.append(Line(text, "/ledger/recurring"))
+            found.append(Line(text, "/ledger/recurring"))
     if waiting := count_waiting(tx):
         text = localise(
             tx,
@@ -52,5 +52,5 @@ def digest_lines(tx: Tx) -> list[Line]:
             ),
             n=waiting,
         )
-        lines.append(Line(text, "/ledger/imports"))
-    return lines
+        found.append(Line(text, "/ledger/imports"))
+    return found

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -23,11 +23,12 @@ from sqlalchemy import (
 )
 from sqlmodel import col, func, or_, select
 
-from lifeloom.core.accounts.users import language_for, start_of, zone_of
+from lifeloom.core.accounts.users import language_for, within_days, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
 from lifeloom.core.language import translate
 from lifeloom.core.paging import Page, Paging, page_of
+from lifeloom.core.rows import by_id
 from lifeloom.features.ledger.booking import evidence_of
 from lifeloom.features.ledger.categories import Category
 from lifeloom.features.ledger.likeness import Seen
@@ -92,11 +93,7 @@ class EntryView:
 def conditions(tx: Tx, wanted: Filter, *also: Any, newest: int | None = None) -> list[Any]:
     """With `newest`, a search may leave out all but that many of the latest entries."""
     found: list[Any] = [Entry.state == ("removed" if wanted.only == "removed" else "booked")]
-    found += also
-    if wanted.start:
-        found.append(Entry.occurred_at >= start_of(tx, wanted.start))
-    if wanted.end:
-        found.append(Entry.occurred_at < start_of(tx, wanted.end + timedelta(days=1)))
+    found += [*also, *within_days(tx, Entry.occurred_at, wanted.start, wanted.end)]
     if wanted.kind:
         found.append(Entry.kind == wanted.kind)
     if wanted.currency:
@@ -154,7 +151,7 @@ def view_entry(tx: Tx, entry_id: UUID) -> EntryView:
 
 def view_entries(tx: Tx, entry_ids: Sequence[UUID]) -> list[EntryView]:
     """In the order given."""
-    loaded = {e.id: e for e in tx.exec(select(Entry).where(col(Entry.id).in_(entry_ids)))}
+    loaded = by_id(tx, Entry, entry_ids)
     return views(tx, [loaded.get(each) or tx.need(Entry, each) for each in entry_ids])
 
 
@@ -197,8 +194,6 @@ def described(tx: Tx, entry: EntryView) -> str:
     """One line, in the user's language."""
     language = language_for(tx)
     when = f"{entry.occurred_at:%Y-%m-%d %H:%M}" if entry.has_time else entry.occurred_at.date()
-    kind, amount = (
-        translate(language, KIND_NAMES[entry.kind]),
-        written(entry.amount, entry.currency, language),
-    )
+    kind = translate(language, KIND_NAMES[entry.kind])
+    amount = written(entry.amount, entry.currency, language)
     return f"{when} {kind} {amount} {entry.merchant}".strip()

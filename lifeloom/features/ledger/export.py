@@ -66,10 +66,8 @@ def as_beancount(tx: Tx, wanted: Filter) -> str:
     for row in _rows(tx, wanted):
         day, category = row.occurred_at.astimezone(zone).date(), category_of(row)
         root = "Income" if row.kind == "income" else "Expenses"
-        own, other = (
-            _own_account(row.account),
-            f"{root}:{category.title()}" if category else "Equity:Transfers",
-        )
+        own = _own_account(row.account)
+        other = f"{root}:{category.title()}" if category else "Equity:Transfers"
         change = exact(row.amount if row.direction == "in" else -row.amount)
         opened.setdefault(own, day), opened.setdefault(other, day)
         transactions.append(

@@ -18,7 +18,7 @@ FEATURE = Feature(
         booking.RESTATE,
         alerts.WATCH,
     ],
-    digest=[Section(marked("Money"), digest.digest_lines, place=40)],
+    digest=[Section(marked("Money"), digest.lines, place=40)],
     reviews=reviews.KINDS,
     hooks=[BeforeExpiry(booking.outlive)],
 )

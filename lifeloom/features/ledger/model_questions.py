@@ -1,6 +1,5 @@
 """What the model is asked: whether unclear texts are payments, and what merchants sell."""
 
-from dataclasses import replace
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -18,9 +17,8 @@ from lifeloom.features.ledger.merchants import tidy
 from lifeloom.features.ledger.models import TOPIC, Entry, Evidence
 from lifeloom.features.ledger.money import home_currency, parse_amount
 from lifeloom.features.ledger.refunds import follow_purchases
-from lifeloom.features.ledger.sighting import Sighting, direction_of
+from lifeloom.features.ledger.sighting import Kind, Sighting
 from lifeloom.features.ledger.texts.amounts import mentions
-from lifeloom.features.ledger.texts.finding import SETTLE_KIND
 from lifeloom.features.ledger.texts.rules import plain
 from lifeloom.services.events.models import Event
 from lifeloom.services.llm.availability import model_hold
@@ -43,9 +41,7 @@ class Judged(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     number: int
-    kind: Annotated[
-        Literal["expense", "income", "refund", "transfer", "repayment", "none"], LOWER_CASE
-    ]
+    kind: Annotated[Literal[Kind, "none"], LOWER_CASE]
     amount: Text = ""
     merchant: Text = ""
     confidence: float = Field(default=0.5, ge=0, le=1)
@@ -103,16 +99,9 @@ def _apply(tx: Tx, evidence: Evidence, text: str, answer: Judged) -> None:
         tx.delete(evidence)
     elif shown:
         old = Sighting.unpacked(evidence.sighting)
-        new = replace(
-            old,
-            amount=shown[0].amount,
-            currency=shown[0].currency or old.currency,
-            kind=answer.kind,
-            direction=direction_of(answer.kind, old.direction),
-            merchant=tidy(answer.merchant)
-            if answer.merchant and answer.merchant in text
-            else old.merchant,
-        )
+        is_named = answer.merchant and answer.merchant in text
+        merchant = tidy(answer.merchant) if is_named else old.merchant
+        new = old.corrected(shown[0].amount, shown[0].currency, answer.kind, merchant)
         confirm(tx, evidence.entry_id, new)
 
 
@@ -126,11 +115,8 @@ def _categorise(app: App, due: list[Task]) -> None:
             col(Entry.kind).in_(["expense", "income"]),
             Entry.state == "booked",
         )
-        names = dict(
-            tx.exec(
-                unplaced.ext(distinct_on(col(Entry.merchant_label))).limit(MERCHANTS_A_CALL)
-            ).all()
-        )
+        each_once = unplaced.ext(distinct_on(col(Entry.merchant_label)))
+        names = dict(tx.exec(each_once.limit(MERCHANTS_A_CALL)).all())
     placed = {}
     if names:
         prompt = _numbered([name[:80] for name in names.values()])
@@ -149,5 +135,5 @@ def _categorise(app: App, due: list[Task]) -> None:
             tx.announce(TOPIC)
 
 
-SETTLE = Job(SETTLE_KIND, _settle, batch=20, hold=model_hold)
+SETTLE = Job("settle_payments", _settle, batch=20, hold=model_hold)
 CATEGORISE = Job(booking.CATEGORISE_KIND, _categorise, hold=model_hold)

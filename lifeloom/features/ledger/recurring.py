@@ -71,12 +71,8 @@ def list_recurring(tx: Tx) -> list[Recurring]:
             if now <= last.day + step + timedelta(days=min(days, 40)):
                 raised_from = exact(before.amount) if last.amount > before.amount else None
                 merchant = tx.need(Entry, last.entry_id).merchant
-                found.append(
-                    Recurring(
-                        *(merchant, exact(last.amount), currency, period, last.day),
-                        *(last.day + step, raised_from, last.entry_id),
-                    )
-                )
+                charge = merchant, exact(last.amount), currency, period, last.day
+                found.append(Recurring(*charge, last.day + step, raised_from, last.entry_id))
     return sorted(found, key=lambda each: (each.next_on, each.merchant))
 
 

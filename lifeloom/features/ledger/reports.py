@@ -3,18 +3,17 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
 from dateutil.relativedelta import relativedelta
 from pydantic import Field
-from sqlalchemy import Date, DateTime, case, cast, literal_column, null, text, union_all
-from sqlalchemy import select as select_columns
+from sqlalchemy import Date, DateTime, case, cast, literal_column, null, select, text, union_all
 from sqlmodel import col, func
 
 from lifeloom.core import clock
-from lifeloom.core.accounts.users import start_of, today, zone_of
+from lifeloom.core.accounts.users import today, within_days, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.features.ledger.entries import Filter, conditions
 from lifeloom.features.ledger.models import Entry
@@ -81,17 +80,14 @@ def _counted(tx: Tx, wanted: Filter) -> Any:
         col(c) for c in (Entry.id, Entry.currency, Entry.kind, Entry.amount, Entry.category)
     ]
     shared += [col(Entry.merchant_label), col(Entry.account_label)]
-    plain = select_columns(*shared, col(Entry.occurred_at).label("moment")).where(
+    plain = select(*shared, col(Entry.occurred_at).label("moment")).where(
         *conditions(tx, wanted, text("kind IN ('expense', 'income')"))
     )
     moment = literal_column(_REFUND_MOMENT, DateTime(timezone=True))
-    refunds = select_columns(*shared, moment.label("moment")).where(
+    refunds = select(*shared, moment.label("moment")).where(
         *conditions(tx, wanted.model_copy(update={"end": None}), text("kind = 'refund'"))
     )
-    if wanted.start:
-        refunds = refunds.where(moment >= start_of(tx, wanted.start))
-    if wanted.end:
-        refunds = refunds.where(moment < start_of(tx, wanted.end + timedelta(days=1)))
+    refunds = refunds.where(*within_days(tx, moment, wanted.start, wanted.end))
     return union_all(plain, refunds).subquery().c
 
 
@@ -112,7 +108,7 @@ def sums(tx: Tx, wanted: Filter, by: Grouping | None = None, limit: int | None =
         for kind in ("expense", "income", "refund")
     )
     spent = (expense - refunded).label("spent")
-    query = select_columns(rows.currency, key, spent, income, refunded, func.count())
+    query = select(rows.currency, key, spent, income, refunded, func.count())
     query = query.group_by(rows.currency, "key").limit(limit)
     order = key if by in ("day", "month") else spent.desc()
     found = tx.connection().execute(query.order_by(order, rows.currency)).all()
@@ -139,27 +135,20 @@ def monthly_report(tx: Tx, month: str | None = None) -> Report:
     wanted = month_from(first)
     year = wanted.model_copy(update={"start": first - relativedelta(months=TREND_MONTHS - 1)})
     parts = defaultdict[tuple[str, str], list[Sum]](list)
-    groupings: list[tuple[Grouping, Filter]] = [
-        ("category", wanted),
-        ("day", wanted),
-        ("month", year),
-    ]
-    for by, period in groupings:
+    periods: dict[Grouping, Filter] = {"category": wanted, "day": wanted, "month": year}
+    for by, period in periods.items():
         for each in sums(tx, period, by):
             parts[each.currency, by].append(each)
     totals = [each for part in parts.values() for each in part if each.key == f"{first:%Y-%m}"]
     reports = []
     for total in sorted(totals, key=lambda each: (-each.count, each.currency)):
         own = wanted.model_copy(update={"currency": total.currency})
+        merchants = sums(tx, own, "merchant", TOP_MERCHANTS)
         reports.append(
             CurrencyReport(
                 *(total.currency, total.spent, total.income, total.refunded),
                 [each for each in parts[total.currency, "category"] if each.spent],
-                [
-                    each
-                    for each in sums(tx, own, "merchant", TOP_MERCHANTS)
-                    if each.key and each.spent > 0
-                ],
+                [each for each in merchants if each.key and each.spent > 0],
                 parts[total.currency, "day"],
                 parts[total.currency, "month"],
             )

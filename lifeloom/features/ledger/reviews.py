@@ -14,7 +14,7 @@ from lifeloom.features.ledger import booking, corrections
 from lifeloom.features.ledger.entries import described, view_entries
 from lifeloom.features.ledger.models import Entry
 from lifeloom.features.ledger.money import MAX_AMOUNT
-from lifeloom.features.ledger.sighting import KIND_NAMES, Sighting, direction_of
+from lifeloom.features.ledger.sighting import KIND_NAMES, Sighting
 from lifeloom.features.ledger.statements import dates
 from lifeloom.features.ledger.texts.amounts import mentions
 from lifeloom.features.ledger.texts.rules import plain
@@ -40,15 +40,8 @@ def _correct(tx: Tx, entry_id: UUID, content: str) -> None:
     amount = amounts[0]
     said = text[: amount.start].casefold()
     kinds = (k for k, name in KIND_NAMES.items() if k in said or translate("zh", name) in said)
-    kind = next(kinds, old.kind)
-    new = replace(
-        old,
-        amount=amount.amount,
-        currency=amount.currency or old.currency,
-        kind=kind,
-        direction=direction_of(kind, old.direction),
-        merchant=text[amount.end :].strip()[:200],
-    )
+    merchant = text[amount.end :].strip()[:200]
+    new = old.corrected(amount.amount, amount.currency, next(kinds, old.kind), merchant)
     corrections.confirm(tx, entry_id, new)
 
 

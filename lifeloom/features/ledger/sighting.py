@@ -1,9 +1,9 @@
 """A payment as one source shows it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic_core import to_json
 
@@ -56,6 +56,11 @@ class Sighting:
     def flow(self) -> int:
         """The signed amount as an integer: an index on decimals is unusable under row security."""
         return int(self.amount * (1000 if self.direction == "in" else -1000))
+
+    def corrected(self, amount: Decimal, currency: str | None, kind: Kind, merchant: str) -> Self:
+        new = replace(self, amount=amount, kind=kind, merchant=merchant)
+        new.currency, new.direction = currency or self.currency, direction_of(kind, self.direction)
+        return new
 
     def packed(self) -> bytes:
         """A JSON list of the fields, in order."""

@@ -48,10 +48,6 @@ class Payment(Arguments):
     occurred_at: Moment | None = None
 
 
-class NewBudget(budgets.NewBudget, Arguments):
-    pass
-
-
 def _figures(each: reports.Sum) -> str:
     refunds = f" (after {each.refunded} refunded)" if each.refunded else ""
     entries = counted(each.count, "entry", "entries")
@@ -132,7 +128,7 @@ def _undo_budget(tx: Tx, undo: dict[str, Any]) -> None:
 
 
 @TOOLS.write(undo=_undo_budget)
-def set_budget(tx: Tx, arguments: NewBudget) -> Result:
+def set_budget(tx: Tx, arguments: budgets.NewBudget) -> Result:
     """Set a monthly budget."""
     old = budgets.find_budget(
         tx, arguments.category, arguments.currency or budgets.usual_currency(tx)

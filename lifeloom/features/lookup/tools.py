@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Annotated
 from uuid import UUID
@@ -61,9 +62,8 @@ def _entry(tx: Tx, item: Hit | Event, text: str) -> tuple[Source, str]:
 def _listing(tx: Tx, items: Iterable[Hit | Event], characters: int = EXCERPT_CHARACTERS) -> Result:
     entries: dict[UUID, tuple[Source, str]] = {}
     for item in items:
-        entry = _entry(
-            tx, item, (item.passage if isinstance(item, Hit) else item.text)[:characters]
-        )
+        text = item.passage if isinstance(item, Hit) else item.text
+        entry = _entry(tx, item, text[:characters])
         entries.setdefault(entry[0].event_id, entry)
     text = "\n\n".join(text for _, text in entries.values())
     return Result(text or "Nothing found.", [source for source, _ in entries.values()])
@@ -130,6 +130,4 @@ def read_attachment(tx: Tx, upload_id: UUID) -> Result:
         tx.expire_all()
     result = read_event(tx, upload.event_ids[0])
     screenshot = tx.get(Screenshot, upload.id)
-    return Result(
-        result.text, result.sources, screenshot.read_pages(tx, ATTACHED_PAGES) if screenshot else ()
-    )
+    return replace(result, images=screenshot.read_pages(tx, ATTACHED_PAGES) if screenshot else ())

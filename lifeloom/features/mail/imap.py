@@ -14,8 +14,6 @@ from lifeloom.features.mail import imap_sync, storing
 from lifeloom.features.mail.imap_client import TLS_PORT, Server, session
 from lifeloom.services.sources.connector import Address, Config, Connector, Link, Secret
 
-EVERY = timedelta(minutes=5)
-QUIET_AFTER = timedelta(days=14)
 # A provider's server, and the domains that it is known by.
 PRESETS = {
     "QQ": ("imap.qq.com", "qq.com", "foxmail.com", "vip.qq.com"),
@@ -90,12 +88,12 @@ def _sync(link: Link[Account]) -> None:
         imap_sync.sync_folders(link, client)
 
 
-def remove(tx: Tx, source_id: UUID, config: object, erase: bool) -> None:
+def _remove(tx: Tx, source_id: UUID, config: object, erase: bool) -> None:
     if erase:
         storing.erase(tx, source_id)
 
 
-CONNECTOR = Connector(
+CONNECTOR: Connector[Any] = Connector(
     kind="imap",
     title=marked("Mail"),
     about=marked("QQ, 163, Gmail, iCloud, Fastmail or any IMAP server. Nothing is marked read."),
@@ -103,8 +101,8 @@ CONNECTOR = Connector(
     name=lambda account: account.address,
     check=_check,
     sync=_sync,
-    every=EVERY,
-    quiet_after=QUIET_AFTER,
+    every=timedelta(minutes=5),
+    quiet_after=timedelta(days=14),
     reread=imap_sync.reread,
-    remove=remove,
+    remove=_remove,
 )

@@ -56,7 +56,12 @@ def session(
     except (OSError, imaplib.IMAP4.error, UnicodeError) as error:
         if is_outage(error):
             raise
-        raise _failed(server.host, error) from None
+        raise LifeloomError(
+            "$host could not be reached, or broke off ($reason). Check the server, the port and "
+            "the kind of encryption.",
+            host=server.host,
+            reason=str(error)[:200],
+        ) from None
 
 
 def _sign_in(client: Any, user: str, secret: str, is_oauth: bool) -> None:
@@ -81,12 +86,3 @@ def _sign_in(client: Any, user: str, secret: str, is_oauth: bool) -> None:
         )
         # QQ has one answer for a wrong password and for being busy, so that is tried again.
         raise (InvalidError if may_pass else SignInError)(refused, reason=reason) from None
-
-
-def _failed(host: str, error: Exception) -> LifeloomError:
-    return LifeloomError(
-        "$host could not be reached, or broke off ($reason). Check the server, the port and the "
-        "kind of encryption.",
-        host=host,
-        reason=str(error)[:200],
-    )

@@ -14,7 +14,6 @@ from lifeloom.core.errors import InvalidError
 from lifeloom.features.mail.parsing import parse
 from lifeloom.features.mail.readers import BATCH_BYTES, BATCH_MAILS, MAX_MAIL_BYTES
 from lifeloom.features.mail.storing import Arrival, store
-from lifeloom.services.intake.uploads import attach
 from lifeloom.services.remote.smtp import Mailer
 from lifeloom.services.sources import items
 from lifeloom.services.sources.connector import Link
@@ -208,4 +207,4 @@ def _store(tx: Tx, link: Link[Any], arrivals: list[Arrival]) -> int:
         for each in arrivals
         if not (each.mail.is_from_lifeloom and each.mail.sender.address.lower() in ours)
     ]
-    return store(tx, theirs, attach, source_id=link.id)
+    return store(tx, theirs, source_id=link.id)

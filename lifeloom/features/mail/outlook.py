@@ -1,7 +1,7 @@
 """Outlook and Microsoft 365 mail: IMAP with OAuth, by the device code flow (RFC 8628)."""
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import httpx2
@@ -12,14 +12,7 @@ from lifeloom.core.language import marked
 from lifeloom.core.network import Reach
 from lifeloom.features.mail import imap, imap_sync
 from lifeloom.features.mail.imap_client import TLS_PORT, Server, session
-from lifeloom.services.sources.connector import (
-    Address,
-    Config,
-    Connector,
-    Link,
-    Secret,
-    SignInError,
-)
+from lifeloom.services.sources.connector import Address, Config, Link, Secret, SignInError
 
 SCOPE = "https://outlook.office.com/IMAP.AccessAsUser.All offline_access"
 _DEVICE_GRANT = "urn:ietf:params:oauth:grant-type:device_code"
@@ -106,17 +99,13 @@ def _sync(link: Link[Account]) -> None:
         imap_sync.sync_folders(link, client)
 
 
-CONNECTOR = Connector(
+CONNECTOR = replace(
+    imap.CONNECTOR,
     kind="outlook",
     title="Outlook",
     about=marked("Outlook.com, Hotmail and Microsoft 365 mail, through Microsoft's sign-in."),
     config=Account,
-    name=lambda account: account.address,
     check=_check,
     sync=_sync,
-    every=imap.EVERY,
-    quiet_after=imap.QUIET_AFTER,
-    reread=imap_sync.reread,
-    remove=imap.remove,
     page="/settings/sources/outlook",
 )

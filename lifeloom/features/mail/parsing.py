@@ -25,6 +25,8 @@ MAX_LINES = 1_500_000  # 100 MB of attachments have fewer
 MAX_HEADER_CHARACTERS = 20_000
 MAX_TYPE_CHARACTERS = 4000  # Python reads its parameters in quadratic time
 STUB_CHARACTERS = 200  # a shorter plain part may only say "view this in a browser"
+SEPARATOR = re.compile(rb"From \S* .{0,200}\d\d:\d\d.{0,200}\n")  # a sender and a date
+_MAIL_HEADERS = re.compile(rb"^(from|date|message-id|mime-version|received):", re.I | re.M)
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
 # Python's parser takes the first such line for the start of the body.
 _NOT_A_HEADER = re.compile(rb"^(?![!-9;-~]+:|[ \t]).+\n", re.M)
@@ -76,7 +78,11 @@ class _Part(Message):
 
     def attach(self, payload: Any) -> None:
         if self._depth >= MAX_DEPTH:
-            raise too_deep()
+            raise InvalidError(
+                "The mail's parts are nested more than $n deep. Save its text as a .txt file "
+                "instead.",
+                n=MAX_DEPTH,
+            )
         payload._depth = self._depth + 1
         super().attach(payload)
 
@@ -85,6 +91,22 @@ class _Part(Message):
             raise _too_much()
         is_type = name.lower().startswith("content-")
         super().set_raw(name, value[: MAX_TYPE_CHARACTERS if is_type else MAX_HEADER_CHARACTERS])
+
+
+def _start_of(data: bytes) -> bytes:
+    return data[:20_000].removeprefix(codecs.BOM_UTF8).lstrip()
+
+
+def is_mail(filename: str, data: bytes) -> bool:
+    if filename.lower().endswith(".eml"):
+        return True
+    head = _END_OF_HEADERS.split(_start_of(data), maxsplit=1)[0]
+    names = {name.lower() for name in _MAIL_HEADERS.findall(head)}
+    return len(names) >= 3 and re.match(rb"[\w-]+:", head) is not None
+
+
+def starts_mailbox(data: bytes) -> bool:
+    return SEPARATOR.match(_start_of(data[:2000])) is not None
 
 
 def parse(raw: bytes) -> Mail:
@@ -211,19 +233,9 @@ def _decode(data: bytes, charset: str | None) -> str:
 
 def _date(text: str) -> datetime | None:
     with contextlib.suppress(ValueError, OverflowError):
-        moment = parsedate_to_datetime(text)
         # "-0000" means UTC, though Python reads it as no zone.
-        return (
-            parsedate_to_datetime(text.replace("-0000", "+0000")) if not moment.tzinfo else moment
-        )
+        return parsedate_to_datetime(re.sub(r"(?<=[\d\s])-0000", "+0000", text))
     return None
-
-
-def too_deep() -> InvalidError:
-    return InvalidError(
-        "The mail's parts are nested more than $n deep. Save its text as a .txt file instead.",
-        n=MAX_DEPTH,
-    )
 
 
 def _too_much() -> TooLargeError:

@@ -2,24 +2,25 @@
 
 import contextlib
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import batched
 from uuid import UUID
 
-from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, delete, select
 
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import first_plausible
 from lifeloom.core.app import Tx
-from lifeloom.core.columns import new_id
 from lifeloom.core.errors import LifeloomError
+from lifeloom.core.upserts import upsert
 from lifeloom.features.mail.models import SeenMail
-from lifeloom.features.mail.parsing import Attachment, Mail
+from lifeloom.features.mail.parsing import Attachment, Mail, is_mail, starts_mailbox
 from lifeloom.services.events import stream
 from lifeloom.services.events.masking import mask_cards, mask_codes
+from lifeloom.services.events.models import Upload
+from lifeloom.services.intake.uploads import attach
 from lifeloom.services.search.index import record
 
 KIND = SOURCE = "mail"
@@ -27,9 +28,6 @@ RECENT = timedelta(days=14)  # in a mailbox, older mail costs no model call
 MAX_CHARACTERS = 1_000_000
 MAX_ATTACHMENTS = 100
 LOGO_BYTES = 50_000  # a smaller picture inside the text is decoration
-
-# Given a file, its time and whether it is quiet, returns its upload.
-type Attach = Callable[[Tx, str, bytes, datetime, bool], UUID]
 
 
 @dataclass(frozen=True)
@@ -60,14 +58,14 @@ class Arrival:
 def store(
     tx: Tx,
     arrivals: Sequence[Arrival],
-    attach: Attach,
     *,
     source_id: UUID | None = None,
-    upload_id: UUID | None = None,
+    upload: Upload | None = None,
     is_mailbox: bool = True,
 ) -> int:
     """Returns how many were new. Only an upload brings back a mail that the user deleted."""
     tx.serialise("events")
+    upload_id = upload.id if upload else None
     new = {tx.digest("mail", each.key): each for each in arrivals}
     query = select(SeenMail.digest, SeenMail.event_id).where(col(SeenMail.digest).in_(new))
     for digest, event_id in tx.exec(query).all():
@@ -79,18 +77,13 @@ def store(
         return 0
     drafts = [_draft(tx, each, upload_id, is_mailbox) for each in new.values()]
     event_ids = record(tx, drafts).ids
-    shared = {"user_id": tx.user_id, "created_at": clock.now(), "source_id": source_id}
-    statement = insert(SeenMail)
-    renewed = {name: statement.excluded[name] for name in ("event_id", "source_id")}
-    tx.connection().execute(
-        statement.on_conflict_do_update(index_elements=["user_id", "digest"], set_=renewed),
-        [
-            {"id": new_id(), "digest": digest, "event_id": event_id, **shared}
-            for digest, event_id in zip(new, event_ids, strict=True)
-        ],
+    rows = (
+        {"digest": digest, "event_id": event_id, "source_id": source_id}
+        for digest, event_id in zip(new, event_ids, strict=True)
     )
+    upsert(tx, SeenMail, rows, ["user_id", "digest"], ["event_id", "source_id"])
     for arrival, draft, event_id in zip(new.values(), drafts, event_ids, strict=True):
-        for file in _worth_reading(arrival.mail):
+        for file in _worth_reading(arrival.mail, bool(upload and upload.is_attachment)):
             with contextlib.suppress(LifeloomError):  # not a kind that is read; its name is kept
                 attached = attach(tx, file.name, file.data, draft.occurred_at, draft.quiet)
                 stream.link_uploads(tx, "attachment", [(attached, event_id)])
@@ -122,7 +115,9 @@ def _draft(tx: Tx, arrival: Arrival, upload_id: UUID | None, is_mailbox: bool) -
     )
 
 
-def _worth_reading(mail: Mail) -> list[Attachment]:
+def _worth_reading(mail: Mail, is_attached: bool) -> list[Attachment]:
+    """Mail that is attached to attached mail is not read: each level would store the rest again."""
+
     def is_decoration(file: Attachment) -> bool:
         is_picture = file.is_inline and file.media_type.startswith("image/")
         return is_picture and (mail.is_bulk or len(file.data) < LOGO_BYTES)
@@ -130,4 +125,8 @@ def _worth_reading(mail: Mail) -> list[Attachment]:
     files = [file for file in mail.attachments if file.data and not is_decoration(file)]
     if mail.invitation and not any(file.data == mail.invitation for file in files):
         files.insert(0, Attachment("invite.ics", "text/calendar", mail.invitation))
-    return files[:MAX_ATTACHMENTS]
+    return [
+        file
+        for file in files[:MAX_ATTACHMENTS]
+        if not (is_attached and (is_mail(file.name, file.data) or starts_mailbox(file.data)))
+    ]

@@ -5,26 +5,17 @@ from datetime import date
 from typing import Any, Literal
 from uuid import UUID
 
-from sqlmodel import col, select
-
 from lifeloom.core.accounts import users
 from lifeloom.core.accounts.users import localise, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.language import marked
 from lifeloom.core.paging import Page, Paging, bad_cursor
+from lifeloom.core.rows import by_id
 from lifeloom.features.stories import achievements, prompt
 from lifeloom.features.stories.models import Achievement, Story
 from lifeloom.services.events.models import Event
 from lifeloom.services.memory.models import Memory, Profile
 
 NOTABLE = 0.7  # importance
-_TABLES: dict[str, Any] = {
-    "stories": Story,
-    "achievements": Achievement,
-    "memories": Memory,
-    "events": Event,
-    "profiles": Profile,
-}
 # The user's notable events: an important, lasting fact that has a date or replaced another (a new
 # job, a move), and whatever they pinned. Statements are pinned by their import.
 _ENTRIES = """
@@ -67,9 +58,9 @@ def timeline(tx: Tx, profile_id: UUID, paging: Paging) -> Page[Entry]:
         *(*_position(paging.cursor), paging.limit + 1),
     ).all()
     shown, rows = found[: paging.limit], dict[UUID, Any]()
-    for source, table in _TABLES.items():
-        if ids := [each.id for each in shown if each.source == source]:
-            rows |= {row.id: row for row in tx.exec(select(table).where(col(table.id).in_(ids)))}
+    for table in Story, Achievement, Memory, Event, Profile:
+        ids = [each.id for each in shown if each.source == table.__tablename__]
+        rows |= by_id(tx, table, ids)
     entries = [_entry(tx, each.day, rows[each.id]) for each in shown if each.id in rows]
     more = len(found) > paging.limit
     return Page(entries, f"{shown[-1].day}_{shown[-1].id.hex}" if more else None)
@@ -101,5 +92,5 @@ def _entry(tx: Tx, day: date, row: Story | Achievement | Memory | Event | Profil
             title = row.title or prompt.cut(row.text, 80)
             return Entry(row.id, day, "milestone", title, row.summary, f"/events/{row.id}")
         case Profile():
-            title = localise(tx, marked("Born"))
+            title = localise(tx, "Born")
             return Entry(row.id, day, "milestone", title, "", None)

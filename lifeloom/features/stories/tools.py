@@ -16,7 +16,7 @@ from lifeloom.features.stories.models import Story
 from lifeloom.features.stories.prompt import Length
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.events import stream
-from lifeloom.services.gateway.tool import CHAT_ONLY, Arguments, Origin, Result, ToolList
+from lifeloom.services.gateway.tool import CHAT_ONLY, Arguments, Origin, Result, ToolList, deleting
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.memory import feedback, profiles, wording
 from lifeloom.services.memory.candidates import Candidate, Content, Filing, Name
@@ -47,12 +47,7 @@ def _fact(content: str, day: Day | None = None) -> Candidate:
     return Candidate(content=content, quote=content, date=day, importance=0.7, confidence=1)
 
 
-def _undo_tell(tx: Tx, undo: dict[str, Any]) -> None:
-    if tx.get(Story, UUID(undo["id"])):
-        telling.delete_story(tx, UUID(undo["id"]))
-
-
-@TOOLS.write("standard", undo=_undo_tell)
+@TOOLS.write("standard", undo=deleting(Story, telling.delete_story))
 def tell_story(tx: Tx, asked: StoryWish, origin: Origin) -> Result:
     """Tell and save a bedtime story; it knows the listener. Never write one yourself."""
     with tx.app.transaction(tx.user_id) as finding:  # so that no lock is held during the story

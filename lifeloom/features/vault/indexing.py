@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -44,8 +43,7 @@ class Known(NamedTuple):
         return self.event_id is None and bool(self.digest)
 
 
-@dataclass(frozen=True)
-class Read:
+class Read(NamedTuple):
     path: str
     known: Known
     note: Note | None = None  # None: its event stays as it is
@@ -98,14 +96,10 @@ def keep(tx: Tx, source_id: UUID, files: Sequence[Read]) -> int:
             these = col(Event.id).in_([i for i, n in notes.items() if n.own_words == own_words])
             differing = update(Event).where(these, col(Event.own_words) != own_words)
             tx.connection().execute(differing.values(own_words=own_words))
-    event_ids = {each.path: event_id for event_id, (each, _) in zip(ids, fresh, strict=True)}
+    new = {each.path: event_id for event_id, (each, _) in zip(ids, fresh, strict=True)}
     kept = [
-        Item(
-            key_of(each.path),
-            json.dumps(each.known[:-1]),
-            event_ids.get(each.path, each.known.event_id),
-        )
-        for each in files
+        Item(key_of(path), json.dumps(known[:-1]), new.get(path, known.event_id))
+        for path, known, _ in files
     ]
     items.remember(tx, source_id, kept)
     return len(notes)

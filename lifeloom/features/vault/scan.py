@@ -25,10 +25,8 @@ class Scan:
         with link.transaction() as tx:
             self._known = indexing.known_in(tx, link.id)
         self._listing = folder.scan(root)
-        present, closed = (
-            set(map(key_of, self._listing.stamps)),
-            tuple(map(key_of, self._listing.closed)),
-        )
+        present = set(map(key_of, self._listing.stamps))
+        closed = tuple(map(key_of, self._listing.closed))
         if self._known and not present:
             raise InvalidError(
                 "$folder holds no notes now, so those read earlier were kept. Check that its disk "

@@ -71,11 +71,8 @@ def _pages(found: Any, text_field: str) -> list[WebPage]:
 
 def _fetch(service: str, method: str, url: str, **options: Any) -> Any:
     try:
-        return (
-            httpx2.request(method, url, timeout=TIMEOUT_SECONDS, **options)
-            .raise_for_status()
-            .json()
-        )
+        response = httpx2.request(method, url, timeout=TIMEOUT_SECONDS, **options)
+        return response.raise_for_status().json()
     except httpx2.HTTPStatusError as error:
         raise LifeloomError(
             "$service answered $status. Check its key and its remaining quota.",

@@ -3,7 +3,7 @@
 import inspect
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, Literal, TypedDict, Unpack
@@ -12,6 +12,7 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from lifeloom.core.app import Tx
+from lifeloom.core.columns import Row
 from lifeloom.core.errors import invalid
 from lifeloom.services.llm.structured import compact_schema
 
@@ -69,6 +70,9 @@ class Result:
     is_reply: bool = False  # what it spoke is the whole reply: the model adds nothing
 
 
+type Undo = Callable[[Tx, dict[str, Any]], object]
+
+
 @dataclass(frozen=True)
 class Tool[A: Arguments]:
     name: str
@@ -80,7 +84,7 @@ class Tool[A: Arguments]:
     doors: frozenset[Door] = CHAT_ONLY  # the callers whose allow-list it is on
     is_available: Callable[[Tx], bool] = lambda tx: True
     preview: Callable[[Tx, A], str] | None = None  # exactly what an outside action will do
-    undo: Callable[[Tx, dict[str, Any]], object] | None = None
+    undo: Undo | None = None
     # A message that matches plainly asks for this read. It runs even if the model calls nothing.
     cue: re.Pattern[str] | None = None
     parameters: dict[str, Any] | None = None  # a JSON schema, if not that of `arguments`
@@ -113,7 +117,7 @@ class Options(TypedDict, total=False):
     doors: frozenset[Door]
     is_available: Callable[[Tx], bool]
     preview: Callable[[Tx, Any], str]
-    undo: Callable[[Tx, dict[str, Any]], object]
+    undo: Undo
     cue: re.Pattern[str]
 
 
@@ -138,12 +142,16 @@ class ToolList(list[Tool[Any]]):
     def _adding(self, level: Level, tool_set: ToolSet | None, options: Options) -> Decorator:
         def add(function: Function) -> Function:
             description = " ".join((function.__doc__ or "").split())
-            declared: dict[str, Any] = {"name": function.__name__, "description": description}
-            declared["arguments"], declared["run"] = _bound(function)
-            self.append(Tool(level=level, tool_set=tool_set, **declared | options))
+            tool = Tool(function.__name__, description, *_bound(function))
+            self.append(replace(tool, level=level, tool_set=tool_set, **options))
             return function
 
         return add
+
+
+def deleting(table: type[Row], delete: Callable[[Tx, UUID], object]) -> Undo:
+    """Undoes the adding of the row with the result's `id`, unless it is gone already."""
+    return lambda tx, undo: tx.get(table, UUID(undo["id"])) and delete(tx, UUID(undo["id"]))
 
 
 def _bound(function: Function) -> tuple[type[Arguments], Function]:
@@ -161,5 +169,6 @@ def _bound(function: Function) -> tuple[type[Arguments], Function]:
         return function(tx, **given, **({"origin": origin} if "origin" in taken else {}))
 
     if is_whole:
-        return own[0].annotation, run
+        model = own[0].annotation
+        return create_model(model.__name__, __base__=(model, Arguments)), run
     return create_model(function.__name__, __base__=Arguments, **fields), run

@@ -39,7 +39,7 @@ Topic = Annotated[str, Field(max_length=1000, description="empty for the most im
 TOOLS = ToolList()
 
 
-class NewFact(Candidate, Arguments):
+class NewFact(Candidate):
     quote: str = Field(min_length=1, description="copied exactly from the user's latest message")
 
 

@@ -12,7 +12,7 @@ from lifeloom.core.citations import NUMBERS
 from lifeloom.core.clock import Moment
 from lifeloom.core.paging import Paging
 from lifeloom.services.feed import notes
-from lifeloom.services.gateway.tool import EVERY_DOOR, Arguments, Result, ToolList
+from lifeloom.services.gateway.tool import EVERY_DOOR, Result, ToolList, deleting
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.todos import todos
 from lifeloom.services.todos.models import Todo
@@ -29,19 +29,10 @@ Time = Annotated[Moment, Field(description="ISO 8601, in the user's local time")
 TOOLS = ToolList()
 
 
-class NewTodo(todos.NewTodo, Arguments):
-    pass
-
-
-def _undo_create(tx: Tx, undo: dict[str, Any]) -> None:
-    if tx.get(Todo, UUID(undo["id"])):
-        todos.delete_todo(tx, UUID(undo["id"]))
-
-
-@TOOLS.write("light", doors=EVERY_DOOR, undo=_undo_create)
-def create_todo(tx: Tx, arguments: NewTodo) -> Result:
+@TOOLS.write("light", doors=EVERY_DOOR, undo=deleting(Todo, todos.delete_todo))
+def create_todo(tx: Tx, new: todos.NewTodo) -> Result:
     """Add a to-do or a reminder. It reminds the user at `due_at`, and can repeat."""
-    todo = todos.add_todo(tx, arguments)
+    todo = todos.add_todo(tx, new)
     summary = localise(tx, "Added the to-do: $title", title=todos.described(tx, todo))
     reminder = (
         f"It reminds at {todos.when(tx, todo.remind_at)}."

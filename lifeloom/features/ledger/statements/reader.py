@@ -10,12 +10,12 @@ from dataclasses import asdict
 from itertools import batched
 from typing import Any
 
-from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, select, update
 
 from lifeloom.core.accounts.users import today, zone_of
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import LifeloomError
+from lifeloom.core.upserts import upsert
 from lifeloom.features.ledger.booking import book
 from lifeloom.features.ledger.models import TOPIC, Import, ImportState, KnownLayout
 from lifeloom.features.ledger.money import home_currency
@@ -105,10 +105,8 @@ def _store(tx: Tx, upload: Upload, statements: list[Statement], own: dict[str, b
 
 def _note(tx: Tx, upload: Upload, state: ImportState, layout: str, outcome: dict[str, Any]) -> None:
     label = tx.label("layout", layout) if layout else None
-    row = Import(id=upload.id, user_id=tx.user_id, state=state, layout=label, outcome=outcome)
-    statement = insert(Import).values(row.model_dump())
-    changes = {name: statement.excluded[name] for name in ("state", "layout", "outcome")}
-    tx.exec(statement.on_conflict_do_update(index_elements=["id"], set_=changes))
+    row = {"state": state, "layout": label, "outcome": outcome}
+    upsert(tx, Import, [{"id": upload.id, **row}], ["id"], row)
     tx.announce(TOPIC)
 
 

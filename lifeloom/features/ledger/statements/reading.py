@@ -27,9 +27,7 @@ def read_statements(
             "payment app exports it."
         )
     check_rows(sum(len(each.sightings) for each in statements))
-    distinct: dict[
-        frozenset[str], Statement
-    ] = {}  # a workbook may have the same rows on two sheets
+    distinct: dict[frozenset[str], Statement] = {}  # two sheets may have the same rows
     for statement in statements:
         _identify(statement.sightings)
         distinct.setdefault(frozenset(each.identity for each in statement.sightings), statement)

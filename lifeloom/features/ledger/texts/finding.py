@@ -16,6 +16,7 @@ from lifeloom.core.language import language_of
 from lifeloom.core.outbox import Task
 from lifeloom.features.ledger.booking import book, lock
 from lifeloom.features.ledger.merchants import key_of, tidy
+from lifeloom.features.ledger.model_questions import SETTLE
 from lifeloom.features.ledger.money import MAX_AMOUNT, currency_in, home_currency
 from lifeloom.features.ledger.sighting import Sighting, Timing, direction_of
 from lifeloom.features.ledger.statements.dates import NOON
@@ -27,7 +28,6 @@ from lifeloom.services.events.models import Event
 from lifeloom.services.pictures.findings import PAYMENTS_SEEN, Payment
 from lifeloom.services.pictures.models import Screenshot
 
-SETTLE_KIND = "settle_payments"  # the model looks at a text that the rules are unsure of
 MAX_ON_A_SCREEN = 50
 _ROUTING = re.compile(r"^[A-Z]{2}-|-[A-Z]$|^\+?[\d -]+$")  # one bank writes from many of these
 _UNREPEATABLE = re.compile(r"余额|\bbal|\bref\b|\brrn\b", re.I)
@@ -121,7 +121,7 @@ def _find(app: App, due: list[Task]) -> None:
             for each in added
             if each.sighting.standing == "unsure" and each.sighting.channel != "screenshot"
         ]
-        outbox.enqueue(tx, SETTLE_KIND, filter(None, unsure))
+        outbox.enqueue(tx, SETTLE.kind, filter(None, unsure))  # for the model to look at
 
 
 FIND = Job(
