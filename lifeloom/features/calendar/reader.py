@@ -5,10 +5,10 @@ import zipfile
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from lifeloom.core.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for, localise
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import InvalidError, TooLargeError
-from lifeloom.core.language import explain, translate
+from lifeloom.core.language import explain
 from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES
 from lifeloom.features.calendar import store
 from lifeloom.features.calendar.entries import Reading, read_entries
@@ -77,18 +77,15 @@ def _read(app: App, upload: Upload, data: bytes) -> Store:
 
 
 def _tell_of_faults(tx: Tx, upload: Upload, reading: Reading) -> None:
-    language = language_for(tx)
-    title = translate(language, "Part of $name could not be read", name=upload.filename)
+    title = localise(tx, "Part of $name could not be read", name=upload.filename)
     lines = [
-        f"{short(fault.title or fault.uid)}: {explain(language, fault.error)}"
+        f"{short(fault.title or fault.uid)}: {explain(language_for(tx), fault.error)}"
         for fault in reading.faults[:NAMED_FAULTS]
     ]
     if len(reading.faults) > NAMED_FAULTS:
-        lines.append(translate(language, "and $n more", n=len(reading.faults) - NAMED_FAULTS))
-    summary = "\n".join(lines) or translate(
-        language, "It breaks off in the middle. Export the calendar again."
-    )
-    notes.add_note(tx, notes.Draft("note", title, summary, ""))
+        lines.append(localise(tx, "and $n more", n=len(reading.faults) - NAMED_FAULTS))
+    lines = lines or [localise(tx, "It breaks off in the middle. Export the calendar again.")]
+    notes.add_note(tx, notes.Draft("note", title, "\n".join(lines), ""))
 
 
 READER = Reader(_accepts, _inspect, _read)

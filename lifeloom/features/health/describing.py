@@ -23,7 +23,6 @@ from lifeloom.services.events.stream import Draft, delete_events
 from lifeloom.services.search.index import record
 
 SOURCE = "health"
-DAY_KIND, WORKOUT_KIND, LOG_KIND = "health_day", "workout", "health_log"
 
 
 def record_quietly(tx: Tx, drafts: Sequence[Draft]) -> list[UUID]:
@@ -62,7 +61,7 @@ def day_draft(tx: Tx, day: date, values: Mapping[str, float]) -> Draft:
     return Draft(
         source=SOURCE,
         external_id=f"day {day}",
-        kind=DAY_KIND,
+        kind="health_day",
         title=translate(language, "Health on $day", day=format_date(day, "full", locale=language)),
         text="\n".join(figures(language, values)),
         occurred_at=start_of(tx, day),
@@ -74,7 +73,7 @@ def workout_draft(tx: Tx, external_id: str, workout: Exercise) -> Draft:
     return Draft(
         source=SOURCE,
         external_id=external_id,
-        kind=WORKOUT_KIND,
+        kind="workout",
         title=workout.name or sport_title(language, workout.sport),
         text=f"{workout_line(language, workout)}\n{workout.sport.replace('_', ' ')}",
         occurred_at=workout.started_at,

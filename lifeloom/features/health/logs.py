@@ -15,7 +15,7 @@ from lifeloom.core.clock import Moment
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.language import Language, marked, translate
 from lifeloom.core.paging import Page, Paging, page_of
-from lifeloom.features.health.describing import LOG_KIND, SOURCE, record_quietly
+from lifeloom.features.health.describing import SOURCE, record_quietly
 from lifeloom.features.health.metrics import duration
 from lifeloom.features.health.models import TOPIC, Log, LogKind
 from lifeloom.features.health.queries import check_span
@@ -98,7 +98,7 @@ def save(tx: Tx, log: Log) -> Log:
     draft = Draft(
         source=SOURCE,
         external_id=f"log {log.id}",
-        kind=LOG_KIND,
+        kind="health_log",
         title=translate(language, TITLES[log.kind]),
         text=detail(language, log),
         occurred_at=log.occurred_at,

@@ -80,11 +80,8 @@ def _clear_pairs(links: Links) -> list[tuple[Group, Group]]:
     for link, one, other in _in_order(links):
         if link > strongest:
             break
-        if (
-            taken.isdisjoint((one, other))
-            and is_clear(one, other, link)
-            and is_clear(other, one, link)
-        ):
+        is_free = taken.isdisjoint((one, other))
+        if is_free and is_clear(one, other, link) and is_clear(other, one, link):
             pairs.append((one, other))
             taken |= {one, other}
             strongest = link

@@ -128,19 +128,13 @@ def _undo_budget(tx: Tx, undo: dict[str, Any]) -> None:
 
 
 @TOOLS.write(undo=_undo_budget)
-def set_budget(tx: Tx, arguments: budgets.NewBudget) -> Result:
+def set_budget(tx: Tx, new: budgets.NewBudget) -> Result:
     """Set a monthly budget."""
-    old = budgets.find_budget(
-        tx, arguments.category, arguments.currency or budgets.usual_currency(tx)
-    )
-    before, language = str(old.amount) if old else None, language_for(tx)
-    budget = budgets.set_budget(tx, arguments)
-    amount = written(budget.amount, budget.currency, language)
-    summary = localise(
-        tx,
-        "Set the monthly budget for $name to $amount",
-        name=budgets.name_of(tx, budget),
-        amount=amount,
-    )
+    old = budgets.find_budget(tx, new.category, new.currency or budgets.usual_currency(tx))
+    before = str(old.amount) if old else None
+    budget = budgets.set_budget(tx, new)
+    name = budgets.name_of(tx, budget)
+    amount = written(budget.amount, budget.currency, language_for(tx))
+    summary = localise(tx, "Set the monthly budget for $name to $amount", name=name, amount=amount)
     text = f"Set. {budget.spent} {budget.currency} is spent so far."
     return Result(text, summary=summary, undo={"id": str(budget.id), "amount": before})

@@ -233,8 +233,10 @@ def _decode(data: bytes, charset: str | None) -> str:
 
 def _date(text: str) -> datetime | None:
     with contextlib.suppress(ValueError, OverflowError):
+        if (moment := parsedate_to_datetime(text)).tzinfo:
+            return moment
         # "-0000" means UTC, though Python reads it as no zone.
-        return parsedate_to_datetime(re.sub(r"(?<=[\d\s])-0000", "+0000", text))
+        return parsedate_to_datetime(text.replace("-0000", "+0000"))
     return None
 
 

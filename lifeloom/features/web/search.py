@@ -1,6 +1,5 @@
 """Web search, by Tavily or else Brave."""
 
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import httpx2
@@ -29,14 +28,8 @@ class SearchKeys(preferences.Preferences):
         return bool(self.tavily_api_key or self.brave_api_key)
 
 
-@dataclass(frozen=True)
-class WebPage:
-    title: str
-    url: str
-    text: str
-
-
-def search_web(tx: Tx, query: str) -> list[WebPage]:
+def search_web(tx: Tx, query: str) -> list[str]:
+    """Each page's title, address and excerpt."""
     keys, settings = preferences.load(tx, SearchKeys), tx.app.settings
     query = " ".join(query.split()[:50])[:400]  # Brave's limits; Tavily's is 400 characters too
     if keys.tavily_api_key:
@@ -62,10 +55,10 @@ def search_web(tx: Tx, query: str) -> list[WebPage]:
     return _pages(found.get("web", {}), "description")
 
 
-def _pages(found: Any, text_field: str) -> list[WebPage]:
-    results = found.get("results", [])[:RESULTS]
+def _pages(found: Any, text_field: str) -> list[str]:
     return [
-        WebPage(each["title"], each["url"], (each.get(text_field) or "")[:1500]) for each in results
+        f"{each['title']}\n{each['url']}\n{(each.get(text_field) or '')[:1500]}"
+        for each in found.get("results", [])[:RESULTS]
     ]
 
 

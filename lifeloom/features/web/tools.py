@@ -33,8 +33,7 @@ class WebhookCall(Arguments):
 )
 def web_search(tx: Tx, query: Annotated[str, Field(min_length=1, max_length=1000)]) -> Result:
     """Search the public web. The query leaves this machine, so keep private details out of it."""
-    pages = (fence(f"{page.title}\n{page.url}\n{page.text}") for page in search_web(tx, query))
-    return Result("\n".join(pages) or "Nothing found.")
+    return Result("\n".join(map(fence, search_web(tx, query))) or "Nothing found.")
 
 
 def _has_any(tx: Tx) -> bool:

@@ -79,11 +79,8 @@ def _receipt(
     seller = found[1] if (found := _SELLER.search(subject)) else name or address.split("@")[-1]
     is_refund = wording.REFUND.search(subject.lower())
     is_repayment = re.search(r"(?:credit card|信用卡).{0,20}(?:payment|还款)", subject, re.I)
-    if (
-        not is_refund
-        and re.search(r"payment received", subject, re.I)
-        and "your payment" not in body.lower()
-    ):
+    is_received = not is_refund and re.search(r"payment received", subject, re.I)
+    if is_received and "your payment" not in body.lower():
         return None  # it may be the user who was paid
     card = particulars.card_of(body)
     return Sighting(
