@@ -9,7 +9,7 @@ from api.console.health_charts import cards
 from api.console.rendering import render
 from api.v1.common import Paged
 from lifeloom.core.paging import Paging
-from lifeloom.features.health import weekly
+from lifeloom.features.health import weekly_report
 from lifeloom.services.feed import notes
 from lifeloom.services.feed.models import Category
 from lifeloom.services.todos import todos
@@ -47,6 +47,6 @@ def note_page(caller: Full, note_id: UUID) -> Response:
     with caller.transaction() as tx:
         note = notes.view_note(tx, note_id)
         todo = todos.by_ids(tx, [note.todo_id]).get(note.todo_id) if note.todo_id else None
-        monday = weekly.week_of(tx, note_id)
-        charts = cards(tx, monday, monday + weekly.TO_SUNDAY) if monday else []
+        monday = weekly_report.week_of(tx, note_id)
+        charts = cards(tx, monday, monday + weekly_report.TO_SUNDAY) if monday else []
         return render(tx, "note.html", note=note, todo=todo, charts=charts)

@@ -20,7 +20,7 @@ from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Paging
 from lifeloom.features.health import baselines, comparisons, logs, queries, workouts
-from lifeloom.features.health.describing import workout_figures
+from lifeloom.features.health.event_texts import workout_figures
 from lifeloom.features.health.garmin import connector, raw_replies
 from lifeloom.features.health.metrics import MAIN, METRICS, Metric, shown
 from lifeloom.features.health.sports import sport_title

@@ -19,7 +19,14 @@ from lifeloom.core.clock import Day
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.file_parts import ScratchFile
 from lifeloom.core.paging import Page
-from lifeloom.features.health import baselines, comparisons, logs, posts, queries, workouts
+from lifeloom.features.health import (
+    auto_export_posts,
+    baselines,
+    comparisons,
+    logs,
+    queries,
+    workouts,
+)
 from lifeloom.features.health.baselines import Baseline, Departure
 from lifeloom.features.health.metrics import METRICS, Metric, metric_named
 from lifeloom.features.health.models import Origin
@@ -148,12 +155,12 @@ def get_analysis(caller: Reader, end: Day | None = None) -> Analysis:
 
 
 @router.post("/auto-export", openapi_extra={"requestBody": _JSON_BODY})
-async def receive_auto_export(caller: Sender, request: Request) -> posts.Received:
+async def receive_auto_export(caller: Sender, request: Request) -> auto_export_posts.Received:
     """The target of a REST automation in Health Auto Export. Posting again repeats nothing."""
 
-    def receive() -> posts.Received:
+    def receive() -> auto_export_posts.Received:
         with caller.transaction() as tx:
-            return posts.receive(tx, body)
+            return auto_export_posts.receive(tx, body)
 
     with io.BufferedRandom(ScratchFile(caller.app.settings.home)) as body:
         async for part in request.stream():

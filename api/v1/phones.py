@@ -16,7 +16,7 @@ from lifeloom.core.accounts import preferences
 from lifeloom.core.errors import InvalidError
 from lifeloom.features.phone import apps, connector
 from lifeloom.features.phone.formats import PhoneMessage
-from lifeloom.features.phone.receiving import Receipt
+from lifeloom.features.phone.messages import Receipt
 
 router = APIRouter(tags=["phones"])
 _SCHEMA = {"schema": PhoneMessage.model_json_schema()}

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.errors import ConflictError, ForbiddenError, InvalidError
 from lifeloom.core.paging import Paging
-from lifeloom.features.vault import daily, folder, links
+from lifeloom.features.vault import daily_notes, folder, links
 from lifeloom.features.vault.markdown import read_note
 from lifeloom.services.events.stream import delete_event
 from lifeloom.services.search.query import Query, search
@@ -235,19 +235,19 @@ def test_tools_stay_inside_the_vault(vault, tmp_path):
     (outside / "target").write_text("untouched")
     (vault.root / "today.md").symlink_to(outside / "target")
     for settings in {"folder": "../outside"}, {"format": "[today]"}, {"folder": ".obsidian"}:
-        vault.write(daily.SETTINGS, json.dumps(settings))
+        vault.write(daily_notes.SETTINGS, json.dumps(settings))
         assert use(vault.account, "append_daily_note", text="x").status == "refused"
     assert [file.read_text() for file in outside.iterdir()] == ["untouched"]
 
 
 def test_a_templates_times_are_filled_in_and_an_unknown_field_is_left(tmp_path):
     (tmp_path / ".obsidian").mkdir()
-    (tmp_path / daily.SETTINGS).write_text('{"template": "Day"}')
+    (tmp_path / daily_notes.SETTINGS).write_text('{"template": "Day"}')
     (tmp_path / "Day.md").write_text(
         "{{title}} {{time}} {{date:YYYY-MM-DDTHH:mm}} {{time:h a}} {{date:[W]W}} {{date:LLL}}"
     )
     now = datetime.fromisoformat("2030-01-07T21:05+08:00")
-    assert daily.daily_note(tmp_path, now, "en", "") == (
+    assert daily_notes.daily_note(tmp_path, now, "en", "") == (
         "2030-01-07.md",
         "2030-01-07 21:05 2030-01-07T21:05 9 pm W2 {{date:LLL}}",
     )

@@ -7,7 +7,7 @@ import pytest
 from sqlmodel import select
 
 from lifeloom.core.accounts.users import current_user
-from lifeloom.features.health import baselines, comparisons, digest, logs, queries, weekly
+from lifeloom.features.health import baselines, comparisons, digest, logs, queries, weekly_report
 from lifeloom.features.health.findings import Findings
 from lifeloom.features.health.metrics import METRICS
 from lifeloom.features.health.models import Origin
@@ -105,7 +105,7 @@ def test_stress_on_days_full_of_meetings(account):
 
 
 def report(account):
-    weekly.write_report(account.app, account.user_id)
+    weekly_report.write_report(account.app, account.user_id)
     with account.transaction() as tx:
         return tx.exec(select(Note)).one()
 
@@ -121,7 +121,7 @@ def receiver(account):
 def test_the_report_comes_once_at_eleven_local_without_a_model(account, time_travel, receiver):
     def is_due():
         with account.transaction() as tx:
-            return weekly.is_due(tx)
+            return weekly_report.is_due(tx)
 
     with account.transaction() as tx:
         current_user(tx).timezone = "Europe/Warsaw"
@@ -136,7 +136,7 @@ def test_the_report_comes_once_at_eleven_local_without_a_model(account, time_tra
     assert "|Steps|9,000|5,000|3|" in note.content and note.summary == "Daily means: Steps 9,000"
     assert not is_due() and report(account).id == note.id
     with account.transaction() as tx:
-        assert weekly.week_of(tx, note.id) == MONDAY - timedelta(7)
+        assert weekly_report.week_of(tx, note.id) == MONDAY - timedelta(7)
     account.work()
     [(_, _, pushed)] = receiver.received
     assert b"Steps 9,000" in pushed

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lifeloom.core.errors import InvalidError
-from lifeloom.features.health import posts
+from lifeloom.features.health import auto_export_posts
 from lifeloom.features.health.apple import parsed_time
 from lifeloom.features.health.apple_export import read_export
-from lifeloom.features.health.tally import Sample, Tally
+from lifeloom.features.health.daily_totals import Sample, Tally
 from tests.health.conftest import apple_xml, record, series, upload, workouts, zipped
 
 D, NEXT = "2026-03-01", "2026-03-02"
@@ -122,7 +122,7 @@ def test_times_as_phones_write_them(text):
 def post(account, *metrics, workouts=()):
     body = json.dumps({"data": {"metrics": metrics, "workouts": workouts}})
     with account.transaction() as tx:
-        return posts.receive(tx, io.BytesIO(body.encode()))
+        return auto_export_posts.receive(tx, io.BytesIO(body.encode()))
 
 
 def steps(**by_hour):
@@ -173,4 +173,4 @@ def test_the_same_day_and_workout_from_an_export_and_a_post_count_once(account):
 )
 def test_a_bad_post_is_refused(account, body):
     with pytest.raises(InvalidError), account.transaction() as tx:
-        posts.receive(tx, io.BytesIO(body))
+        auto_export_posts.receive(tx, io.BytesIO(body))

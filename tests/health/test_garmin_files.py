@@ -16,7 +16,7 @@ from lifeloom.core.errors import InvalidError, TooLargeError, UnsupportedError
 from lifeloom.features.health.archives import read_garmin_file
 from lifeloom.features.health.findings import Findings
 from lifeloom.features.health.fit import FitFiles
-from lifeloom.features.health.garmin import keys as garmin_keys
+from lifeloom.features.health.garmin import metric_keys
 from lifeloom.features.health.garmin.parsing import read_json
 from lifeloom.features.health.metrics import METRICS
 from lifeloom.features.health.models import Origin
@@ -156,7 +156,7 @@ def test_bare_values_need_a_name():
         read_json(Findings(), [{"calendarDate": "2026-03-01", "value": 60}], "data.json")
 
 
-KEYS = [key for _, keys in garmin_keys.DAY.values() for key in keys.split()]
+KEYS = [key for _, keys in metric_keys.DAY.values() for key in keys.split()]
 KEYS += ["values", "activityId", "event", "duration", "startTimeGMT", "heartRateValues", "metrics"]
 ANYTHING = st.recursive(
     st.none() | st.floats() | st.integers() | st.sampled_from(["2026-03-01", "", "x"]),

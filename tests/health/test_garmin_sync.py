@@ -13,7 +13,7 @@ from lifeloom.core.errors import InvalidError
 from lifeloom.features.health.garmin import client as garmin_client
 from lifeloom.features.health.garmin import raw_replies, sign_in, sync
 from lifeloom.features.health.garmin.client import GarminConfig
-from lifeloom.features.health.garmin.kinds import DETAILS, SUMMARIES
+from lifeloom.features.health.garmin.feeds import DETAILS, SUMMARIES
 from lifeloom.features.health.garmin.plan import Plan
 from lifeloom.features.health.metrics import MAIN
 from lifeloom.features.health.models import Sync

@@ -9,7 +9,7 @@ import pytest
 from lifeloom.core import outbox
 from lifeloom.core.paging import Paging
 from lifeloom.features.ledger import entries, reports
-from lifeloom.features.ledger.statements.reading import read_statements
+from lifeloom.features.ledger.statements.parsing import read_statements
 from lifeloom.features.ledger.statements.statement import Answer, Setting
 from lifeloom.services.events.stream import Draft
 from lifeloom.services.feed import notes

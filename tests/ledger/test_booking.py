@@ -9,7 +9,7 @@ from lifeloom.core import clock, outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Paging
-from lifeloom.features.ledger import corrections, entries, writing
+from lifeloom.features.ledger import corrections, entries, store
 from lifeloom.features.ledger.corrections import Changes, NewEntry
 from lifeloom.features.ledger.statements import imports
 from lifeloom.features.ledger.statements.statement import Answer
@@ -240,7 +240,7 @@ def test_a_table_of_something_else_is_kept_as_a_document(books):
 
 
 def test_many_rows_are_stored_and_searched_in_parts(books, monkeypatch):
-    monkeypatch.setattr(writing, "BATCH", 2)
+    monkeypatch.setattr(store, "BATCH", 2)
     monkeypatch.setattr(entries, "FIRST_LOOK", 3)
     books.hear("Card ending 1234 was charged $2.00 at DELI.")
     rows = [f"2026-03-0{n},{'Deli' if n > 1 else 'Zoo'},-{n}.00" for n in range(1, 8)]

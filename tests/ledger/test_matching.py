@@ -7,9 +7,9 @@ from uuid import UUID
 
 import pytest
 
-from lifeloom.features.ledger.likeness import Seen
 from lifeloom.features.ledger.matching import match
 from lifeloom.features.ledger.sighting import Sighting
+from lifeloom.features.ledger.similarity import Seen
 from tests.ledger import year
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from lifeloom.core.errors import InvalidError, LifeloomError, TooLargeError
 from lifeloom.features.ledger.money import has_decimal_comma, parse_amount
 from lifeloom.features.ledger.statements import dates, files
-from lifeloom.features.ledger.statements.recognising import is_statement
+from lifeloom.features.ledger.statements.detection import is_statement
 from lifeloom.features.ledger.statements.statement import PasswordError, QuestionError
 from tests.harness.instance import SHARED
 from tests.ledger.conftest import SETTING, alipay, booked, read

@@ -19,7 +19,7 @@ from lifeloom.core.jobs import jobs
 from lifeloom.core.logs import describe
 from lifeloom.features.calendar import occurrences
 from lifeloom.features.phone.formats import PhoneMessage
-from lifeloom.features.phone.receiving import receive
+from lifeloom.features.phone.messages import receive
 from lifeloom.services.events.stream import delete_upload
 from lifeloom.services.intake import uploads
 from tests.harness import by_hand

@@ -10,7 +10,7 @@ from sqlmodel import select
 from lifeloom.core import clock
 from lifeloom.core.errors import InvalidError
 from lifeloom.features.mail.parsing import parse
-from lifeloom.features.mail.readers import _mails_in
+from lifeloom.features.mail.reader import _mails_in
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake import uploads, views

@@ -9,7 +9,7 @@ import psycopg
 from lifeloom.core import admission, clock, outbox
 from lifeloom.core.announcements import WORKER
 from lifeloom.core.outbox import Urgency
-from lifeloom.features.mail import readers
+from lifeloom.features.mail import reader
 from lifeloom.services.intake import reading, uploads, views
 from tests.harness import by_hand
 from tests.pictures import screenshot
@@ -97,10 +97,10 @@ def test_a_task_renewed_in_flight_runs_again_only_after_that_workflow(account, t
 
 
 def test_an_import_goes_on_from_its_place(account, monkeypatch):
-    monkeypatch.setattr(readers, "TURN_SECONDS", 0)
-    monkeypatch.setattr(readers, "BATCH_MAILS", 2)
-    parsed, parse = [], readers.parse
-    monkeypatch.setattr(readers, "parse", lambda raw: parsed.append(raw) or parse(raw))
+    monkeypatch.setattr(reader, "TURN_SECONDS", 0)
+    monkeypatch.setattr(reader, "BATCH_MAILS", 2)
+    parsed, parse = [], reader.parse
+    monkeypatch.setattr(reader, "parse", lambda raw: parsed.append(raw) or parse(raw))
     upload_id = upload(account, "m.mbox", samples.mailbox("old", 5))
     tasks = by_hand.due(account.app, account.user_id, "import")
     assert [reading.read_some(account.app, tasks) for _ in range(3)] == [False, False, True]

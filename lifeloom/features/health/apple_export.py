@@ -15,8 +15,8 @@ from lifeloom.features.health.apple import (
     seconds,
     sleep_state,
 )
+from lifeloom.features.health.daily_totals import Sample, Tally
 from lifeloom.features.health.findings import Findings, number
-from lifeloom.features.health.tally import Sample, Tally
 
 HEAD_BYTES = 64 * 1024  # the root element follows a DTD of about 8 KB
 _ROOT, _END = b"<HealthData", b"</HealthData>"

@@ -9,9 +9,9 @@ from typing import IO, Any
 
 from lifeloom.core.errors import InvalidError
 from lifeloom.features.health.apple import QUANTITIES, converted, meters, parsed_time, sleep_state
+from lifeloom.features.health.daily_totals import HOUR, Sample, Tally
 from lifeloom.features.health.findings import Findings, number
 from lifeloom.features.health.metrics import METRICS
-from lifeloom.features.health.tally import HOUR, Sample, Tally
 
 _NAMES = {name: metric for metric, (_, *names) in QUANTITIES.items() for name in names}
 _NAMES["sleep_analysis"] = "sleep"

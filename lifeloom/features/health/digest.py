@@ -7,7 +7,7 @@ from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.language import marked, translate
 from lifeloom.features.health import baselines, queries, workouts
-from lifeloom.features.health.describing import figures, workout_line
+from lifeloom.features.health.event_texts import figures, workout_line
 from lifeloom.features.health.metrics import METRICS
 from lifeloom.services.feed.digest import Line, with_rest
 

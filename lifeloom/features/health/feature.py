@@ -1,7 +1,15 @@
 """What this feature offers."""
 
 from lifeloom.core.language import marked
-from lifeloom.features.health import describing, digest, meal_photos, reader, reviews, tools, weekly
+from lifeloom.features.health import (
+    digest,
+    event_texts,
+    meal_photos,
+    reader,
+    reviews,
+    tools,
+    weekly_report,
+)
 from lifeloom.features.health.garmin import connector, raw_replies
 from lifeloom.services.feature import Feature
 from lifeloom.services.feed.digest import Section
@@ -11,11 +19,11 @@ FEATURE = Feature(
     connectors=[connector.CONNECTOR],
     tools=tools.TOOLS,
     jobs=[
-        describing.DESCRIBE,
+        event_texts.DESCRIBE,
         meal_photos.DESCRIBE_MEAL,
         reviews.NOTICE,
         raw_replies.REREAD,
-        weekly.WEEKLY,
+        weekly_report.WEEKLY,
     ],
     digest=[Section(marked("Health"), digest.lines, place=50)],
     reviews=[reviews.REVIEW_KIND],

@@ -7,8 +7,8 @@ from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import IO, Any
 
 from lifeloom.core.errors import InvalidError
+from lifeloom.features.health.daily_totals import Sample, Tally
 from lifeloom.features.health.findings import Findings, number
-from lifeloom.features.health.tally import Sample, Tally
 
 _EPOCH = datetime(1989, 12, 31, tzinfo=UTC).timestamp()
 _WANTED = frozenset(

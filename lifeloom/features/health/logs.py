@@ -15,7 +15,7 @@ from lifeloom.core.clock import Moment
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.language import Language, marked, translate
 from lifeloom.core.paging import Page, Paging, page_of
-from lifeloom.features.health.describing import SOURCE, record_quietly
+from lifeloom.features.health.event_texts import SOURCE, record_quietly
 from lifeloom.features.health.metrics import duration
 from lifeloom.features.health.models import TOPIC, Log, LogKind
 from lifeloom.features.health.queries import check_span

@@ -13,7 +13,7 @@ from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES
 from lifeloom.features.health import archives
 from lifeloom.features.health.apple_export import HEAD_BYTES, is_apple_export, read_export
 from lifeloom.features.health.auto_export import is_auto_export, read_whole
-from lifeloom.features.health.describing import record_quietly, workout_line
+from lifeloom.features.health.event_texts import record_quietly, workout_line
 from lifeloom.features.health.findings import Findings
 from lifeloom.features.health.fit import FitFiles, is_fit
 from lifeloom.features.health.models import Origin

@@ -15,7 +15,7 @@ from lifeloom.core import clock, outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.upserts import upsert
-from lifeloom.features.health.describing import (
+from lifeloom.features.health.event_texts import (
     DESCRIBE,
     day_draft,
     describe_again,

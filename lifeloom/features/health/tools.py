@@ -20,7 +20,7 @@ from lifeloom.features.health import (
     reviews,
     workouts,
 )
-from lifeloom.features.health.describing import figures, workout_line
+from lifeloom.features.health.event_texts import figures, workout_line
 from lifeloom.features.health.garmin import connector
 from lifeloom.features.health.metrics import MAIN, Metric, duration, metric_named, shown
 from lifeloom.features.health.models import Log, LogKind, Workout

@@ -14,12 +14,12 @@ from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.jobs import Job
-from lifeloom.features.ledger.likeness import Seen
 from lifeloom.features.ledger.matching import match
 from lifeloom.features.ledger.models import TOPIC
 from lifeloom.features.ledger.refunds import link_refunds, voided_with
 from lifeloom.features.ledger.sighting import Sighting
-from lifeloom.features.ledger.writing import write
+from lifeloom.features.ledger.similarity import Seen
+from lifeloom.features.ledger.store import write
 from lifeloom.services.events.locked_jobs import under_lock
 from lifeloom.services.review import queue
 

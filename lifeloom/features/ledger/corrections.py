@@ -14,14 +14,14 @@ from lifeloom.core.columns import new_id
 from lifeloom.core.errors import ConflictError, InvalidError, NotFoundError
 from lifeloom.features.ledger import booking
 from lifeloom.features.ledger.categories import Category
-from lifeloom.features.ledger.deriving import card_in
+from lifeloom.features.ledger.derivation import card_in
 from lifeloom.features.ledger.entries import category_of
-from lifeloom.features.ledger.likeness import Seen
 from lifeloom.features.ledger.models import Entry
 from lifeloom.features.ledger.money import Amount, Currency, home_currency
 from lifeloom.features.ledger.refunds import follow_purchases
 from lifeloom.features.ledger.sighting import Kind, Sighting, direction_of
-from lifeloom.features.ledger.writing import UNSURE_REVIEW
+from lifeloom.features.ledger.similarity import Seen
+from lifeloom.features.ledger.store import UNSURE_REVIEW
 from lifeloom.services.review import queue
 
 Name = Annotated[str, Field(max_length=200)]

@@ -31,10 +31,10 @@ from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.core.rows import by_id
 from lifeloom.features.ledger.booking import evidence_of
 from lifeloom.features.ledger.categories import Category
-from lifeloom.features.ledger.likeness import Seen
 from lifeloom.features.ledger.models import Entry, Evidence, State
 from lifeloom.features.ledger.money import Currency, exact, written
 from lifeloom.features.ledger.sighting import KIND_NAMES, Channel, Direction, Kind
+from lifeloom.features.ledger.similarity import Seen
 
 AccountId = Annotated[str, Field(pattern=r"^-?[0-9]{1,19}$")]
 Only = Literal["missed", "duplicates", "removed"]

@@ -3,7 +3,7 @@
 from lifeloom.core.language import marked
 from lifeloom.features.ledger import alerts, booking, digest, model_questions, reviews, tools
 from lifeloom.features.ledger.statements import reader
-from lifeloom.features.ledger.texts import finding
+from lifeloom.features.ledger.texts import payments
 from lifeloom.services.feature import Feature
 from lifeloom.services.feed.digest import Section
 from lifeloom.services.hooks import BeforeExpiry
@@ -12,7 +12,7 @@ FEATURE = Feature(
     readers=[reader.READER, reader.OTHER_TABLES],
     tools=tools.TOOLS,
     jobs=[
-        finding.FIND,
+        payments.FIND,
         model_questions.SETTLE,
         model_questions.CATEGORISE,
         booking.RESTATE,

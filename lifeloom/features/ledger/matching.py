@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
 from itertools import combinations
 
-from lifeloom.features.ledger.likeness import DAY, POSTING_DAYS, Group, Link, Seen, link_of
+from lifeloom.features.ledger.similarity import DAY, POSTING_DAYS, Group, Link, Seen, link_of
 
 MAX_RIVALS = 25  # looked at on each side, in each origin
 

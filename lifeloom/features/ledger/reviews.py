@@ -16,9 +16,9 @@ from lifeloom.features.ledger.models import Entry
 from lifeloom.features.ledger.money import MAX_AMOUNT
 from lifeloom.features.ledger.sighting import KIND_NAMES, Sighting
 from lifeloom.features.ledger.statements import dates
+from lifeloom.features.ledger.store import UNSURE_REVIEW
 from lifeloom.features.ledger.texts.amounts import mentions
 from lifeloom.features.ledger.texts.rules import plain
-from lifeloom.features.ledger.writing import UNSURE_REVIEW
 from lifeloom.services.review import queue
 from lifeloom.services.review.queue import Doubt, ReviewKind, Together
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.language import marked
-from lifeloom.features.mail import imap_sync, storing
+from lifeloom.features.mail import imap_sync, store
 from lifeloom.features.mail.imap_client import TLS_PORT, Server, session
 from lifeloom.services.sources.connector import Address, Config, Connector, Link, Secret
 
@@ -90,7 +90,7 @@ def _sync(link: Link[Account]) -> None:
 
 def _remove(tx: Tx, source_id: UUID, config: object, erase: bool) -> None:
     if erase:
-        storing.erase(tx, source_id)
+        store.erase(tx, source_id)
 
 
 CONNECTOR: Connector[Any] = Connector(

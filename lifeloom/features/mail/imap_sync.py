@@ -12,8 +12,8 @@ from lifeloom.core.accounts import preferences
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
 from lifeloom.features.mail.parsing import parse
-from lifeloom.features.mail.readers import BATCH_BYTES, BATCH_MAILS, MAX_MAIL_BYTES
-from lifeloom.features.mail.storing import Arrival, store
+from lifeloom.features.mail.reader import BATCH_BYTES, BATCH_MAILS, MAX_MAIL_BYTES
+from lifeloom.features.mail.store import Arrival, store
 from lifeloom.services.remote.smtp import Mailer
 from lifeloom.services.sources import items
 from lifeloom.services.sources.connector import Link

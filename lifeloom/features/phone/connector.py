@@ -14,7 +14,7 @@ from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.language import marked
 from lifeloom.features.phone.formats import PhoneMessage
-from lifeloom.features.phone.receiving import Receipt, receive
+from lifeloom.features.phone.messages import Receipt, receive
 from lifeloom.services.events.models import Upload
 from lifeloom.services.events.stream import delete_upload
 from lifeloom.services.sources import items

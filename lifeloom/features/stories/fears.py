@@ -9,7 +9,7 @@ from sqlmodel import col, select
 
 from lifeloom.core.app import App, Tx
 from lifeloom.core.language import LANGUAGE_NAMES, Language
-from lifeloom.features.stories.avoiding import FEARS, Avoided, is_known_in
+from lifeloom.features.stories.avoided_words import FEARS, Avoided, is_known_in
 from lifeloom.services.llm.client import Purpose
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.llm.structured import DROP_INVALID, ask_for

@@ -10,7 +10,7 @@ from sqlmodel import col, select
 from lifeloom.core.app import Tx
 from lifeloom.core.language import LANGUAGE_NAMES, Language
 from lifeloom.features.stories import fears
-from lifeloom.features.stories.avoiding import Avoided
+from lifeloom.features.stories.avoided_words import Avoided
 from lifeloom.features.stories.models import Story
 from lifeloom.services.llm.prompts import FENCE_RULE, fence
 from lifeloom.services.memory import profiles

@@ -11,7 +11,7 @@ from lifeloom.core.clock import Day
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.language import language_of
 from lifeloom.features.stories import telling
-from lifeloom.features.stories.avoiding import FEARS
+from lifeloom.features.stories.avoided_words import FEARS
 from lifeloom.features.stories.models import Story
 from lifeloom.features.stories.prompt import Length
 from lifeloom.services.chat.models import ChatMessage

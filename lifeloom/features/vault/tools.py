@@ -12,7 +12,7 @@ from lifeloom.core.accounts.users import is_owner, language_for, local_now, loca
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import ConflictError
 from lifeloom.core.language import marked
-from lifeloom.features.vault import connector, daily, folder, links, writing
+from lifeloom.features.vault import additions, connector, daily_notes, folder, links
 from lifeloom.services.events.models import Event
 from lifeloom.services.gateway.tool import PART_CHARACTERS, Result, Source, ToolList
 from lifeloom.services.llm.prompts import fence
@@ -66,7 +66,9 @@ def _vault(tx: Tx) -> tuple[UUID, connector.Vault]:
     return source.id, vault
 
 
-def _added(tx: Tx, source_id: UUID, root: Path, addition: writing.Addition, summary: str) -> Result:
+def _added(
+    tx: Tx, source_id: UUID, root: Path, addition: additions.Addition, summary: str
+) -> Result:
     connector.index_now(tx, source_id, root, addition.path)
     return Result(
         f"Written to:\n{fence(addition.path)}",
@@ -80,8 +82,8 @@ def _undo(tx: Tx, undo: dict[str, Any]) -> None:
     if source is None:
         raise ConflictError("No vault is connected. Add one under Settings, Sources.")
     root = connector.Vault.model_validate(source.config).root
-    addition = writing.Addition(**undo["addition"])
-    if writing.take_back(root, addition):
+    addition = additions.Addition(**undo["addition"])
+    if additions.take_back(root, addition):
         connector.drop_now(tx, source.id, addition.path)
     else:
         connector.index_now(tx, source.id, root, addition.path)
@@ -91,10 +93,10 @@ def _undo(tx: Tx, undo: dict[str, Any]) -> None:
 def append_daily_note(tx: Tx, text: Annotated[Markdown, Field(max_length=20_000)]) -> Result:
     """Add text to today's note in the user's vault."""
     source_id, vault = _vault(tx)
-    path, opening = daily.daily_note(
+    path, opening = daily_notes.daily_note(
         vault.root, local_now(tx), language_for(tx), vault.daily_folder
     )
-    addition = writing.append(vault.root, path, text, opening)
+    addition = additions.append(vault.root, path, text, opening)
     return _added(tx, source_id, vault.root, addition, marked("Added to the daily note $path"))
 
 
@@ -104,5 +106,5 @@ def save_note(
 ) -> Result:
     """Save a new note in the user's vault."""
     source_id, vault = _vault(tx)
-    addition = writing.save(vault.root, vault.saved_folder, title, content)
+    addition = additions.save(vault.root, vault.saved_folder, title, content)
     return _added(tx, source_id, vault.root, addition, marked("Saved the note $path"))

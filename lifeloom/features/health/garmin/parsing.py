@@ -9,7 +9,7 @@ from typing import Any
 
 from lifeloom.core.errors import InvalidError
 from lifeloom.features.health.findings import Findings, curve_of, number
-from lifeloom.features.health.garmin.keys import DAY, STAGES, Table
+from lifeloom.features.health.garmin.metric_keys import DAY, STAGES, Table
 
 type Fields = Mapping[str, Any]
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
-from lifeloom.features.health.garmin.kinds import DETAILS, RANGE_DAYS, SUMMARIES, Feed
+from lifeloom.features.health.garmin.feeds import DETAILS, RANGE_DAYS, SUMMARIES, Feed
 
 _DAY = timedelta(days=1)
 

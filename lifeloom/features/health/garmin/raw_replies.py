@@ -14,7 +14,7 @@ from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.outbox import Task
 from lifeloom.core.zip_stream import Entry
-from lifeloom.features.health import posts, replies
+from lifeloom.features.health import auto_export_posts, replies
 from lifeloom.features.health.archives import RAW_FOLDER
 from lifeloom.features.health.findings import Findings
 from lifeloom.features.health.garmin.parsing import read_json
@@ -55,7 +55,7 @@ def _read(tx: Tx, account: UUID, kind: str, bodies: Mapping[date, Any]) -> None:
 
 def _batches(app: App, user_id: int) -> Iterator[list[Reply]]:
     """Oldest first. The ids are listed at once, so that no transaction stays open."""
-    query = select(Reply.id).where(Reply.provider != posts.PROVIDER.id)
+    query = select(Reply.id).where(Reply.provider != auto_export_posts.PROVIDER.id)
     with app.transaction(user_id) as tx:
         ids = tx.exec(query.order_by(col(Reply.day), col(Reply.created_at))).all()
     for some in batched(ids, _BATCH):
@@ -66,7 +66,7 @@ def _batches(app: App, user_id: int) -> Iterator[list[Reply]]:
 
 
 def has_replies(tx: Tx) -> bool:
-    query = select(Reply.id).where(Reply.provider != posts.PROVIDER.id)
+    query = select(Reply.id).where(Reply.provider != auto_export_posts.PROVIDER.id)
     return tx.exec(query.limit(1)).first() is not None
 
 

@@ -13,7 +13,7 @@ from lifeloom.core.accounts.users import today, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.failures import is_outage, unexpected
-from lifeloom.features.health import replies, weekly
+from lifeloom.features.health import replies, weekly_report
 from lifeloom.features.health.garmin import client, raw_replies
 from lifeloom.features.health.garmin.client import GarminConfig, SlowDownError
 from lifeloom.features.health.garmin.plan import Plan, Step
@@ -49,7 +49,7 @@ def _until_next(tx: Tx) -> timedelta:
     days = [today(tx) + timedelta(n) for n in range(3)]
     digest_at = preferences.load(tx, PushOptions).digest_at
     moments = [datetime.combine(day, digest_at, zone) for day in days]
-    moments += [datetime.combine(day, weekly.AT, zone) for day in days if day.weekday() == 0]
+    moments += [datetime.combine(day, weekly_report.AT, zone) for day in days if day.weekday() == 0]
     return min(wait for each in moments if (wait := each - now - HEAD_START) > BREAK)
 
 

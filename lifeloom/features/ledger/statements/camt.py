@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from lifeloom.features.ledger import wording
+from lifeloom.features.ledger import kind_words
 from lifeloom.features.ledger.merchants import tidy
 from lifeloom.features.ledger.money import currency_in, parse_amount
 from lifeloom.features.ledger.sighting import Direction, Sighting
@@ -72,7 +72,7 @@ def _sighting(entry: Any, number: str, setting: Setting) -> Sighting | None:
         abs(value),
         dates.at(day, None, setting.zone)[0],
         currency_in(entry.find("{*}Amt").get("Ccy", "")) or setting.currency,
-        "refund" if is_reversal else wording.kind_of(f"{name} {note}", direction),
+        "refund" if is_reversal else kind_words.kind_of(f"{name} {note}", direction),
         direction,
         "posted",
         tidy(name or note),

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator
 
-from lifeloom.features.ledger import wording
+from lifeloom.features.ledger import kind_words
 from lifeloom.features.ledger.merchants import tidy
 from lifeloom.features.ledger.money import currency_in
 from lifeloom.features.ledger.sighting import Direction, Sighting
@@ -68,7 +68,7 @@ def _sighting(account: Fields, row: Fields, setting: Setting) -> Sighting | None
         abs(value),
         dates.at(day, None, setting.zone)[0],
         currency_in(code) or setting.currency,
-        wording.kind_of(
+        kind_words.kind_of(
             f"{name} {memo} {row.get('TRNTYPE', '')}", direction, on_credit_card=is_card
         ),
         direction,

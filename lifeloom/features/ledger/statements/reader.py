@@ -20,9 +20,9 @@ from lifeloom.features.ledger.booking import book
 from lifeloom.features.ledger.models import TOPIC, Import, ImportState, KnownLayout
 from lifeloom.features.ledger.money import home_currency
 from lifeloom.features.ledger.sighting import Sighting
-from lifeloom.features.ledger.statements import files, recognising
+from lifeloom.features.ledger.statements import detection, files
 from lifeloom.features.ledger.statements.layout import PREVIEW_ROWS
-from lifeloom.features.ledger.statements.reading import read_statements
+from lifeloom.features.ledger.statements.parsing import read_statements
 from lifeloom.features.ledger.statements.statement import (
     Answer,
     Grid,
@@ -157,6 +157,6 @@ def _inspect(name: str, data: bytes) -> FileInfo:
     return FileInfo(_MEDIA_TYPES.get(files.suffix_of(name), "application/octet-stream"))
 
 
-READER = Reader(recognising.is_statement, _inspect, _read)
+READER = Reader(detection.is_statement, _inspect, _read)
 # A table of anything else is kept as a document.
-OTHER_TABLES = Reader(recognising.is_text_table, inspect_text, read_text)
+OTHER_TABLES = Reader(detection.is_text_table, inspect_text, read_text)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
 
-from lifeloom.features.ledger import categories, wording
+from lifeloom.features.ledger import categories, kind_words
 from lifeloom.features.ledger.sighting import Direction
 from lifeloom.features.ledger.statements.layout import follows
 from lifeloom.features.ledger.statements.statement import QuestionError
@@ -53,9 +53,9 @@ def directions(amounts: Amounts, told: Direction | None) -> list[Direction]:
 
 
 def _guess(words: str, *, is_card: bool = False) -> Direction | None:
-    if found := wording.likely_direction(words):
+    if found := kind_words.likely_direction(words):
         return found
-    if wording.kind_of(words, "in") == "repayment":
+    if kind_words.kind_of(words, "in") == "repayment":
         return "in" if is_card else None
     return (
         "out" if categories.by_words("expense", words) not in (None, "gifts", "housing") else None

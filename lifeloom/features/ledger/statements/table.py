@@ -5,7 +5,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
 
-from lifeloom.features.ledger import wording
+from lifeloom.features.ledger import kind_words
 from lifeloom.features.ledger.merchants import key_of, tidy
 from lifeloom.features.ledger.money import currency_in
 from lifeloom.features.ledger.sighting import Direction, Sighting
@@ -120,7 +120,7 @@ class _TableReader:
         directions: list[Direction] = [next(ways) if line.value else "out" for line in lines]
         on_card = bool(re.search("信用卡|credit card", self.title, re.I)) or any(
             # Only a card's statement shows a payment that comes in as negative.
-            wording.kind_of(text, "in", on_credit_card=line.value < 0) == "repayment"
+            kind_words.kind_of(text, "in", on_credit_card=line.value < 0) == "repayment"
             for line, text, direction in zip(lines, words, directions, strict=True)
             if direction == "in"
         )
@@ -146,7 +146,7 @@ class _TableReader:
                     abs(line.value),
                     line.occurred_at,
                     currencies.of_cell(unit, usual),
-                    wording.kind_of(text, direction, on_credit_card=on_card),
+                    kind_words.kind_of(text, direction, on_credit_card=on_card),
                     direction,
                     line.timing,
                     tidy(party),

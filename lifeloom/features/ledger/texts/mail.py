@@ -4,10 +4,10 @@ import re
 from datetime import datetime
 from email.utils import parseaddr
 
-from lifeloom.features.ledger import wording
+from lifeloom.features.ledger import kind_words
 from lifeloom.features.ledger.merchants import tidy
 from lifeloom.features.ledger.sighting import Sighting
-from lifeloom.features.ledger.texts import cues, particulars
+from lifeloom.features.ledger.texts import cues, details
 from lifeloom.features.ledger.texts.amounts import mentions
 from lifeloom.features.ledger.texts.rules import plain, read_text
 
@@ -77,12 +77,12 @@ def _receipt(
     [(amount, currency)] = totals
     name, address = parseaddr(sender)
     seller = found[1] if (found := _SELLER.search(subject)) else name or address.split("@")[-1]
-    is_refund = wording.REFUND.search(subject.lower())
+    is_refund = kind_words.REFUND.search(subject.lower())
     is_repayment = re.search(r"(?:credit card|信用卡).{0,20}(?:payment|还款)", subject, re.I)
     is_received = not is_refund and re.search(r"payment received", subject, re.I)
     if is_received and "your payment" not in body.lower():
         return None  # it may be the user who was paid
-    card = particulars.card_of(body)
+    card = details.card_of(body)
     return Sighting(
         amount,
         received,
@@ -92,7 +92,7 @@ def _receipt(
         "near",
         tidy(seller),
         subject[:200],
-        particulars.account_of("", card),
+        details.account_of("", card),
         card,
     )
 

@@ -5,9 +5,9 @@ import unicodedata
 from datetime import datetime
 
 from lifeloom.core.language import language_of
-from lifeloom.features.ledger import wording
+from lifeloom.features.ledger import kind_words
 from lifeloom.features.ledger.sighting import Direction, Kind, Sighting
-from lifeloom.features.ledger.texts import cues, particulars
+from lifeloom.features.ledger.texts import cues, details
 from lifeloom.features.ledger.texts.amounts import Mention, mentions
 
 MAX_CHARACTERS = 1000  # no bank's text is longer
@@ -48,7 +48,7 @@ def read_text(
     first = next((m for m in paid if text[: m.start].rstrip(": ").endswith("实付")), paid[0])
     end = found.start() if (found := _CLAUSE_END.search(text, first.end)) else len(text)
     claim = text[:end]  # what follows is balances, advice and advertising
-    is_refund = wording.REFUND.search(f"{claim} {title}".lower()) is not None
+    is_refund = kind_words.REFUND.search(f"{claim} {title}".lower()) is not None
     if cues.NOT_YET.search(claim) or (cues.FAILED.search(text) and not is_refund):
         return None
     sentence = text[: found.start() if (found := _SENTENCE_END.search(text, end)) else None]
@@ -60,7 +60,7 @@ def read_text(
         return None
     if not is_official and (cues.CHAT_APP.search(sender) or _is_person(sender)):
         return None
-    card = particulars.card_of(text)
+    card = details.card_of(text)
     if not card and (direction is None or cues.ADVERT.search(text)):
         return None
     is_stated = _direction(first, claim, claim, title) or _CAME_BACK.search(claim)
@@ -74,11 +74,11 @@ def read_text(
     is_sure = direction and (is_official or is_app or _is_signed_receipt(claim)) and not rivals
     is_sure = is_sure and not _is_doubtful(first, sentence, direction, is_refund=is_refund)
     direction = direction or "out"
-    merchant = particulars.merchant_of(text, direction)
+    merchant = details.merchant_of(text, direction)
     kind = "refund" if is_refund else _kind(claim, text, direction, merchant, card)
     if kind == "repayment" and _CARD_ITSELF.search(claim):
         direction = "in"
-    moment, timing = particulars.time_of(sentence, received)
+    moment, timing = details.time_of(sentence, received)
     return Sighting(
         first.amount,
         moment,
@@ -87,7 +87,7 @@ def read_text(
         direction,
         timing,
         merchant,
-        account=particulars.account_of(text, card),
+        account=details.account_of(text, card),
         card=card,
         hint=claim[:200] if kind == "income" or not merchant else "",
         standing="sure" if is_sure else "unsure",
@@ -162,7 +162,7 @@ def _kind(claim: str, text: str, direction: Direction, merchant: str, card: str)
         return "transfer"
     if direction == "in" and re.search(r"\bcredit (?:pending|of)\b.{0,30}\bcard from", claim, re.I):
         return "refund"
-    kind = wording.kind_of(claim, direction)
+    kind = kind_words.kind_of(claim, direction)
     if (kind, direction) == ("transfer", "in") and (
         _VIA_WALLET.search(claim) or _FROM_ANOTHER.search(claim)
     ):

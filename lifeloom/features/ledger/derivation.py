@@ -10,10 +10,10 @@ from typing import Any
 
 from lifeloom.core.app import Tx
 from lifeloom.features.ledger import categories
-from lifeloom.features.ledger.likeness import Seen
 from lifeloom.features.ledger.merchants import key_of
 from lifeloom.features.ledger.models import State
 from lifeloom.features.ledger.sighting import Sighting, direction_of
+from lifeloom.features.ledger.similarity import Seen
 
 # The columns of an entry, with their types. A sealed value is given in hex.
 DERIVED = (

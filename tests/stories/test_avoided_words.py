@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage
 
 from lifeloom.features.stories import drafting
-from lifeloom.features.stories.avoiding import Avoided
+from lifeloom.features.stories.avoided_words import Avoided
 from lifeloom.features.stories.prompt import Brief
 
 

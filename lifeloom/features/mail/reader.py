@@ -13,7 +13,7 @@ from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.core.failures import unexpected
 from lifeloom.core.language import plural
 from lifeloom.features.mail.parsing import SEPARATOR, is_mail, parse, starts_mailbox
-from lifeloom.features.mail.storing import Arrival, store
+from lifeloom.features.mail.store import Arrival, store
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake.reader import AnyReader, FileInfo, Reader, Store, StreamReader
 

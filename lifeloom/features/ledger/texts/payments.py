@@ -20,7 +20,7 @@ from lifeloom.features.ledger.model_questions import SETTLE
 from lifeloom.features.ledger.money import MAX_AMOUNT, currency_in, home_currency
 from lifeloom.features.ledger.sighting import Sighting, Timing, direction_of
 from lifeloom.features.ledger.statements.dates import NOON
-from lifeloom.features.ledger.texts import particulars
+from lifeloom.features.ledger.texts import details
 from lifeloom.features.ledger.texts.amounts import mentions, occurs_in
 from lifeloom.features.ledger.texts.mail import read_mail
 from lifeloom.features.ledger.texts.rules import plain, read_text
@@ -62,7 +62,7 @@ def _on_screen(tx: Tx, event: Event, taken: datetime, home: str) -> list[Sightin
     screenshot, text = tx.get(Screenshot, event.upload_id), plain(event.text[:20_000])
     stated = (screenshot.analysis or {}).get("payments", []) if screenshot else []
     payments = [Payment.model_validate(each) for each in stated[:MAX_ON_A_SCREEN]]
-    card = particulars.card_of(text) if len(payments) == 1 else ""
+    card = details.card_of(text) if len(payments) == 1 else ""
     found, repeats = [], Counter[str]()
     for payment in payments:
         amount = round(payment.amount, 3) if payment.amount < MAX_AMOUNT else None
@@ -82,7 +82,7 @@ def _on_screen(tx: Tx, event: Event, taken: datetime, home: str) -> list[Sightin
                 direction_of(payment.kind),
                 timing,
                 tidy(payment.merchant),
-                account=particulars.account_of("", card),
+                account=details.account_of("", card),
                 card=card,
                 standing="sure" if occurs_in(amount, text) else "unsure",
                 channel="screenshot",

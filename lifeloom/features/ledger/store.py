@@ -14,8 +14,8 @@ from pydantic_core import to_json
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
-from lifeloom.features.ledger.deriving import DERIVED, Deriver, state_of
-from lifeloom.features.ledger.likeness import Seen
+from lifeloom.features.ledger.derivation import DERIVED, Deriver, state_of
+from lifeloom.features.ledger.similarity import Seen
 from lifeloom.services.review import queue
 
 UNSURE_REVIEW = "payment"
