@@ -7,6 +7,12 @@ from alembic import op
 
 # The subquery is evaluated once for a statement, not once for a row.
 CURRENT_USER = "(SELECT nullif(current_setting('lifeloom.user_id', true), '')::integer)"
+# The columns of `Row`.
+ROW = """
+    id uuid PRIMARY KEY,
+    user_id integer NOT NULL REFERENCES users ON DELETE CASCADE,
+    created_at timestamptz NOT NULL
+"""
 
 
 def protect(table: str, column: str = "user_id", *, system_sees_all: bool = False) -> None:
@@ -17,14 +23,5 @@ def protect(table: str, column: str = "user_id", *, system_sees_all: bool = Fals
 
 def create_rows(table: str, columns: str, *, system_sees_all: bool = False) -> None:
     """Create a table for a subclass of `Row`."""
-    op.execute(
-        f"""
-        CREATE TABLE {table} (
-            id uuid PRIMARY KEY,
-            user_id integer NOT NULL REFERENCES users ON DELETE CASCADE,
-            created_at timestamptz NOT NULL,
-            {columns}
-        )
-        """
-    )
+    op.execute(f"CREATE TABLE {table} ({ROW}, {columns})")
     protect(table, system_sees_all=system_sees_all)
