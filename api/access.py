@@ -86,10 +86,14 @@ def _allowing(*scopes: Scope) -> Callable[[Request], object]:
     return caller
 
 
-Full = Annotated[Caller, Depends(_allowing())]
-Reader = Annotated[Caller, Depends(_allowing(Scope.READ))]
-Sender = Annotated[Caller, Depends(_allowing(Scope.INGEST, Scope.DEVICE))]
-Watcher = Annotated[Caller, Depends(_allowing(Scope.READ, Scope.INGEST))]
+FULL = Depends(_allowing())
+READER = Depends(_allowing(Scope.READ))
+SENDER = Depends(_allowing(Scope.INGEST, Scope.DEVICE))
+WATCHER = Depends(_allowing(Scope.READ, Scope.INGEST))
+
+Full = Annotated[Caller, FULL]
+Reader = Annotated[Caller, READER]
+Sender = Annotated[Caller, SENDER]
 Assistant = Annotated[Caller, Depends(_allowing(Scope.READ, Scope.ASSISTANT))]
 Monitor = Annotated[Caller, Depends(_allowing(Scope.METRICS))]
 
@@ -110,4 +114,5 @@ def _impartial(caller: Full) -> Caller:
 
 
 # For a route that opens another way to decide approvals, such as a sign-in link.
-Impartial = Annotated[Caller, Depends(_impartial)]
+IMPARTIAL = Depends(_impartial)
+Impartial = Annotated[Caller, IMPARTIAL]

@@ -11,6 +11,7 @@ from starlette.types import Scope as Connection
 from api.access import Caller, Sender
 from lifeloom.core.accounts.credentials import Principal
 from lifeloom.core.accounts.models import Scope
+from lifeloom.core.app import Tx
 from lifeloom.core.errors import ForbiddenError
 from lifeloom.features.phone.connector import Phone, phone_of
 
@@ -33,19 +34,19 @@ def phone_token(request: Request) -> UUID | None:
 
 
 @dataclass(frozen=True)
-class AppCaller:
-    caller: Caller
-    token_id: UUID
+class AppCaller(Caller):
+    credential: UUID  # the phone's token
 
 
 def _app_caller(caller: Sender, request: Request) -> AppCaller:
     if token_id := phone_token(request):
         with caller.transaction() as tx:
             if Phone.model_validate(phone_of(tx, token_id).config).use == "evatar":
-                return AppCaller(caller, token_id)
+                return AppCaller(caller.app, caller.user_id, token_id)
     raise ForbiddenError(
         "This address is not for the Evatar app. Add a phone for it under Settings, Sources."
     )
 
 
 App = Annotated[AppCaller, Depends(_app_caller)]
+AppTx = Annotated[Tx, Depends(_app_caller)]

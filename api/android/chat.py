@@ -5,11 +5,12 @@ import hashlib
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, Form, Request, UploadFile
+from fastapi import Form, Request, UploadFile
 from starlette.concurrency import run_in_threadpool
 
-from api.android.address import App
+from api.android.address import App, AppTx
 from api.android.markup import simplified
+from api.routing import Router
 from api.v1.chat import TURNS
 from api.v1.conversations import MessageView, message_page, message_views
 from graphs import agent
@@ -25,7 +26,7 @@ from lifeloom.services.gateway.toolbox import tools_of
 from lifeloom.services.intake import uploads
 from lifeloom.services.llm.availability import model_hold
 
-router = APIRouter(prefix="/api/chat")
+router = Router(prefix="/api/chat")
 LISTED = 50
 SHOWN_MESSAGES = 1000
 
@@ -39,37 +40,37 @@ def _conversation(given: str) -> UUID:
 
 @router.post("/send-with-file")
 async def send(
-    app: App,
+    caller: App,
     request: Request,
     message: Annotated[str, Form(max_length=32_768)] = "",
     conversation_id: Annotated[str, Form()] = "",
     file: UploadFile | None = None,
 ) -> dict[str, Any]:
     conversation = _conversation(conversation_id) if conversation_id else None
-    turn_id, question = await run_in_threadpool(_question, app, message, conversation, file)
+    turn_id, question = await run_in_threadpool(_question, caller, message, conversation, file)
 
     def answer() -> ChatMessage:
-        tools = tools_of(app.caller.app, app.caller.user_id)
-        return agent.answer(agent.begin(app.caller.app, app.caller.user_id, tools, question))
+        tools = tools_of(caller.app, caller.user_id)
+        return agent.answer(agent.begin(caller.app, caller.user_id, tools, question))
 
     reply = await asyncio.get_running_loop().run_in_executor(TURNS, answer)
     is_awaited = not await request.is_disconnected()
-    return await run_in_threadpool(_concluded, app, turn_id, reply, is_awaited)
+    return await run_in_threadpool(_concluded, caller, turn_id, reply, is_awaited)
 
 
 def _question(
-    app: App, message: str, conversation: UUID | None, file: UploadFile | None
+    caller: App, message: str, conversation: UUID | None, file: UploadFile | None
 ) -> tuple[UUID, agent.Question]:
     data = file.file.read() if file else b""
-    request = ascii((app.token_id, conversation, message, hashlib.sha256(data).digest()))
-    with app.caller.transaction() as tx:
+    request = ascii((caller.credential, conversation, message, hashlib.sha256(data).digest()))
+    with caller.transaction() as tx:
         attached = [uploads.accept(tx, file.filename or "", data).id] if file and data else []
         turn_id = retries.turn_for(tx, request, starts_conversation=conversation is None)
     return turn_id, agent.Question(message, conversation, attached, key=f"android {turn_id}")
 
 
-def _concluded(app: App, turn_id: UUID, reply: ChatMessage, is_awaited: bool) -> dict[str, Any]:
-    with app.caller.transaction() as tx:
+def _concluded(caller: App, turn_id: UUID, reply: ChatMessage, is_awaited: bool) -> dict[str, Any]:
+    with caller.transaction() as tx:
         message = _shown(tx, message_views(tx, [reply])[0])
         if reply.state == "failed":
             hold = model_hold(tx)
@@ -100,11 +101,10 @@ def _shown(tx: Tx, view: MessageView) -> dict[str, str]:
 
 
 @router.get("/conversations")
-def list_conversations(app: App) -> dict[str, Any]:
-    with app.caller.transaction() as tx:
-        listed = conversations.list_conversations(tx, Paging(limit=LISTED)).items
-        ids = [each.id for each in listed]
-        counts, last = conversations.message_counts(tx, ids), conversations.last_questions(tx, ids)
+def list_conversations(tx: AppTx) -> dict[str, Any]:
+    listed = conversations.list_conversations(tx, Paging(limit=LISTED)).items
+    ids = [each.id for each in listed]
+    counts, last = conversations.message_counts(tx, ids), conversations.last_questions(tx, ids)
     return {
         "conversations": [
             {
@@ -119,14 +119,12 @@ def list_conversations(app: App) -> dict[str, Any]:
 
 
 @router.get("/conversations/{conversation_id}")
-def get_conversation(app: App, conversation_id: str) -> dict[str, Any]:
-    with app.caller.transaction() as tx:
-        page = message_page(tx, _conversation(conversation_id), Paging(limit=SHOWN_MESSAGES))
-        return {"messages": [_shown(tx, view) for view in page.items]}
+def get_conversation(tx: AppTx, conversation_id: str) -> dict[str, Any]:
+    page = message_page(tx, _conversation(conversation_id), Paging(limit=SHOWN_MESSAGES))
+    return {"messages": [_shown(tx, view) for view in page.items]}
 
 
 @router.delete("/conversations/{conversation_id}")
-def delete_conversation(app: App, conversation_id: str) -> dict[str, str]:
-    with app.caller.transaction() as tx:
-        conversations.delete_conversation(tx, _conversation(conversation_id))
+def delete_conversation(tx: AppTx, conversation_id: str) -> dict[str, str]:
+    conversations.delete_conversation(tx, _conversation(conversation_id))
     return {"status": "ok"}

@@ -2,27 +2,27 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query
+from fastapi import Path, Query
 
-from api.android.address import App
+from api.android.address import AppTx
 from api.android.markup import uncited
+from api.routing import Router
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.services.feed import notes, numbered
 
-router = APIRouter(prefix="/api/dynamics")
+router = Router(prefix="/api/dynamics")
 INT32 = 2**31 - 1
 
 
 @router.get("")
 def list_notes(
-    app: App,
+    tx: AppTx,
     cursor: Annotated[int, Query(ge=0, le=INT32)] = 0,
     limit: Annotated[int, Query(ge=1, le=100)] = 30,
     category: Annotated[str, Query(pattern="^[a-z]{0,20}$")] = "",
 ) -> dict[str, Any]:
-    with app.caller.transaction() as tx:
-        rows = numbered.list_notes(tx, cursor, limit + 1, category)
-        zone = zone_of(tx)
+    rows = numbered.list_notes(tx, cursor, limit + 1, category)
+    zone = zone_of(tx)
     items = [
         {
             "id": number,
@@ -42,7 +42,6 @@ def list_notes(
 
 
 @router.put("/{number}/read")
-def mark_read(app: App, number: Annotated[int, Path(ge=0, le=INT32)]) -> dict[str, str]:
-    with app.caller.transaction() as tx:
-        notes.change_note(tx, numbered.id_of(tx, number), {"read": True})
+def mark_read(tx: AppTx, number: Annotated[int, Path(ge=0, le=INT32)]) -> dict[str, str]:
+    notes.change_note(tx, numbered.id_of(tx, number), {"read": True})
     return {"status": "ok"}

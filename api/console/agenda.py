@@ -9,10 +9,10 @@ from typing import Any, Literal
 from uuid import UUID
 
 from babel.dates import format_date, format_skeleton
-from fastapi import APIRouter, Response
+from fastapi import Response
 
-from api.access import Full
 from api.console.rendering import render
+from api.routing import FullTx, Router
 from lifeloom.core.accounts import preferences, users
 from lifeloom.core.accounts.users import language_for, zone_of
 from lifeloom.core.app import Tx
@@ -21,7 +21,7 @@ from lifeloom.features.calendar import occurrences, own_calendar, store, wording
 from lifeloom.features.calendar.models import AgendaOptions
 from lifeloom.features.calendar.occurrences import Occurrence
 
-router = APIRouter()
+router = Router()
 MAX_SHOWN = 5000
 LISTED_DAYS = 14
 
@@ -59,53 +59,50 @@ def cells_of(tx: Tx, first: date, count: int) -> list[Cell]:
 
 @router.get("/agenda")
 def agenda_page(
-    caller: Full, day: Day | None = None, view: Literal["month", "list"] = "month"
+    tx: FullTx, day: Day | None = None, view: Literal["month", "list"] = "month"
 ) -> Response:
-    with caller.transaction() as tx:
-        today, language = users.today(tx), language_for(tx)
-        day = day or today
-        if view == "month":
-            weeks = calendar.Calendar().monthdatescalendar(day.year, day.month)
-            cells = cells_of(tx, weeks[0][0], 7 * len(weeks))
-            months = day.replace(day=1) - timedelta(1), day.replace(day=28) + timedelta(4)
-            before, after = (each.replace(day=1) for each in months)
-        else:
-            cells = cells_of(tx, day, LISTED_DAYS)
-            before, after = day - timedelta(LISTED_DAYS), day + timedelta(LISTED_DAYS)
-        return render(
-            tx,
-            "agenda/page.html",
-            view=view,
-            today=today,
-            day=day,
-            before=before,
-            after=after,
-            cells=cells,
-            has_any=store.has_appointments(tx),
-            options=preferences.load(tx, AgendaOptions),
-            worded=partial(format_skeleton, locale=language),
-            weekday=partial(format_date, format="EEE", locale=language),
-        )
+    today, language = users.today(tx), language_for(tx)
+    day = day or today
+    if view == "month":
+        weeks = calendar.Calendar().monthdatescalendar(day.year, day.month)
+        cells = cells_of(tx, weeks[0][0], 7 * len(weeks))
+        months = day.replace(day=1) - timedelta(1), day.replace(day=28) + timedelta(4)
+        before, after = (each.replace(day=1) for each in months)
+    else:
+        cells = cells_of(tx, day, LISTED_DAYS)
+        before, after = day - timedelta(LISTED_DAYS), day + timedelta(LISTED_DAYS)
+    return render(
+        tx,
+        "agenda/page.html",
+        view=view,
+        today=today,
+        day=day,
+        before=before,
+        after=after,
+        cells=cells,
+        has_any=store.has_appointments(tx),
+        options=preferences.load(tx, AgendaOptions),
+        worded=partial(format_skeleton, locale=language),
+        weekday=partial(format_date, format="EEE", locale=language),
+    )
 
 
 @router.get("/agenda/new")
-def new_appointment_page(caller: Full, day: Day | None = None) -> Response:
-    with caller.transaction() as tx:
-        now = users.local_now(tx)
-        hour = min(now.hour + 1, 22) if day in (None, now.date()) else 9
-        start = datetime.fromisoformat(f"{day or now.date()}T{hour:02}")
-        new = own_calendar.NewAppointment.model_construct(title="", start=start)
-        return _form(tx, new, None)
+def new_appointment_page(tx: FullTx, day: Day | None = None) -> Response:
+    now = users.local_now(tx)
+    hour = min(now.hour + 1, 22) if day in (None, now.date()) else 9
+    start = datetime.fromisoformat(f"{day or now.date()}T{hour:02}")
+    new = own_calendar.NewAppointment.model_construct(title="", start=start)
+    return _form(tx, new, None)
 
 
 @router.get("/agenda/{event_id}/edit")
-def appointment_page(caller: Full, event_id: UUID) -> Response:
-    with caller.transaction() as tx:
-        return _form(
-            tx,
-            own_calendar.NewAppointment.model_validate(own_calendar.form_of(tx, event_id)),
-            event_id,
-        )
+def appointment_page(tx: FullTx, event_id: UUID) -> Response:
+    return _form(
+        tx,
+        own_calendar.NewAppointment.model_validate(own_calendar.form_of(tx, event_id)),
+        event_id,
+    )
 
 
 def _form(tx: Tx, new: own_calendar.NewAppointment, event_id: UUID | None) -> Response:

@@ -21,11 +21,11 @@ _NEW_SLACK_APP = "https://api.slack.com/apps?" + urlencode(
 def chat_apps_page(caller: Full) -> Response:
     values = {
         "bots": chat_apps.list_bots(caller).items,
-        "undelivered": chat_apps.list_undelivered(caller).items,
         "kinds": KINDS,
         "manifest": MANIFEST,
         "new_slack_app": _NEW_SLACK_APP,
         "has_public_url": bool(caller.app.settings.public_url),
     }
     with caller.transaction() as tx:
-        return render(tx, "chat_apps/settings.html", **values)
+        undelivered = chat_apps.list_undelivered(tx).items
+        return render(tx, "chat_apps/settings.html", undelivered=undelivered, **values)

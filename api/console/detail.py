@@ -5,11 +5,11 @@ from typing import Annotated, Any
 from unicodedata import east_asian_width
 from uuid import UUID
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Request, Response
 
-from api.access import Full
 from api.console.rendering import render
 from api.console.temporal_links import temporal_links
+from api.routing import FullTx, Router
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
@@ -26,30 +26,28 @@ from lifeloom.services.pictures.models import ocr_lines
 from lifeloom.services.search.snippets import highlights
 from lifeloom.services.todos import todos
 
-router = APIRouter()
+router = Router()
 SHOWN_CHARACTERS = 100_000
 SHOWN = 20
 
 
 @router.get("/uploads/{upload_id}")
-def upload_page(caller: Full, request: Request, upload_id: UUID) -> Response:
-    with caller.transaction() as tx:
-        upload = views.watch_upload(tx, upload_id, language_for(tx), most_events=2)
-        event = stream.get_event(tx, upload.event_ids[0]) if len(upload.event_ids) == 1 else None
-        return _detail(request, tx, event, upload, "")
+def upload_page(tx: FullTx, request: Request, upload_id: UUID) -> Response:
+    upload = views.watch_upload(tx, upload_id, language_for(tx), most_events=2)
+    event = stream.get_event(tx, upload.event_ids[0]) if len(upload.event_ids) == 1 else None
+    return _detail(request, tx, event, upload, "")
 
 
 @router.get("/events/{event_id}")
 def event_page(
-    caller: Full, request: Request, event_id: UUID, q: Annotated[str, Query(max_length=1000)] = ""
+    tx: FullTx, request: Request, event_id: UUID, q: Annotated[str, Query(max_length=1000)] = ""
 ) -> Response:
     """The words of `q` are marked."""
-    with caller.transaction() as tx:
-        event = stream.get_event(tx, event_id)
-        upload = None
-        if event.upload_id:
-            upload = views.watch_upload(tx, event.upload_id, language_for(tx), most_events=2)
-        return _detail(request, tx, event, upload, q)
+    event = stream.get_event(tx, event_id)
+    upload = None
+    if event.upload_id:
+        upload = views.watch_upload(tx, event.upload_id, language_for(tx), most_events=2)
+    return _detail(request, tx, event, upload, q)
 
 
 def _detail(

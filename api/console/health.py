@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any, Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 
-from api.access import Full
 from api.console.health_charts import card, cards, curve_chart
 from api.console.rendering import render
+from api.routing import FullTx, Router
 from api.v1.common import Paged
 from api.v1.health import Named
 from api.v1.health_garmin import list_syncs
@@ -26,7 +26,7 @@ from lifeloom.features.health.metrics import MAIN, METRICS, Metric, shown
 from lifeloom.features.health.sports import sport_title
 from lifeloom.services.sources import managing
 
-router = APIRouter(prefix="/health")
+router = Router(prefix="/health")
 Span = Literal["week", "month", "year", "5years"]
 _DAYS: dict[Span, int] = {"week": 7, "month": 30, "year": 365, "5years": 1826}
 _DAY = timedelta(days=1)
@@ -59,93 +59,86 @@ def _window(tx: Tx, span: Span, end: date | None, metric: Metric | None = None) 
 
 
 @router.get("")
-def overview_page(caller: Full, span: Span = "month", end: Day | None = None) -> Response:
-    with caller.transaction() as tx:
-        window = _window(tx, span, end)
-        start, last = window["start"], window["end"]
-        return _page(
-            tx,
-            "overview",
-            window=window,
-            has_data=queries.has_data(tx),
-            cards=cards(tx, start, last),
-            departures=baselines.departures(tx, last - 6 * _DAY, last)[:4],
-            comparisons=comparisons.compare(tx, last),
-            workouts=workouts.list_workouts(tx, Paging(limit=3)).items,
-            accounts=managing.views(tx, managing.sources_of(tx, connector.KIND), language_for(tx)),
-        )
+def overview_page(tx: FullTx, span: Span = "month", end: Day | None = None) -> Response:
+    window = _window(tx, span, end)
+    start, last = window["start"], window["end"]
+    return _page(
+        tx,
+        "overview",
+        window=window,
+        has_data=queries.has_data(tx),
+        cards=cards(tx, start, last),
+        departures=baselines.departures(tx, last - 6 * _DAY, last)[:4],
+        comparisons=comparisons.compare(tx, last),
+        workouts=workouts.list_workouts(tx, Paging(limit=3)).items,
+        accounts=managing.views(tx, managing.sources_of(tx, connector.KIND), language_for(tx)),
+    )
 
 
 @router.get("/metrics/{name}")
 def metric_page(
-    caller: Full, metric: Named, span: Span = "month", end: Day | None = None
+    tx: FullTx, metric: Named, span: Span = "month", end: Day | None = None
 ) -> Response:
-    with caller.transaction() as tx:
-        window = _window(tx, span, end, metric)
-        start, last = window["start"], window["end"]
-        return _page(
-            tx,
-            "metric",
-            window=window,
-            metric=metric,
-            card=card(tx, metric, start, last),
-            parts=[
-                each
-                for each in METRICS.values()
-                if each != metric and (metric.part_of or metric.name) in (each.name, each.part_of)
-            ],
-            values=queries.values(tx, metric, start, last, Paging(limit=31)),
-        )
+    window = _window(tx, span, end, metric)
+    start, last = window["start"], window["end"]
+    return _page(
+        tx,
+        "metric",
+        window=window,
+        metric=metric,
+        card=card(tx, metric, start, last),
+        parts=[
+            each
+            for each in METRICS.values()
+            if each != metric and (metric.part_of or metric.name) in (each.name, each.part_of)
+        ],
+        values=queries.values(tx, metric, start, last, Paging(limit=31)),
+    )
 
 
 @router.get("/days/{day}")
-def day_page(caller: Full, day: Day) -> Response:
-    with caller.transaction() as tx:
-        values = queries.days(tx, [day]).get(day, {})
-        groups = {
-            main: [name for name in values if METRICS[name].part_of == main.name] for main in MAIN
-        }
-        return _page(
-            tx,
-            "day",
-            day=day,
-            earlier=day - _DAY,
-            later=day + _DAY if day < users.today(tx) else None,
-            values=values,
-            groups={main: parts for main, parts in groups.items() if parts or main.name in values},
-            curves=queries.curves(tx, day),
-            departures=baselines.departures(tx, day, day),
-            workouts=workouts.between(tx, day, day),
-            entries=logs.between(tx, day, day),
-        )
+def day_page(tx: FullTx, day: Day) -> Response:
+    values = queries.days(tx, [day]).get(day, {})
+    groups = {
+        main: [name for name in values if METRICS[name].part_of == main.name] for main in MAIN
+    }
+    return _page(
+        tx,
+        "day",
+        day=day,
+        earlier=day - _DAY,
+        later=day + _DAY if day < users.today(tx) else None,
+        values=values,
+        groups={main: parts for main, parts in groups.items() if parts or main.name in values},
+        curves=queries.curves(tx, day),
+        departures=baselines.departures(tx, day, day),
+        workouts=workouts.between(tx, day, day),
+        entries=logs.between(tx, day, day),
+    )
 
 
 @router.get("/workouts")
-def workouts_page(caller: Full, paging: Paged) -> Response:
-    with caller.transaction() as tx:
-        return _page(tx, "workouts", page=workouts.list_workouts(tx, paging))
+def workouts_page(tx: FullTx, paging: Paged) -> Response:
+    return _page(tx, "workouts", page=workouts.list_workouts(tx, paging))
 
 
 @router.get("/log")
-def log_page(caller: Full, paging: Paged) -> Response:
-    with caller.transaction() as tx:
-        page = logs.list_logs(tx, paging)
-        saved = {each.id: logs.Entry.model_validate(each).model_dump_json() for each in page.items}
-        return _page(tx, "log", page=page, saved=saved)
+def log_page(tx: FullTx, paging: Paged) -> Response:
+    page = logs.list_logs(tx, paging)
+    saved = {each.id: logs.Entry.model_validate(each).model_dump_json() for each in page.items}
+    return _page(tx, "log", page=page, saved=saved)
 
 
 @router.get("/connect")
-def connect_page(caller: Full, source: UUID | None = None) -> Response:
-    syncs = list_syncs(caller, Paging(limit=10)).items
-    with caller.transaction() as tx:
-        accounts = managing.views(tx, managing.sources_of(tx, connector.KIND), language_for(tx))
-        again = (each for each in accounts if each.id == source or each.state == "needs_sign_in")
-        return _page(
-            tx,
-            "connect",
-            accounts=accounts,
-            again=next(again, None),
-            syncs=syncs,
-            has_replies=raw_replies.has_replies(tx),
-            address=f"{tx.app.settings.url}/api/v1/health/auto-export",
-        )
+def connect_page(tx: FullTx, source: UUID | None = None) -> Response:
+    accounts = managing.views(tx, managing.sources_of(tx, connector.KIND), language_for(tx))
+    again = (each for each in accounts if each.id == source or each.state == "needs_sign_in")
+    return _page(
+        tx,
+        "connect",
+        accounts=accounts,
+        again=next(again, None),
+        syncs=list_syncs(tx, Paging(limit=10)).items,
+        has_replies=raw_replies.has_replies(tx),
+        address=f"{tx.app.settings.url}/api/v1/health/auto-export",
+    )

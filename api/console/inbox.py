@@ -1,9 +1,9 @@
 """What waits for the user: approvals, things to review, and to-dos."""
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 
-from api.access import Full
 from api.console.rendering import render
+from api.routing import FullTx, Router
 from api.v1.common import Paged
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
@@ -14,7 +14,7 @@ from lifeloom.services.gateway.models import Approval, ApprovalStatus
 from lifeloom.services.review.queue import count_reviews, list_reviews
 from lifeloom.services.todos import todos
 
-router = APIRouter()
+router = Router()
 SHOWN = Paging(limit=200)
 OPEN: tuple[ApprovalStatus, ...] = ("pending", "suggested")
 
@@ -25,29 +25,26 @@ def open_approvals(tx: Tx) -> list[Approval]:
 
 @router.get("/inbox")
 @router.get("/inbox/reviews")  # stored digests link here
-def inbox_page(caller: Full, paging: Paged) -> Response:
-    with caller.transaction() as tx:
-        waiting = open_approvals(tx)
-        recent = approvals.list_approvals(tx, Paging(limit=20)).items
-        return render(
-            tx,
-            "inbox.html",
-            waiting=waiting,
-            reviews=list_reviews(tx, paging, language_for(tx)),
-            decided=[each for each in recent if each not in waiting],
-        )
+def inbox_page(tx: FullTx, paging: Paged) -> Response:
+    waiting = open_approvals(tx)
+    recent = approvals.list_approvals(tx, Paging(limit=20)).items
+    return render(
+        tx,
+        "inbox.html",
+        waiting=waiting,
+        reviews=list_reviews(tx, paging, language_for(tx)),
+        decided=[each for each in recent if each not in waiting],
+    )
 
 
 @router.get("/inbox/todos")
-def todos_page(caller: Full, paging: Paged, done: bool = False) -> Response:
-    with caller.transaction() as tx:
-        return render(tx, "todos.html", page=todos.list_todos(tx, paging, done), done=done)
+def todos_page(tx: FullTx, paging: Paged, done: bool = False) -> Response:
+    return render(tx, "todos.html", page=todos.list_todos(tx, paging, done), done=done)
 
 
 @router.get("/fragments/badge")
-def inbox_badge(caller: Full, of: str = "") -> Response:
+def inbox_badge(tx: FullTx, of: str = "") -> Response:
     """How much waits on one page of the inbox, or on all."""
-    with caller.transaction() as tx:
-        pending = len(approvals.list_approvals(tx, SHOWN, "pending").items)
-        counts = {"/feed": count_unread(tx), "/inbox": pending + count_reviews(tx)}
-        return render(tx, "badge.html", count=counts.get(of, sum(counts.values())))
+    pending = len(approvals.list_approvals(tx, SHOWN, "pending").items)
+    counts = {"/feed": count_unread(tx), "/inbox": pending + count_reviews(tx)}
+    return render(tx, "badge.html", count=counts.get(of, sum(counts.values())))

@@ -7,10 +7,10 @@ from uuid import UUID
 
 from babel.dates import format_date, format_skeleton
 from dateutil.relativedelta import relativedelta
-from fastapi import APIRouter, Response
+from fastapi import Response
 
-from api.access import Full
 from api.console.rendering import render
+from api.routing import FullTx, Router
 from api.v1.common import Paged
 from api.v1.ledger import Filtered
 from lifeloom.core.accounts.users import language_for
@@ -22,7 +22,7 @@ from lifeloom.features.ledger.reports import Month, Sum
 from lifeloom.features.ledger.sighting import KIND_NAMES
 from lifeloom.features.ledger.statements import imports
 
-router = APIRouter(prefix="/ledger")
+router = Router(prefix="/ledger")
 
 
 def _render(tx: Tx, name: str, /, **values: Any) -> Response:
@@ -40,30 +40,27 @@ def _render(tx: Tx, name: str, /, **values: Any) -> Response:
 
 
 @router.get("")
-def entries_page(caller: Full, wanted: Filtered, paging: Paged) -> Response:
-    with caller.transaction() as tx:
-        given = wanted.model_dump(mode="json", exclude_defaults=True)
-        return _render(
-            tx,
-            "entries",
-            page=entries.list_entries(tx, wanted, paging),
-            given=given,
-            totals=reports.sums(tx, wanted if given else reports.month_from(reports.first_day(tx))),
-            accounts={each.id: each.name for each in reports.list_accounts(tx)},
-            currency=budgets.usual_currency(tx),
-            has_duplicates=entries.count_entries(tx, entries.Filter(only="duplicates")) > 0,
-        )
+def entries_page(tx: FullTx, wanted: Filtered, paging: Paged) -> Response:
+    given = wanted.model_dump(mode="json", exclude_defaults=True)
+    return _render(
+        tx,
+        "entries",
+        page=entries.list_entries(tx, wanted, paging),
+        given=given,
+        totals=reports.sums(tx, wanted if given else reports.month_from(reports.first_day(tx))),
+        accounts={each.id: each.name for each in reports.list_accounts(tx)},
+        currency=budgets.usual_currency(tx),
+        has_duplicates=entries.count_entries(tx, entries.Filter(only="duplicates")) > 0,
+    )
 
 
 @router.get("/entries/{entry_id}")
-def entry_page(caller: Full, entry_id: UUID) -> Response:
-    with caller.transaction() as tx:
-        entry = entries.view_entry(tx, entry_id)
-        twin, purchase = (
-            other and entries.view_entry(tx, other)
-            for other in (entry.may_duplicate, entry.refund_of)
-        )
-        return _render(tx, "entry", entry=entry, twin=twin, purchase=purchase)
+def entry_page(tx: FullTx, entry_id: UUID) -> Response:
+    entry = entries.view_entry(tx, entry_id)
+    twin, purchase = (
+        other and entries.view_entry(tx, other) for other in (entry.may_duplicate, entry.refund_of)
+    )
+    return _render(tx, "entry", entry=entry, twin=twin, purchase=purchase)
 
 
 def _points(sums: list[Sum], keys: list[str]) -> list[tuple[str, float]]:
@@ -72,47 +69,42 @@ def _points(sums: list[Sum], keys: list[str]) -> list[tuple[str, float]]:
 
 
 @router.get("/report")
-def report_page(caller: Full, month: Month | None = None) -> Response:
-    with caller.transaction() as tx:
-        report = reports.monthly_report(tx, month or reports.latest_month(tx))
-        first = date.fromisoformat(f"{report.month}-01")
-        before, after = (first + relativedelta(months=step) for step in (-1, 1))
-        days = [str(first + timedelta(days=n)) for n in range((after - first).days)]
-        steps = reversed(range(reports.TREND_MONTHS))
-        months = [f"{first - relativedelta(months=step):%Y-%m}" for step in steps]
-        return _render(
-            tx,
-            "report",
-            report=report,
-            heading=format_skeleton("yMMMM", first, locale=language_for(tx)),
-            before=f"{before:%Y-%m}",
-            after=f"{after:%Y-%m}",
-            period={"start": days[0], "end": days[-1]},
-            by_day=partial(_points, keys=days),
-            by_month=partial(_points, keys=months),
-        )
+def report_page(tx: FullTx, month: Month | None = None) -> Response:
+    report = reports.monthly_report(tx, month or reports.latest_month(tx))
+    first = date.fromisoformat(f"{report.month}-01")
+    before, after = (first + relativedelta(months=step) for step in (-1, 1))
+    days = [str(first + timedelta(days=n)) for n in range((after - first).days)]
+    steps = reversed(range(reports.TREND_MONTHS))
+    months = [f"{first - relativedelta(months=step):%Y-%m}" for step in steps]
+    return _render(
+        tx,
+        "report",
+        report=report,
+        heading=format_skeleton("yMMMM", first, locale=language_for(tx)),
+        before=f"{before:%Y-%m}",
+        after=f"{after:%Y-%m}",
+        period={"start": days[0], "end": days[-1]},
+        by_day=partial(_points, keys=days),
+        by_month=partial(_points, keys=months),
+    )
 
 
 @router.get("/budgets")
-def budgets_page(caller: Full) -> Response:
-    with caller.transaction() as tx:
-        currency = budgets.usual_currency(tx)
-        return _render(tx, "budgets", budgets=budgets.list_budgets(tx), currency=currency)
+def budgets_page(tx: FullTx) -> Response:
+    currency = budgets.usual_currency(tx)
+    return _render(tx, "budgets", budgets=budgets.list_budgets(tx), currency=currency)
 
 
 @router.get("/recurring")
-def recurring_page(caller: Full) -> Response:
-    with caller.transaction() as tx:
-        return _render(tx, "recurring", charges=recurring.list_recurring(tx))
+def recurring_page(tx: FullTx) -> Response:
+    return _render(tx, "recurring", charges=recurring.list_recurring(tx))
 
 
 @router.get("/accounts")
-def accounts_page(caller: Full) -> Response:
-    with caller.transaction() as tx:
-        return _render(tx, "accounts", accounts=reports.list_accounts(tx))
+def accounts_page(tx: FullTx) -> Response:
+    return _render(tx, "accounts", accounts=reports.list_accounts(tx))
 
 
 @router.get("/imports")
-def imports_page(caller: Full, paging: Paged) -> Response:
-    with caller.transaction() as tx:
-        return _render(tx, "imports", page=imports.list_imports(tx, paging))
+def imports_page(tx: FullTx, paging: Paged) -> Response:
+    return _render(tx, "imports", page=imports.list_imports(tx, paging))

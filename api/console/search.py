@@ -2,25 +2,25 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query, Response
+from fastapi import Header, Query, Response
 
-from api.access import Full
 from api.console.rendering import render
 from api.console.shortcuts import shortcuts
+from api.routing import FullTx, Router
 from api.v1.common import OptionalDay, Paged
 from api.v1.search import search_between
 from lifeloom.core.paging import Page, Paging
 from lifeloom.services.intake.library import kinds_of
 from lifeloom.services.search import query
 
-router = APIRouter()
+router = Router()
 RESULTS = 20
 QUICK_RESULTS = 6
 
 
 @router.get("/search")
 def search_page(
-    caller: Full,
+    tx: FullTx,
     paging: Paged,
     q: Annotated[str, Query(max_length=1000)] = "",
     kind: Annotated[str, Query(pattern=r"^[\w.-]*$")] = "",
@@ -35,15 +35,14 @@ def search_page(
     wanted = Paging(paging.cursor, QUICK_RESULTS if is_quick else RESULTS)
     form = {"q": q, "kind": kind, "source": source, "start": start or "", "end": end or ""}
     is_plain = not (paging.cursor or kind or source or start or end)
-    with caller.transaction() as tx:
-        page = search_between(tx, asked, start, end, wanted) if q.strip() else Page([])
-        is_fragment = hx_target or paging.cursor
-        return render(
-            tx,
-            "results.html" if is_fragment else "search.html",
-            page=Page(page.items) if is_quick else page,
-            form=form | {"thorough": thorough},
-            shortcuts=shortcuts(tx, q) if q.strip() and is_plain else [],
-            kinds=[] if is_fragment else kinds_of(tx),
-            is_quick=is_quick,
-        )
+    page = search_between(tx, asked, start, end, wanted) if q.strip() else Page([])
+    is_fragment = hx_target or paging.cursor
+    return render(
+        tx,
+        "results.html" if is_fragment else "search.html",
+        page=Page(page.items) if is_quick else page,
+        form=form | {"thorough": thorough},
+        shortcuts=shortcuts(tx, q) if q.strip() and is_plain else [],
+        kinds=[] if is_fragment else kinds_of(tx),
+        is_quick=is_quick,
+    )

@@ -5,10 +5,11 @@ from typing import Annotated
 from urllib.parse import urlsplit
 from zoneinfo import available_timezones
 
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 
 from api.access import Full, Owner
 from api.console.rendering import render
+from api.routing import FullTx, Router
 from api.v1 import accounts, agent_settings, model, notifications, users
 from api.v1.common import Paged
 from lifeloom.core.accounts import preferences
@@ -22,7 +23,7 @@ from lifeloom.services.notify.rules import RULES
 from lifeloom.services.remote.smtp import LOOPBACK
 from lifeloom.services.status import status_of
 
-router = APIRouter(prefix="/settings")
+router = Router(prefix="/settings")
 ALL = Paging(limit=200)
 
 
@@ -32,48 +33,42 @@ def _zones() -> list[str]:
 
 
 @router.get("")
-def model_page(caller: Full) -> Response:
-    with caller.transaction() as tx:
-        return render(
-            tx,
-            "settings/model.html",
-            model=model.model_view(tx),
-            presets=PRESETS,
-            is_owner=is_owner(tx),
-            status=status_of(tx, language_for(tx)),
-        )
+def model_page(tx: FullTx) -> Response:
+    return render(
+        tx,
+        "settings/model.html",
+        model=model.model_view(tx),
+        presets=PRESETS,
+        is_owner=is_owner(tx),
+        status=status_of(tx, language_for(tx)),
+    )
 
 
 @router.get("/agent")
-def agent_page(caller: Full) -> Response:
-    webhooks = agent_settings.list_webhooks(caller).items
-    with caller.transaction() as tx:
-        agent = agent_settings.agent_view(tx)
-        return render(
-            tx, "settings/agent.html", agent=agent, webhooks=webhooks, skills=skills.list_skills(tx)
-        )
+def agent_page(tx: FullTx) -> Response:
+    webhooks = agent_settings.list_webhooks(tx).items
+    agent = agent_settings.agent_view(tx)
+    return render(
+        tx, "settings/agent.html", agent=agent, webhooks=webhooks, skills=skills.list_skills(tx)
+    )
 
 
 @router.get("/usage")
-def usage_page(caller: Full, paging: Paged) -> Response:
-    totals = model.get_usage(caller)
-    with caller.transaction() as tx:
-        return render(tx, "settings/usage.html", usage=totals, receipts=usage.receipts(tx, paging))
+def usage_page(tx: FullTx, paging: Paged) -> Response:
+    totals = model.get_usage(tx)
+    return render(tx, "settings/usage.html", usage=totals, receipts=usage.receipts(tx, paging))
 
 
 @router.get("/account")
-def account_page(caller: Full) -> Response:
-    tokens = accounts.list_tokens(caller, ALL).items
-    logins = accounts.list_logins(caller, ALL).items
-    with caller.transaction() as tx:
-        return render(
-            tx,
-            "settings/account.html",
-            profile=accounts.profile_of(tx),
-            tokens=tokens,
-            logins=logins,
-            zones=_zones(),
-        )
+def account_page(tx: FullTx, caller: Full) -> Response:
+    return render(
+        tx,
+        "settings/account.html",
+        profile=accounts.profile_of(tx),
+        tokens=accounts.list_tokens(tx, ALL).items,
+        logins=accounts.list_logins(tx, caller, ALL).items,
+        zones=_zones(),
+    )
 
 
 @router.get("/users")
@@ -90,28 +85,28 @@ def users_page(caller: Owner, paging: Paged) -> Response:
 
 
 @router.get("/notifications")
-def notifications_page(caller: Full, paging: Paged) -> Response:
-    values = {
-        "options": notifications.get_push_options(caller),
-        "receivers": notifications.list_receivers(caller).items,
-        "devices": notifications.list_devices(caller).items,
-        "pushes": notifications.list_pushes(caller, paging),
-    }
-    with caller.transaction() as tx:
-        return render(tx, "settings/notifications.html", rules=RULES, **values)
+def notifications_page(tx: FullTx, paging: Paged) -> Response:
+    return render(
+        tx,
+        "settings/notifications.html",
+        rules=RULES,
+        options=notifications.get_push_options(tx),
+        receivers=notifications.list_receivers(tx).items,
+        devices=notifications.list_devices(tx).items,
+        pushes=notifications.list_pushes(tx, paging),
+    )
 
 
 @router.get("/data")
 def data_page(
-    caller: Full, keep_days: Annotated[int | None, Query(ge=1, le=36_500)] = None
+    tx: FullTx, keep_days: Annotated[int | None, Query(ge=1, le=36_500)] = None
 ) -> Response:
-    with caller.transaction() as tx:
-        saved = preferences.load(tx, retention.Retention).keep_days
-        days = keep_days or saved
-        return render(
-            tx,
-            "settings/data.html",
-            saved=saved,
-            days=days,
-            preview=days and retention.preview(tx, days),
-        )
+    saved = preferences.load(tx, retention.Retention).keep_days
+    days = keep_days or saved
+    return render(
+        tx,
+        "settings/data.html",
+        saved=saved,
+        days=days,
+        preview=days and retention.preview(tx, days),
+    )

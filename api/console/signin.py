@@ -4,18 +4,19 @@ from datetime import UTC, timedelta
 from http import HTTPStatus
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response
+from fastapi import Form, Request, Response
 from fastapi.responses import RedirectResponse
 
-from api.access import Full, app_of, cookie_name, refuse_cross_site
+from api.access import app_of, cookie_name, refuse_cross_site
 from api.console.rendering import render_as
 from api.problems import requested_language
+from api.routing import FullTx, Router
 from lifeloom.core.accounts import browsers, credentials, passwords, users
 from lifeloom.core.accounts.models import Scope
 from lifeloom.core.errors import LifeloomError, UnauthenticatedError
 from lifeloom.services.gateway import approvals
 
-router = APIRouter()
+router = Router()
 Field = Annotated[str, Form(max_length=1000)]
 KNOWN_FOR = timedelta(days=400)  # the longest that browsers keep a cookie
 
@@ -61,9 +62,8 @@ def sign_in(
 
 
 @router.post("/signout")
-def sign_out(caller: Full, request: Request) -> Response:
-    with caller.transaction() as tx:
-        credentials.revoke_secret(tx, request.cookies.get(cookie_name(request), ""))
+def sign_out(tx: FullTx, request: Request) -> Response:
+    credentials.revoke_secret(tx, request.cookies.get(cookie_name(request), ""))
     response = RedirectResponse("/signin", HTTPStatus.SEE_OTHER)
     response.delete_cookie(cookie_name(request))
     return response

@@ -5,10 +5,10 @@ from typing import Any
 from uuid import UUID
 
 from babel.dates import format_date
-from fastapi import APIRouter, Response
+from fastapi import Response
 
-from api.access import Full
 from api.console.rendering import render
+from api.routing import FullTx, Router
 from api.v1.common import Paged
 from api.v1.stories import list_profiles, profile_view
 from lifeloom.core.accounts.users import language_for
@@ -19,7 +19,7 @@ from lifeloom.services.llm.endpoint import endpoint_of
 from lifeloom.services.memory import profiles, views
 from lifeloom.services.memory.models import Kind
 
-router = APIRouter()
+router = Router()
 
 
 def _profile_page(tx: Tx, profile_id: UUID, template: str, **values: Any) -> Response:
@@ -29,47 +29,41 @@ def _profile_page(tx: Tx, profile_id: UUID, template: str, **values: Any) -> Res
 
 
 @router.get("/profiles")
-def household_page(caller: Full) -> Response:
-    household = list_profiles(caller).items
-    with caller.transaction() as tx:
-        cards = [
-            (
-                each,
-                telling.list_stories(tx, each.id, Paging(limit=1)).items,
-                achievements.list_achievements(tx, each.id),
-            )
-            for each in household
-        ]
-        return render(tx, "stories/household.html", cards=cards)
+def household_page(tx: FullTx) -> Response:
+    cards = [
+        (
+            each,
+            telling.list_stories(tx, each.id, Paging(limit=1)).items,
+            achievements.list_achievements(tx, each.id),
+        )
+        for each in list_profiles(tx).items
+    ]
+    return render(tx, "stories/household.html", cards=cards)
 
 
 @router.get("/profiles/{profile_id}")
-def stories_page(caller: Full, profile_id: UUID, paging: Paged) -> Response:
-    with caller.transaction() as tx:
-        page = telling.list_stories(tx, profile_id, paging)
-        return _profile_page(tx, profile_id, "stories", page=page, has_model=endpoint_of(tx).is_set)
+def stories_page(tx: FullTx, profile_id: UUID, paging: Paged) -> Response:
+    page = telling.list_stories(tx, profile_id, paging)
+    return _profile_page(tx, profile_id, "stories", page=page, has_model=endpoint_of(tx).is_set)
 
 
 @router.get("/profiles/{profile_id}/memories")
 def memories_page(
-    caller: Full, profile_id: UUID, paging: Paged, kind: Kind | None = None
+    tx: FullTx, profile_id: UUID, paging: Paged, kind: Kind | None = None
 ) -> Response:
-    with caller.transaction() as tx:
-        page = views.list_memories(tx, views.Filter(profile_id=profile_id, kind=kind), paging)
-        feared = fears.fears_of(tx, profiles.get(tx, profile_id))
-        return _profile_page(tx, profile_id, "memories", page=page, kind=kind, feared=feared)
+    page = views.list_memories(tx, views.Filter(profile_id=profile_id, kind=kind), paging)
+    feared = fears.fears_of(tx, profiles.get(tx, profile_id))
+    return _profile_page(tx, profile_id, "memories", page=page, kind=kind, feared=feared)
 
 
 @router.get("/profiles/{profile_id}/timeline")
-def timeline_page(caller: Full, profile_id: UUID, paging: Paged) -> Response:
-    with caller.transaction() as tx:
-        page = timeline.timeline(tx, profile_id, paging)
-        spell = partial(format_date, format="long", locale=language_for(tx))
-        return _profile_page(tx, profile_id, "timeline", page=page, spell=spell)
+def timeline_page(tx: FullTx, profile_id: UUID, paging: Paged) -> Response:
+    page = timeline.timeline(tx, profile_id, paging)
+    spell = partial(format_date, format="long", locale=language_for(tx))
+    return _profile_page(tx, profile_id, "timeline", page=page, spell=spell)
 
 
 @router.get("/stories/{story_id}")
-def story_page(caller: Full, story_id: UUID) -> Response:
-    with caller.transaction() as tx:
-        story = telling.get_story(tx, story_id)
-        return _profile_page(tx, story.profile_id, "story", story=story)
+def story_page(tx: FullTx, story_id: UUID) -> Response:
+    story = telling.get_story(tx, story_id)
+    return _profile_page(tx, story.profile_id, "story", story=story)

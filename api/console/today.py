@@ -6,13 +6,13 @@ from itertools import islice
 from typing import Any
 
 from babel.dates import format_date
-from fastapi import APIRouter, Response
+from fastapi import Response
 from fastapi.responses import RedirectResponse
 
-from api.access import Full
 from api.console.inbox import open_approvals
 from api.console.rendering import render
 from api.console.welcome import steps_done
+from api.routing import FullTx, Router
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import day_of, language_for, today
 from lifeloom.core.app import Tx
@@ -26,7 +26,7 @@ from lifeloom.services.feed import notes
 from lifeloom.services.review.queue import count_reviews, list_reviews
 from lifeloom.services.todos import todos
 
-router = APIRouter()
+router = Router()
 DECISIONS = 2
 LINES = 6
 GLANCED = ("sleep", "steps", "resting_heart_rate", "hrv")
@@ -34,27 +34,26 @@ AHEAD = timedelta(days=7)
 
 
 @router.get("/")
-def today_page(caller: Full, welcomed: bool = False) -> Response:
-    with caller.transaction() as tx:
-        done = steps_done(tx)
-        if not (welcomed or done.zone or done.data or done.phone or done.chat):
-            return RedirectResponse("/welcome", HTTPStatus.SEE_OTHER)
-        start, end = day_of(tx, clock.now())
-        return render(
-            tx,
-            "today.html",
-            date=format_date(start, "full", locale=language_for(tx)),
-            midnight=start,
-            next_midnight=end,
-            has_data=done.data,
-            agenda=list(islice(occurrences.in_order(tx, clock.now(), end + AHEAD), LINES)),
-            todos=todos.due_before(tx, end + AHEAD, LINES),
-            **_decisions(tx),
-            digest=notes.digest_since(tx, start),
-            notes=notes.latest_unread(tx, LINES),
-            **_money(tx),
-            health=_health(tx),
-        )
+def today_page(tx: FullTx, welcomed: bool = False) -> Response:
+    done = steps_done(tx)
+    if not (welcomed or done.zone or done.data or done.phone or done.chat):
+        return RedirectResponse("/welcome", HTTPStatus.SEE_OTHER)
+    start, end = day_of(tx, clock.now())
+    return render(
+        tx,
+        "today.html",
+        date=format_date(start, "full", locale=language_for(tx)),
+        midnight=start,
+        next_midnight=end,
+        has_data=done.data,
+        agenda=list(islice(occurrences.in_order(tx, clock.now(), end + AHEAD), LINES)),
+        todos=todos.due_before(tx, end + AHEAD, LINES),
+        **_decisions(tx),
+        digest=notes.digest_since(tx, start),
+        notes=notes.latest_unread(tx, LINES),
+        **_money(tx),
+        health=_health(tx),
+    )
 
 
 def _decisions(tx: Tx) -> dict[str, Any]:

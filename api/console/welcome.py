@@ -2,10 +2,10 @@
 
 from typing import Annotated, NamedTuple
 
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 
-from api.access import Full
 from api.console.rendering import render
+from api.routing import FullTx, Router
 from api.v1.accounts import profile_of
 from lifeloom.core.accounts.users import current_user
 from lifeloom.core.app import Tx
@@ -16,7 +16,7 @@ from lifeloom.services.events import stream
 from lifeloom.services.llm.endpoint import endpoint_of
 from lifeloom.services.sources import managing
 
-router = APIRouter()
+router = Router()
 
 
 class Steps(NamedTuple):
@@ -41,13 +41,12 @@ def steps_done(tx: Tx) -> Steps:
 
 
 @router.get("/welcome")
-def welcome_page(caller: Full, step: Annotated[int, Query(ge=1, le=5)] = 1) -> Response:
-    with caller.transaction() as tx:
-        return render(
-            tx,
-            "welcome.html",
-            step=step,
-            done=steps_done(tx),
-            profile=profile_of(tx),
-            is_zone_chosen=current_user(tx).timezone is not None,
-        )
+def welcome_page(tx: FullTx, step: Annotated[int, Query(ge=1, le=5)] = 1) -> Response:
+    return render(
+        tx,
+        "welcome.html",
+        step=step,
+        done=steps_done(tx),
+        profile=profile_of(tx),
+        is_zone_chosen=current_user(tx).timezone is not None,
+    )

@@ -5,10 +5,10 @@ from datetime import datetime
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from api.access import Full, Impartial, Reader
+from api.access import Full, Impartial
+from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged, View
 from lifeloom.core import outbox
 from lifeloom.core.accounts import credentials, passwords, users
@@ -18,7 +18,7 @@ from lifeloom.core.language import Language
 from lifeloom.core.paging import Page
 from lifeloom.services.gateway import approvals
 
-router = APIRouter(tags=["accounts"])
+router = Router(tags=["accounts"])
 
 
 @dataclass(frozen=True)
@@ -71,24 +71,22 @@ def profile_of(tx: Tx) -> Profile:
 
 
 @router.get("/me")
-def get_profile(caller: Reader) -> Profile:
-    with caller.transaction() as tx:
-        return profile_of(tx)
+def get_profile(tx: ReaderTx) -> Profile:
+    return profile_of(tx)
 
 
 @router.patch("/me")
-def change_profile(caller: Full, changes: ProfileChanges) -> Profile:
+def change_profile(tx: FullTx, caller: Full, changes: ProfileChanges) -> Profile:
     """A new password signs every other browser out. API tokens stay."""
-    with caller.transaction() as tx:
-        if changes.language:
-            users.set_language(tx, changes.language)
-        if changes.timezone:
-            users.set_zone(tx, changes.timezone)
-            outbox.settings_changed(tx)
-        if changes.password is not None:
-            approvals.require_impartial(tx, caller.credential)
-            passwords.set_password(tx, changes.password, keep=caller.credential)
-        return profile_of(tx)
+    if changes.language:
+        users.set_language(tx, changes.language)
+    if changes.timezone:
+        users.set_zone(tx, changes.timezone)
+        outbox.settings_changed(tx)
+    if changes.password is not None:
+        approvals.require_impartial(tx, caller.credential)
+        passwords.set_password(tx, changes.password, keep=caller.credential)
+    return profile_of(tx)
 
 
 @router.post("/me/signin-link", status_code=201)
@@ -98,45 +96,40 @@ def create_sign_in_link(caller: Impartial) -> dict[str, str]:
 
 
 @router.post("/tokens", status_code=201)
-def create_token(caller: Full, body: NewToken) -> IssuedToken:
+def create_token(tx: FullTx, caller: Full, body: NewToken) -> IssuedToken:
     """The token is shown this once."""
-    with caller.transaction() as tx:
-        token, secret = credentials.issue(tx, "api", body.name, body.scope)
-        approvals.pass_on(tx, caller.credential, token.id)
-        return IssuedToken(**token.model_dump(), token=secret)
+    token, secret = credentials.issue(tx, "api", body.name, body.scope)
+    approvals.pass_on(tx, caller.credential, token.id)
+    return IssuedToken(**token.model_dump(), token=secret)
 
 
 @router.get("/tokens")
-def list_tokens(caller: Full, paging: Paged) -> Page[TokenView]:
-    with caller.transaction() as tx:
-        return credentials.list_tokens(tx, "api", paging).map(TokenView.model_validate)
+def list_tokens(tx: FullTx, paging: Paged) -> Page[TokenView]:
+    return credentials.list_tokens(tx, "api", paging).map(TokenView.model_validate)
 
 
 @router.delete("/tokens/{token_id}", status_code=204)
-def revoke_token(caller: Full, token_id: UUID) -> None:
-    with caller.transaction() as tx:
-        credentials.revoke(tx, token_id)
+def revoke_token(tx: FullTx, token_id: UUID) -> None:
+    credentials.revoke(tx, token_id)
 
 
 @router.get("/logins")
-def list_logins(caller: Full, paging: Paged) -> Page[Login]:
+def list_logins(tx: FullTx, caller: Full, paging: Paged) -> Page[Login]:
     """The browsers that are signed in."""
 
     def login(token: Token) -> Login:
         is_current = token.id == caller.credential
         return Login(token.id, token.name, token.created_at, token.used_at, is_current)
 
-    with caller.transaction() as tx:
-        return credentials.list_tokens(tx, "login", paging).map(login)
+    return credentials.list_tokens(tx, "login", paging).map(login)
 
 
 @router.delete("/logins", status_code=204)
-def end_other_logins(caller: Full) -> None:
+def end_other_logins(tx: FullTx, caller: Full) -> None:
     """Sign every other browser out, and void unused sign-in links."""
-    with caller.transaction() as tx:
-        credentials.end_logins(tx, keep=caller.credential)
+    credentials.end_logins(tx, keep=caller.credential)
 
 
 @router.delete("/logins/{login_id}", status_code=204)
-def end_login(caller: Full, login_id: UUID) -> None:
-    revoke_token(caller, login_id)
+def end_login(tx: FullTx, login_id: UUID) -> None:
+    credentials.revoke(tx, login_id)

@@ -5,10 +5,10 @@ from datetime import date, datetime, timedelta
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from pydantic import BaseModel, Field
 
-from api.access import Full, Reader
+from api.routing import FullTx, ReaderTx, Router
 from lifeloom.core.accounts import preferences, users
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Page, Paging
@@ -18,7 +18,7 @@ from lifeloom.features.calendar.occurrences import Occurrence
 from lifeloom.features.vault import links
 from lifeloom.services.events import stream
 
-router = APIRouter(tags=["calendar and notes"])
+router = Router(tags=["calendar and notes"])
 USUAL_DAYS = timedelta(days=7)
 USUAL_ITEMS = 1000  # a year of most calendars
 
@@ -47,7 +47,7 @@ def _view(found: Occurrence) -> OccurrenceView:
 
 @router.get("/calendar")
 def list_occurrences(
-    caller: Reader,
+    tx: ReaderTx,
     start: Annotated[Day | None, Query(description="default: today")] = None,
     end: Annotated[Day | None, Query(description="not included; default: a week on")] = None,
     cancelled: Annotated[bool, Query(description="include cancelled occurrences")] = False,
@@ -55,48 +55,41 @@ def list_occurrences(
     limit: Annotated[int | None, Query(ge=1, le=200, description="without it, 1,000")] = None,
 ) -> Page[OccurrenceView]:
     """Every calendar's occurrences that overlap these days in the user's zone, earliest first."""
-    with caller.transaction() as tx:
-        first = start or users.today(tx)
-        days = occurrences.days(tx, first, end or first + USUAL_DAYS)
-        paging = Paging(cursor, limit or USUAL_ITEMS)
-        return occurrences.page(tx, *days, paging, cancelled=cancelled).map(_view)
+    first = start or users.today(tx)
+    days = occurrences.days(tx, first, end or first + USUAL_DAYS)
+    paging = Paging(cursor, limit or USUAL_ITEMS)
+    return occurrences.page(tx, *days, paging, cancelled=cancelled).map(_view)
 
 
 @router.post("/calendar/appointments", status_code=201)
-def add_appointment(caller: Full, new: own_calendar.NewAppointment) -> Saved:
+def add_appointment(tx: FullTx, new: own_calendar.NewAppointment) -> Saved:
     """In Lifeloom's own calendar."""
-    with caller.transaction() as tx:
-        return Saved(own_calendar.add(tx, new))
+    return Saved(own_calendar.add(tx, new))
 
 
 @router.put("/calendar/appointments/{event_id}")
-def change_appointment(caller: Full, event_id: UUID, new: own_calendar.NewAppointment) -> Saved:
-    with caller.transaction() as tx:
-        return Saved(own_calendar.change(tx, event_id, new))
+def change_appointment(tx: FullTx, event_id: UUID, new: own_calendar.NewAppointment) -> Saved:
+    return Saved(own_calendar.change(tx, event_id, new))
 
 
 @router.delete("/calendar/appointments/{event_id}", status_code=204)
-def delete_appointment(caller: Full, event_id: UUID) -> None:
-    with caller.transaction() as tx:
-        own_calendar.delete(tx, event_id)
+def delete_appointment(tx: FullTx, event_id: UUID) -> None:
+    own_calendar.delete(tx, event_id)
 
 
 @router.get("/settings/calendar")
-def get_calendar_settings(caller: Reader) -> AgendaOptions:
-    with caller.transaction() as tx:
-        return preferences.load(tx, AgendaOptions)
+def get_calendar_settings(tx: ReaderTx) -> AgendaOptions:
+    return preferences.load(tx, AgendaOptions)
 
 
 @router.patch("/settings/calendar")
-def change_calendar_settings(caller: Full, options: AgendaOptions) -> AgendaOptions:
-    with caller.transaction() as tx:
-        preferences.change(tx, AgendaOptions, options.model_dump(exclude_unset=True))
-        store.changed(tx)
-        return preferences.load(tx, AgendaOptions)
+def change_calendar_settings(tx: FullTx, options: AgendaOptions) -> AgendaOptions:
+    preferences.change(tx, AgendaOptions, options.model_dump(exclude_unset=True))
+    store.changed(tx)
+    return preferences.load(tx, AgendaOptions)
 
 
 @router.get("/events/{event_id}/links")
-def get_links(caller: Reader, event_id: UUID) -> links.Links:
+def get_links(tx: ReaderTx, event_id: UUID) -> links.Links:
     """The notes that a note of the vault links to, and those that link to it."""
-    with caller.transaction() as tx:
-        return links.links_of(tx, stream.get_event(tx, event_id).id)
+    return links.links_of(tx, stream.get_event(tx, event_id).id)

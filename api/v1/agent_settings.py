@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict
 
 from api.access import Full
+from api.routing import FullTx, Router
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import reach_of
 from lifeloom.core.app import Tx
@@ -18,7 +18,7 @@ from lifeloom.services.gateway.tool import Origin, ToolSet
 from lifeloom.services.gateway.toolbox import AgentOptions, tools_of
 from lifeloom.services.remote import smtp, webhooks
 
-router = APIRouter(tags=["agent"])
+router = Router(tags=["agent"])
 GROUPS = (AgentOptions, smtp.Mailer, SearchKeys)
 
 
@@ -72,18 +72,16 @@ def agent_view(tx: Tx) -> AgentView:
 
 
 @router.get("/settings/agent")
-def get_agent_settings(caller: Full) -> AgentView:
-    with caller.transaction() as tx:
-        return agent_view(tx)
+def get_agent_settings(tx: FullTx) -> AgentView:
+    return agent_view(tx)
 
 
 @router.patch("/settings/agent")
-def change_agent_settings(caller: Full, changes: AgentChanges) -> AgentView:
-    with caller.transaction() as tx:
-        for group in GROUPS:
-            if own := changes.model_dump(exclude_unset=True, include=set(group.model_fields)):
-                preferences.change(tx, group, own)
-        return agent_view(tx)
+def change_agent_settings(tx: FullTx, changes: AgentChanges) -> AgentView:
+    for group in GROUPS:
+        if own := changes.model_dump(exclude_unset=True, include=set(group.model_fields)):
+            preferences.change(tx, group, own)
+    return agent_view(tx)
 
 
 @router.post("/settings/agent/mail-test", status_code=204)
@@ -97,40 +95,32 @@ def try_mail(caller: Full, changes: AgentChanges) -> None:
 
 
 @router.get("/webhooks")
-def list_webhooks(caller: Full) -> Page[WebhookView]:
-    with caller.transaction() as tx:
-        return Page(
-            [WebhookView(w.name, w.host, w.description) for w in webhooks.list_webhooks(tx)]
-        )
+def list_webhooks(tx: FullTx) -> Page[WebhookView]:
+    return Page([WebhookView(w.name, w.host, w.description) for w in webhooks.list_webhooks(tx)])
 
 
 @router.post("/webhooks", status_code=204)
-def save_webhook(caller: Full, webhook: webhooks.Webhook) -> None:
+def save_webhook(tx: FullTx, webhook: webhooks.Webhook) -> None:
     """Add a webhook, or replace the one with this name."""
-    with caller.transaction() as tx:
-        webhooks.save_webhook(tx, webhook)
+    webhooks.save_webhook(tx, webhook)
 
 
 @router.delete("/webhooks/{name:path}", status_code=204)
-def delete_webhook(caller: Full, name: str) -> None:
-    with caller.transaction() as tx:
-        webhooks.delete_webhook(tx, name)
+def delete_webhook(tx: FullTx, name: str) -> None:
+    webhooks.delete_webhook(tx, name)
 
 
 @router.get("/skills")
-def list_skills(caller: Full) -> Page[skills.Skill]:
-    with caller.transaction() as tx:
-        return Page(skills.list_skills(tx))
+def list_skills(tx: FullTx) -> Page[skills.Skill]:
+    return Page(skills.list_skills(tx))
 
 
 @router.post("/skills", status_code=204)
-def save_skill(caller: Full, skill: skills.Skill) -> None:
+def save_skill(tx: FullTx, skill: skills.Skill) -> None:
     """Add a skill, or replace the one with this name."""
-    with caller.transaction() as tx:
-        skills.save_skill(tx, skill)
+    skills.save_skill(tx, skill)
 
 
 @router.delete("/skills/{name:path}", status_code=204)
-def delete_skill(caller: Full, name: str) -> None:
-    with caller.transaction() as tx:
-        skills.delete_skill(tx, name)
+def delete_skill(tx: FullTx, name: str) -> None:
+    skills.delete_skill(tx, name)

@@ -4,17 +4,17 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from api.access import Full, Reader
+from api.access import Full
+from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged, View
 from lifeloom.core.paging import Page
 from lifeloom.services.gateway import approvals, audit
 from lifeloom.services.gateway.models import ApprovalStatus
 from lifeloom.services.gateway.toolbox import own_tools, tools_of
 
-router = APIRouter(tags=["approvals"])
+router = Router(tags=["approvals"])
 
 
 class ApprovalView(View):
@@ -55,16 +55,14 @@ class AuditView(View):
 
 @router.get("/approvals")
 def list_approvals(
-    caller: Reader, paging: Paged, status: ApprovalStatus | None = None
+    tx: ReaderTx, paging: Paged, status: ApprovalStatus | None = None
 ) -> Page[ApprovalView]:
-    with caller.transaction() as tx:
-        return approvals.list_approvals(tx, paging, status).map(ApprovalView.model_validate)
+    return approvals.list_approvals(tx, paging, status).map(ApprovalView.model_validate)
 
 
 @router.get("/approvals/{approval_id}")
-def get_approval(caller: Reader, approval_id: UUID) -> ApprovalView:
-    with caller.transaction() as tx:
-        return ApprovalView.model_validate(approvals.get_approval(tx, approval_id))
+def get_approval(tx: ReaderTx, approval_id: UUID) -> ApprovalView:
+    return ApprovalView.model_validate(approvals.get_approval(tx, approval_id))
 
 
 @router.post("/approvals/{approval_id}/decision")
@@ -83,20 +81,17 @@ def decide(caller: Full, approval_id: UUID, body: Decision) -> ApprovalView:
 
 
 @router.post("/approvals/{approval_id}/start")
-def start_suggestion(caller: Full, approval_id: UUID) -> ApprovalView:
+def start_suggestion(tx: FullTx, approval_id: UUID) -> ApprovalView:
     """Turn what a background job suggested into a pending request."""
-    with caller.transaction() as tx:
-        return ApprovalView.model_validate(approvals.start(tx, approval_id))
+    return ApprovalView.model_validate(approvals.start(tx, approval_id))
 
 
 @router.get("/audit")
-def list_audit_entries(caller: Reader, paging: Paged, reads: bool = True) -> Page[AuditView]:
+def list_audit_entries(tx: ReaderTx, paging: Paged, reads: bool = True) -> Page[AuditView]:
     """Every tool call, refusal and decision."""
-    with caller.transaction() as tx:
-        return audit.list_entries(tx, paging, with_reads=reads).map(AuditView.model_validate)
+    return audit.list_entries(tx, paging, with_reads=reads).map(AuditView.model_validate)
 
 
 @router.post("/audit/{entry_id}/undo")
-def undo_write(caller: Full, entry_id: UUID) -> AuditView:
-    with caller.transaction() as tx:
-        return AuditView.model_validate(audit.undo(tx, own_tools(), entry_id))
+def undo_write(tx: FullTx, entry_id: UUID) -> AuditView:
+    return AuditView.model_validate(audit.undo(tx, own_tools(), entry_id))

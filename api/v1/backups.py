@@ -5,10 +5,11 @@ from datetime import datetime, time
 from typing import Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 
 from api.access import Full
 from api.downloads import ZipDownload
+from api.routing import FullTx, Router
 from api.v1.common import Paged
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import language_for, local_now, require_owner
@@ -19,7 +20,7 @@ from lifeloom.features.backups import export, rotation, schedule
 from lifeloom.features.backups.models import Backup
 from lifeloom.features.backups.schedule import BackupOptions
 
-router = APIRouter(tags=["backups"])
+router = Router(tags=["backups"])
 
 
 @dataclass(frozen=True)
@@ -90,45 +91,39 @@ def rotation_view(tx: Tx) -> RotationView:
 
 
 @router.get("/settings/backups")
-def get_backup_schedule(caller: Full) -> ScheduleView:
-    with caller.transaction() as tx:
-        return schedule_view(tx)
+def get_backup_schedule(tx: FullTx) -> ScheduleView:
+    return schedule_view(tx)
 
 
 @router.patch("/settings/backups")
-def set_backup_schedule(caller: Full, body: BackupOptions) -> ScheduleView:
+def set_backup_schedule(tx: FullTx, body: BackupOptions) -> ScheduleView:
     """Fields that are left out stay as they are. The owner only."""
-    with caller.transaction() as tx:
-        schedule.change_options(tx, body.model_dump(exclude_unset=True))
-        return schedule_view(tx)
+    schedule.change_options(tx, body.model_dump(exclude_unset=True))
+    return schedule_view(tx)
 
 
 @router.get("/backups")
-def list_backups(caller: Full, paging: Paged) -> Page[BackupView]:
-    with caller.transaction() as tx:
-        return backup_views(tx, paging)
+def list_backups(tx: FullTx, paging: Paged) -> Page[BackupView]:
+    return backup_views(tx, paging)
 
 
 @router.post("/backups", status_code=202)
-def back_up_now(caller: Full) -> ScheduleView:
+def back_up_now(tx: FullTx) -> ScheduleView:
     """Write a backup to the schedule's folder."""
-    with caller.transaction() as tx:
-        schedule.back_up_now(tx)
-        return schedule_view(tx)
+    schedule.back_up_now(tx)
+    return schedule_view(tx)
 
 
 @router.get("/keys/rotation")
-def get_rotation(caller: Full) -> RotationView:
-    with caller.transaction() as tx:
-        return rotation_view(tx)
+def get_rotation(tx: FullTx) -> RotationView:
+    return rotation_view(tx)
 
 
 @router.post("/keys/rotation", status_code=202)
-def rotate_keys(caller: Full) -> RotationView:
+def rotate_keys(tx: FullTx) -> RotationView:
     """Encrypt everything under a new key, or go on with an unfinished rotation."""
-    with caller.transaction() as tx:
-        rotation.start(tx)
-        return rotation_view(tx)
+    rotation.start(tx)
+    return rotation_view(tx)
 
 
 @router.get(

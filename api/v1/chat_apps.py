@@ -5,10 +5,11 @@ from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, Body, Request
+from fastapi import Body, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from api.access import Full, Impartial
+from api.access import Full
+from api.routing import FullTx, ImpartialTx, Router
 from api.v1.common import View
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
@@ -20,7 +21,7 @@ from lifeloom.features.chat_apps.wire import slack
 from lifeloom.features.chat_apps.wire.chat_app import Content
 from lifeloom.features.chat_apps.wire.kinds import KINDS, AnyApp
 
-router = APIRouter(prefix="/chat-apps", tags=["chat apps"])
+router = Router(prefix="/chat-apps", tags=["chat apps"])
 Credentials = Annotated[AnyApp, Body(discriminator="kind")]
 
 
@@ -104,7 +105,7 @@ def get_slack_manifest(caller: Full) -> dict[str, Any]:
 
 
 @router.get("/undelivered")
-def list_undelivered(caller: Full) -> Page[UndeliveredAnswer]:
+def list_undelivered(tx: FullTx) -> Page[UndeliveredAnswer]:
     def view(row: Outgoing) -> UndeliveredAnswer:
         content = Content.model_validate(row.content)
         text = content.card.text if content.card else content.text
@@ -112,50 +113,42 @@ def list_undelivered(caller: Full) -> Page[UndeliveredAnswer]:
             row.id, row.created_at, text, row.state, explain_stored(language_for(tx), row.error)
         )
 
-    with caller.transaction() as tx:
-        return Page(outgoing.undelivered(tx)).map(view)
+    return Page(outgoing.undelivered(tx)).map(view)
 
 
 @router.post("/undelivered/{answer_id}/resend", status_code=204)
-def resend_answer(caller: Full, answer_id: UUID) -> None:
-    with caller.transaction() as tx:
-        outgoing.try_again(tx, outgoing.series_of(tx, answer_id))
+def resend_answer(tx: FullTx, answer_id: UUID) -> None:
+    outgoing.try_again(tx, outgoing.series_of(tx, answer_id))
 
 
 @router.delete("/undelivered/{answer_id}", status_code=204)
-def discard_answer(caller: Full, answer_id: UUID) -> None:
-    with caller.transaction() as tx:
-        outgoing.discard(tx, outgoing.series_of(tx, answer_id))
+def discard_answer(tx: FullTx, answer_id: UUID) -> None:
+    outgoing.discard(tx, outgoing.series_of(tx, answer_id))
 
 
 @router.patch("/chats/{chat_id}")
-def change_chat(caller: Full, chat_id: UUID, body: ChatChanges) -> LinkedChat:
-    with caller.transaction() as tx:
-        return LinkedChat.model_validate(chats.change_chat(tx, chat_id, **body.model_dump()))
+def change_chat(tx: FullTx, chat_id: UUID, body: ChatChanges) -> LinkedChat:
+    return LinkedChat.model_validate(chats.change_chat(tx, chat_id, **body.model_dump()))
 
 
 @router.delete("/chats/{chat_id}", status_code=204)
-def remove_chat(caller: Full, chat_id: UUID) -> None:
+def remove_chat(tx: FullTx, chat_id: UUID) -> None:
     """Unlink an account, or forget a group."""
-    with caller.transaction() as tx:
-        chats.remove_chat(tx, chat_id)
+    chats.remove_chat(tx, chat_id)
 
 
 @router.put("/{bot_id}")
-def renew_bot(caller: Impartial, bot_id: UUID, body: Credentials) -> BotView:
+def renew_bot(tx: ImpartialTx, bot_id: UUID, body: Credentials) -> BotView:
     """New credentials for the same bot. Its linked accounts stay."""
-    with caller.transaction() as tx:
-        return _view(tx, bots.renew_bot(tx, bot_id, body))
+    return _view(tx, bots.renew_bot(tx, bot_id, body))
 
 
 @router.delete("/{bot_id}", status_code=204)
-def remove_bot(caller: Full, bot_id: UUID) -> None:
-    with caller.transaction() as tx:
-        bots.remove_bot(tx, bot_id)
+def remove_bot(tx: FullTx, bot_id: UUID) -> None:
+    bots.remove_bot(tx, bot_id)
 
 
 @router.post("/{bot_id}/codes", status_code=201)
-def create_link_code(caller: Impartial, bot_id: UUID) -> linking.NewCode:
+def create_link_code(tx: ImpartialTx, bot_id: UUID) -> linking.NewCode:
     """The chat account that sends it to the bot within ten minutes becomes yours."""
-    with caller.transaction() as tx:
-        return linking.new_code(tx, bot_id)
+    return linking.new_code(tx, bot_id)

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 from uuid import UUID
 
-from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from api.access import Full, Reader
+from api.routing import FullTx, ReaderTx, Router
 from api.v1.approvals import ApprovalView, AuditView
 from api.v1.common import Paged, View
 from lifeloom.core.app import Tx
@@ -15,7 +14,7 @@ from lifeloom.core.paging import Page, Paging
 from lifeloom.services.chat import conversations
 from lifeloom.services.chat.models import ChatMessage, MessageState, Role
 
-router = APIRouter(prefix="/conversations", tags=["chat"])
+router = Router(prefix="/conversations", tags=["chat"])
 
 
 class ConversationView(View):
@@ -84,39 +83,33 @@ def message_page(tx: Tx, conversation_id: UUID, paging: Paging) -> Page[MessageV
 
 
 @router.get("")
-def list_conversations(caller: Reader, paging: Paged) -> Page[ConversationView]:
-    with caller.transaction() as tx:
-        return conversations.list_conversations(tx, paging).map(ConversationView.model_validate)
+def list_conversations(tx: ReaderTx, paging: Paged) -> Page[ConversationView]:
+    return conversations.list_conversations(tx, paging).map(ConversationView.model_validate)
 
 
 @router.get("/{conversation_id}")
-def get_conversation(caller: Reader, conversation_id: UUID) -> ConversationView:
-    with caller.transaction() as tx:
-        return ConversationView.model_validate(conversations.get_conversation(tx, conversation_id))
+def get_conversation(tx: ReaderTx, conversation_id: UUID) -> ConversationView:
+    return ConversationView.model_validate(conversations.get_conversation(tx, conversation_id))
 
 
 @router.get("/{conversation_id}/messages")
-def list_messages(caller: Reader, conversation_id: UUID, paging: Paged) -> Page[MessageView]:
+def list_messages(tx: ReaderTx, conversation_id: UUID, paging: Paged) -> Page[MessageView]:
     """The latest messages, oldest first. `next_cursor` leads to earlier ones."""
-    with caller.transaction() as tx:
-        return message_page(tx, conversation_id, paging)
+    return message_page(tx, conversation_id, paging)
 
 
 @router.patch("/{conversation_id}")
-def rename_conversation(caller: Full, conversation_id: UUID, body: Rename) -> ConversationView:
-    with caller.transaction() as tx:
-        conversation = conversations.rename(tx, conversation_id, body.title)
-        return ConversationView.model_validate(conversation)
+def rename_conversation(tx: FullTx, conversation_id: UUID, body: Rename) -> ConversationView:
+    conversation = conversations.rename(tx, conversation_id, body.title)
+    return ConversationView.model_validate(conversation)
 
 
 @router.post("/{conversation_id}/stop", status_code=204)
-def stop_reply(caller: Full, conversation_id: UUID) -> None:
+def stop_reply(tx: FullTx, conversation_id: UUID) -> None:
     """Stop the reply being written. What it has said and done so far is kept."""
-    with caller.transaction() as tx:
-        conversations.request_stop(tx, conversation_id)
+    conversations.request_stop(tx, conversation_id)
 
 
 @router.delete("/{conversation_id}", status_code=204)
-def delete_conversation(caller: Full, conversation_id: UUID) -> None:
-    with caller.transaction() as tx:
-        conversations.delete_conversation(tx, conversation_id)
+def delete_conversation(tx: FullTx, conversation_id: UUID) -> None:
+    conversations.delete_conversation(tx, conversation_id)

@@ -4,11 +4,10 @@ from datetime import datetime
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from api.access import Full, Reader, Sender
 from api.large_json import LargeJsonRoute
+from api.routing import FullTx, ReaderTx, Router, SenderTx
 from api.v1.common import Kind, Paged, View
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import zone_of
@@ -17,7 +16,7 @@ from lifeloom.core.paging import Page
 from lifeloom.services.events import stream
 from lifeloom.services.search.index import record
 
-router = APIRouter(prefix="/events", tags=["events"])
+router = Router(prefix="/events", tags=["events"])
 Label = Annotated[str, Field(max_length=1000)]
 
 
@@ -58,20 +57,19 @@ class EventChanges(BaseModel):
     pinned: bool = Field(description="retention spares a pinned event")
 
 
-def add_events(caller: Sender, body: NewEvents) -> dict[str, list[UUID]]:
+def add_events(tx: SenderTx, body: NewEvents) -> dict[str, list[UUID]]:
     """Store text. An event with a known source and external id is updated, and keeps its id."""
-    with caller.transaction() as tx:
-        zone = zone_of(tx)
-        drafts = [
-            stream.Draft(
-                **event.model_dump(exclude={"occurred_at", "title"}),
-                title=event.title or "",
-                occurred_at=clock.aware(event.occurred_at, zone),
-            )
-            for event in body.events
-        ]
-        stored = record(tx, drafts)
-        return {"ids": stored.ids}
+    zone = zone_of(tx)
+    drafts = [
+        stream.Draft(
+            **event.model_dump(exclude={"occurred_at", "title"}),
+            title=event.title or "",
+            occurred_at=clock.aware(event.occurred_at, zone),
+        )
+        for event in body.events
+    ]
+    stored = record(tx, drafts)
+    return {"ids": stored.ids}
 
 
 router.add_api_route("", add_events, methods=["POST"], route_class_override=LargeJsonRoute)
@@ -79,26 +77,22 @@ router.add_api_route("", add_events, methods=["POST"], route_class_override=Larg
 
 @router.get("")
 def list_events(
-    caller: Reader, paging: Paged, kind: Kind | None = None, source: str | None = None
+    tx: ReaderTx, paging: Paged, kind: Kind | None = None, source: str | None = None
 ) -> Page[EventView]:
-    with caller.transaction() as tx:
-        return stream.list_events(tx, paging, kind, source).map(EventView.model_validate)
+    return stream.list_events(tx, paging, kind, source).map(EventView.model_validate)
 
 
 @router.get("/{event_id}")
-def get_event(caller: Reader, event_id: UUID) -> EventView:
-    with caller.transaction() as tx:
-        return EventView.model_validate(stream.get_event(tx, event_id))
+def get_event(tx: ReaderTx, event_id: UUID) -> EventView:
+    return EventView.model_validate(stream.get_event(tx, event_id))
 
 
 @router.patch("/{event_id}")
-def change_event(caller: Full, event_id: UUID, body: EventChanges) -> EventView:
-    with caller.transaction() as tx:
-        return EventView.model_validate(stream.set_pinned(tx, event_id, body.pinned))
+def change_event(tx: FullTx, event_id: UUID, body: EventChanges) -> EventView:
+    return EventView.model_validate(stream.set_pinned(tx, event_id, body.pinned))
 
 
 @router.delete("/{event_id}", status_code=204)
-def delete_event(caller: Full, event_id: UUID) -> None:
+def delete_event(tx: FullTx, event_id: UUID) -> None:
     """Delete the event and what was derived from it."""
-    with caller.transaction() as tx:
-        stream.delete_event(tx, event_id)
+    stream.delete_event(tx, event_id)

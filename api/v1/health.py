@@ -6,11 +6,12 @@ from datetime import date, datetime, timedelta
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Path, Request
+from fastapi import Depends, Path, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field, field_validator
 
 from api.access import Reader, Sender
+from api.routing import ReaderTx, Router
 from api.v1 import health_garmin, health_logs
 from api.v1.common import Paged, View
 from api.v1.health_logs import LogView
@@ -31,7 +32,7 @@ from lifeloom.features.health.baselines import Baseline, Departure
 from lifeloom.features.health.metrics import METRICS, Metric, metric_named
 from lifeloom.features.health.models import Origin
 
-router = APIRouter(prefix="/health", tags=["health"])
+router = Router(prefix="/health", tags=["health"])
 router.include_router(health_logs.router)
 router.include_router(health_garmin.router)
 MAX_TREND_YEARS = 40
@@ -98,60 +99,55 @@ def list_metrics(caller: Reader) -> Page[MetricInfo]:
 
 @router.get("/metrics/{name}")
 def list_values(
-    caller: Reader, metric: Named, paging: Paged, start: Day | None = None, end: Day | None = None
+    tx: ReaderTx, metric: Named, paging: Paged, start: Day | None = None, end: Day | None = None
 ) -> Page[queries.Value]:
     """One value a day, newest first, `end` included. A day without a measurement is left out."""
     queries.check_span(start, end)
-    with caller.transaction() as tx:
-        return queries.page_of_values(tx, metric, start or date.min, end or date.max, paging)
+    return queries.page_of_values(tx, metric, start or date.min, end or date.max, paging)
 
 
 @router.get("/metrics/{name}/trend")
 def get_trend(
-    caller: Reader, metric: Named, start: Day | None = None, end: Day | None = None
+    tx: ReaderTx, metric: Named, start: Day | None = None, end: Day | None = None
 ) -> queries.Trend:
     """Points for a chart: days, or the means of weeks or months. By default the last 30 days."""
-    with caller.transaction() as tx:
-        end = end or users.today(tx)
-        queries.check_span(start := start or end - timedelta(days=29), end)
-        if end.year - start.year > MAX_TREND_YEARS:
-            raise InvalidError("A trend spans at most $n years. Shorten it.", n=MAX_TREND_YEARS)
-        return queries.trend(tx, metric, start, end)
+    end = end or users.today(tx)
+    queries.check_span(start := start or end - timedelta(days=29), end)
+    if end.year - start.year > MAX_TREND_YEARS:
+        raise InvalidError("A trend spans at most $n years. Shorten it.", n=MAX_TREND_YEARS)
+    return queries.trend(tx, metric, start, end)
 
 
 @router.get("/activities")
 def list_activities(
-    caller: Reader, paging: Paged, start: Day | None = None, end: Day | None = None
+    tx: ReaderTx, paging: Paged, start: Day | None = None, end: Day | None = None
 ) -> Page[Activity]:
     """Newest first, `end` included."""
     queries.check_span(start, end)
-    with caller.transaction() as tx:
-        return workouts.list_workouts(tx, paging, start, end).map(Activity.model_validate)
+    return workouts.list_workouts(tx, paging, start, end).map(Activity.model_validate)
 
 
 @router.get("/days/{day}")
-def get_day(caller: Reader, day: Day) -> DayView:
-    with caller.transaction() as tx:
-        return DayView(
-            day,
-            queries.days(tx, [day]).get(day, {}),
-            queries.curves(tx, day),
-            baselines.departures(tx, day, day),
-            [Activity.model_validate(each) for each in workouts.between(tx, day, day)],
-            [LogView.model_validate(each) for each in logs.between(tx, day, day)],
-        )
+def get_day(tx: ReaderTx, day: Day) -> DayView:
+    return DayView(
+        day,
+        queries.days(tx, [day]).get(day, {}),
+        queries.curves(tx, day),
+        baselines.departures(tx, day, day),
+        [Activity.model_validate(each) for each in workouts.between(tx, day, day)],
+        [LogView.model_validate(each) for each in logs.between(tx, day, day)],
+    )
 
 
 @router.get("/analysis")
-def get_analysis(caller: Reader, end: Day | None = None) -> Analysis:
+def get_analysis(tx: ReaderTx, end: Day | None = None) -> Analysis:
     """What is usual, what departed from it, and comparisons across sources."""
-    with caller.transaction() as tx:
-        end = end or users.today(tx)
-        return Analysis(
-            [usual for each in METRICS.values() if (usual := baselines.baseline(tx, each, end))],
-            baselines.departures(tx, end - timedelta(days=13), end),
-            comparisons.compare(tx, end),
-        )
+    end = end or users.today(tx)
+    return Analysis(
+        [usual for each in METRICS.values() if (usual := baselines.baseline(tx, each, end))],
+        baselines.departures(tx, end - timedelta(days=13), end),
+        comparisons.compare(tx, end),
+    )
 
 
 @router.post("/auto-export", openapi_extra={"requestBody": _JSON_BODY})

@@ -5,12 +5,12 @@ from datetime import datetime
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field, StringConstraints
 
 from api.access import Full, Reader
 from api.downloads import ZipDownload
+from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged
 from lifeloom.core import outbox
 from lifeloom.core.accounts.users import language_for, local_now
@@ -24,7 +24,7 @@ from lifeloom.features.health.garmin.client import GarminConfig, HistoryDays, Re
 from lifeloom.features.health.garmin.sign_in import Progress
 from lifeloom.features.health.models import SyncStatus
 
-router = APIRouter(prefix="/garmin")
+router = Router(prefix="/garmin")
 
 
 class SignIn(BaseModel):
@@ -65,16 +65,15 @@ def send_code(caller: Full, given: Code) -> Progress:
 
 
 @router.get("/syncs")
-def list_syncs(caller: Reader, paging: Paged) -> Page[SyncView]:
+def list_syncs(tx: ReaderTx, paging: Paged) -> Page[SyncView]:
     """The runs of the last 90 days."""
-    with caller.transaction() as tx:
-        return queries.list_syncs(tx, paging).map(
-            lambda run: SyncView(
-                **run.model_dump(exclude={"user_id", "created_at", "reason"}),
-                started_at=run.created_at,
-                reason=explain_stored(language_for(tx), run.reason),
-            )
+    return queries.list_syncs(tx, paging).map(
+        lambda run: SyncView(
+            **run.model_dump(exclude={"user_id", "created_at", "reason"}),
+            started_at=run.created_at,
+            reason=explain_stored(language_for(tx), run.reason),
         )
+    )
 
 
 @router.get("/replies", response_class=StreamingResponse)
@@ -87,7 +86,6 @@ def export_replies(caller: Reader) -> StreamingResponse:
 
 
 @router.post("/replies/reread", status_code=202)
-def reread_replies(caller: Full) -> None:
+def reread_replies(tx: FullTx) -> None:
     """Parse the kept replies again, without asking Garmin."""
-    with caller.transaction() as tx:
-        outbox.enqueue(tx, raw_replies.REREAD.kind, [outbox.own_subject(tx)])
+    outbox.enqueue(tx, raw_replies.REREAD.kind, [outbox.own_subject(tx)])

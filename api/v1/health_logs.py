@@ -3,16 +3,14 @@
 from datetime import datetime
 from uuid import UUID
 
-from fastapi import APIRouter
-
-from api.access import Full, Reader
+from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged, View
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Page
 from lifeloom.features.health import logs, queries
 from lifeloom.features.health.models import LogKind
 
-router = APIRouter(prefix="/logs")
+router = Router(prefix="/logs")
 
 
 class LogView(View):
@@ -29,33 +27,27 @@ class LogView(View):
 
 @router.get("")
 def list_logs(
-    caller: Reader,
+    tx: ReaderTx,
     paging: Paged,
     kind: LogKind | None = None,
     start: Day | None = None,
     end: Day | None = None,
 ) -> Page[LogView]:
     queries.check_span(start, end)
-    with caller.transaction() as tx:
-        return logs.list_logs(tx, paging, start, end, kind).map(LogView.model_validate)
+    return logs.list_logs(tx, paging, start, end, kind).map(LogView.model_validate)
 
 
 @router.post("", status_code=201)
-def add_log(caller: Full, entry: logs.Entry) -> LogView:
+def add_log(tx: FullTx, entry: logs.Entry) -> LogView:
     """A meal with a photo and no text is named by the model in the background."""
-    with caller.transaction() as tx:
-        return LogView.model_validate(logs.add(tx, entry))
+    return LogView.model_validate(logs.add(tx, entry))
 
 
 @router.patch("/{log_id}")
-def change_log(caller: Full, log_id: UUID, change: logs.EntryChange) -> LogView:
-    with caller.transaction() as tx:
-        return LogView.model_validate(
-            logs.change(tx, log_id, change.model_dump(exclude_unset=True))
-        )
+def change_log(tx: FullTx, log_id: UUID, change: logs.EntryChange) -> LogView:
+    return LogView.model_validate(logs.change(tx, log_id, change.model_dump(exclude_unset=True)))
 
 
 @router.delete("/{log_id}", status_code=204)
-def delete_log(caller: Full, log_id: UUID) -> None:
-    with caller.transaction() as tx:
-        logs.remove(tx, log_id)
+def delete_log(tx: FullTx, log_id: UUID) -> None:
+    logs.remove(tx, log_id)

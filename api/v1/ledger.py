@@ -3,10 +3,10 @@
 from typing import Annotated, Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Body, Depends, Query, Response
+from fastapi import Body, Depends, Query, Response
 from pydantic import BeforeValidator
 
-from api.access import Full, Reader
+from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Page
@@ -30,7 +30,7 @@ from lifeloom.features.ledger.statements.imports import ImportView
 from lifeloom.features.ledger.statements.statement import Answer
 from lifeloom.services.events.stream import delete_upload
 
-router = APIRouter(prefix="/ledger", tags=["ledger"])
+router = Router(prefix="/ledger", tags=["ledger"])
 _BLANK = BeforeValidator(lambda value: value or None)  # a form sends its empty fields too
 
 
@@ -60,150 +60,129 @@ Filtered = Annotated[Filter, Depends(_filter)]
 
 
 @router.get("/entries")
-def list_entries(caller: Reader, wanted: Filtered, paging: Paged) -> Page[EntryView]:
+def list_entries(tx: ReaderTx, wanted: Filtered, paging: Paged) -> Page[EntryView]:
     """Newest first. `only=missed` gives what statements had and the phone did not report."""
-    with caller.transaction() as tx:
-        return entries.list_entries(tx, wanted, paging)
+    return entries.list_entries(tx, wanted, paging)
 
 
 @router.post("/entries", status_code=201)
-def add_entry(caller: Full, body: corrections.NewEntry) -> EntryView:
-    with caller.transaction() as tx:
-        return entries.view_entry(tx, corrections.add_entry(tx, body))
+def add_entry(tx: FullTx, body: corrections.NewEntry) -> EntryView:
+    return entries.view_entry(tx, corrections.add_entry(tx, body))
 
 
 @router.post("/merge")
 def merge_entries(
-    caller: Full, ids: Annotated[list[UUID], Body(embed=True, min_length=2, max_length=20)]
+    tx: FullTx, ids: Annotated[list[UUID], Body(embed=True, min_length=2, max_length=20)]
 ) -> EntryView:
-    with caller.transaction() as tx:
-        return entries.view_entry(tx, corrections.merge(tx, ids))
+    return entries.view_entry(tx, corrections.merge(tx, ids))
 
 
 @router.get("/entries/{entry_id}")
-def get_entry(caller: Reader, entry_id: UUID) -> EntryView:
-    with caller.transaction() as tx:
-        return entries.view_entry(tx, entry_id)
+def get_entry(tx: ReaderTx, entry_id: UUID) -> EntryView:
+    return entries.view_entry(tx, entry_id)
 
 
 @router.patch("/entries/{entry_id}")
-def change_entry(caller: Full, entry_id: UUID, body: corrections.Correction) -> EntryView:
-    with caller.transaction() as tx:
-        changed = corrections.change_entry(tx, entry_id, body, only_this=body.only_this)
-        return entries.view_entry(tx, changed)
+def change_entry(tx: FullTx, entry_id: UUID, body: corrections.Correction) -> EntryView:
+    changed = corrections.change_entry(tx, entry_id, body, only_this=body.only_this)
+    return entries.view_entry(tx, changed)
 
 
 @router.delete("/entries/{entry_id}", status_code=204)
-def remove_entry(caller: Full, entry_id: UUID) -> None:
+def remove_entry(tx: FullTx, entry_id: UUID) -> None:
     """It stays out of the books when its statement is imported again."""
-    with caller.transaction() as tx:
-        corrections.remove_entry(tx, entry_id)
+    corrections.remove_entry(tx, entry_id)
 
 
 @router.post("/entries/{entry_id}/restore")
-def restore_entry(caller: Full, entry_id: UUID) -> EntryView:
-    with caller.transaction() as tx:
-        return entries.view_entry(tx, corrections.confirm(tx, entry_id))
+def restore_entry(tx: FullTx, entry_id: UUID) -> EntryView:
+    return entries.view_entry(tx, corrections.confirm(tx, entry_id))
 
 
 @router.post("/entries/{entry_id}/split")
 def split_entry(
-    caller: Full, entry_id: UUID, source_id: Annotated[UUID, Body(embed=True)]
+    tx: FullTx, entry_id: UUID, source_id: Annotated[UUID, Body(embed=True)]
 ) -> EntryView:
     """Gives the entry that the source has become."""
-    with caller.transaction() as tx:
-        return entries.view_entry(tx, corrections.split(tx, entry_id, source_id))
+    return entries.view_entry(tx, corrections.split(tx, entry_id, source_id))
 
 
 @router.post("/entries/{entry_id}/duplicate")
 def settle_duplicate(
-    caller: Full, entry_id: UUID, same: Annotated[bool, Body(embed=True)]
+    tx: FullTx, entry_id: UUID, same: Annotated[bool, Body(embed=True)]
 ) -> EntryView:
     """Say whether the entry and its `may_duplicate` are one payment."""
-    with caller.transaction() as tx:
-        return entries.view_entry(tx, reviews.settle_twins(tx, entry_id, are_same=same))
+    return entries.view_entry(tx, reviews.settle_twins(tx, entry_id, are_same=same))
 
 
 @router.get("/report")
-def monthly_report(caller: Reader, month: Month | None = None) -> reports.Report:
-    with caller.transaction() as tx:
-        return reports.monthly_report(tx, month)
+def monthly_report(tx: ReaderTx, month: Month | None = None) -> reports.Report:
+    return reports.monthly_report(tx, month)
 
 
 @router.get("/sums")
 def list_sums(
-    caller: Reader, wanted: Filtered, by: reports.Grouping | None = None
+    tx: ReaderTx, wanted: Filtered, by: reports.Grouping | None = None
 ) -> Page[reports.Sum]:
     """Spending and income for each currency; up to 1,000 groups."""
-    with caller.transaction() as tx:
-        return Page(reports.sums(tx, wanted, by, 1000))
+    return Page(reports.sums(tx, wanted, by, 1000))
 
 
 @router.get("/accounts")
-def list_accounts(caller: Reader) -> Page[reports.Account]:
-    with caller.transaction() as tx:
-        return Page(reports.list_accounts(tx))
+def list_accounts(tx: ReaderTx) -> Page[reports.Account]:
+    return Page(reports.list_accounts(tx))
 
 
 @router.get("/recurring")
-def list_recurring(caller: Reader) -> Page[recurring.Recurring]:
-    with caller.transaction() as tx:
-        return Page(recurring.list_recurring(tx))
+def list_recurring(tx: ReaderTx) -> Page[recurring.Recurring]:
+    return Page(recurring.list_recurring(tx))
 
 
 @router.get("/budgets")
-def list_budgets(caller: Reader, month: Month | None = None) -> Page[BudgetView]:
-    with caller.transaction() as tx:
-        return Page(budgets.list_budgets(tx, month))
+def list_budgets(tx: ReaderTx, month: Month | None = None) -> Page[BudgetView]:
+    return Page(budgets.list_budgets(tx, month))
 
 
 @router.post("/budgets")
-def set_budget(caller: Full, body: budgets.NewBudget) -> BudgetView:
+def set_budget(tx: FullTx, body: budgets.NewBudget) -> BudgetView:
     """It replaces the budget of the same category and currency."""
-    with caller.transaction() as tx:
-        return budgets.set_budget(tx, body)
+    return budgets.set_budget(tx, body)
 
 
 @router.delete("/budgets/{budget_id}", status_code=204)
-def delete_budget(caller: Full, budget_id: UUID) -> None:
-    with caller.transaction() as tx:
-        budgets.delete_budget(tx, budget_id)
+def delete_budget(tx: FullTx, budget_id: UUID) -> None:
+    budgets.delete_budget(tx, budget_id)
 
 
 @router.get("/imports")
-def list_imports(caller: Reader, paging: Paged) -> Page[ImportView]:
-    with caller.transaction() as tx:
-        return imports.list_imports(tx, paging)
+def list_imports(tx: ReaderTx, paging: Paged) -> Page[ImportView]:
+    return imports.list_imports(tx, paging)
 
 
 @router.get("/imports/{import_id}")
-def get_import(caller: Reader, import_id: UUID) -> ImportView:
+def get_import(tx: ReaderTx, import_id: UUID) -> ImportView:
     """An import has its upload's id."""
-    with caller.transaction() as tx:
-        return imports.view_import(tx, import_id)
+    return imports.view_import(tx, import_id)
 
 
 @router.post("/imports/{import_id}/answer", status_code=202)
-def answer_import(caller: Full, import_id: UUID, body: Answer) -> ImportView:
+def answer_import(tx: FullTx, import_id: UUID, body: Answer) -> ImportView:
     """Read the file again with this answer, which is remembered for its layout."""
-    with caller.transaction() as tx:
-        imports.answer_import(tx, import_id, body)
-        return imports.view_import(tx, import_id)
+    imports.answer_import(tx, import_id, body)
+    return imports.view_import(tx, import_id)
 
 
 @router.delete("/imports/{import_id}", status_code=204)
-def undo_import(caller: Full, import_id: UUID) -> None:
+def undo_import(tx: FullTx, import_id: UUID) -> None:
     """Delete the file, and the entries that nothing else shows."""
-    with caller.transaction() as tx:
-        delete_upload(tx, imports.view_import(tx, import_id).id)
+    delete_upload(tx, imports.view_import(tx, import_id).id)
 
 
 @router.get("/export", response_class=Response)
 def export_entries(
-    caller: Reader, wanted: Filtered, format: Literal["csv", "beancount"] = "csv"
+    tx: ReaderTx, wanted: Filtered, format: Literal["csv", "beancount"] = "csv"
 ) -> Response:
-    with caller.transaction() as tx:
-        text = export.as_csv(tx, wanted) if format == "csv" else export.as_beancount(tx, wanted)
+    text = export.as_csv(tx, wanted) if format == "csv" else export.as_beancount(tx, wanted)
     return Response(
         text,
         media_type="text/csv" if format == "csv" else "text/plain",

@@ -2,13 +2,12 @@
 
 from uuid import UUID
 
-from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from api.access import Full
+from api.routing import FullTx, Router
 from lifeloom.services.intake import library
 
-router = APIRouter(prefix="/library", tags=["uploads"])
+router = Router(prefix="/library", tags=["uploads"])
 
 
 class BulkAction(BaseModel):
@@ -17,6 +16,5 @@ class BulkAction(BaseModel):
 
 
 @router.post("/actions", status_code=204)
-def act_on_many(caller: Full, body: BulkAction) -> None:
-    with caller.transaction() as tx:
-        library.act_on(tx, body.action, body.ids)
+def act_on_many(tx: FullTx, body: BulkAction) -> None:
+    library.act_on(tx, body.action, body.ids)

@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from api.access import Full, Impartial
+from api.routing import FullTx, ImpartialTx, Router
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.language import explain_stored
@@ -17,7 +17,7 @@ from lifeloom.features.mcp import servers
 from lifeloom.features.mcp.models import Server, Target, ToolLevel
 from lifeloom.features.mcp.tools import name_in_chat
 
-router = APIRouter(prefix="/mcp/servers", tags=["mcp"])
+router = Router(prefix="/mcp/servers", tags=["mcp"])
 
 
 class NewServer(Target):
@@ -75,9 +75,8 @@ def server_view(tx: Tx, server: Server) -> ServerView:
 
 
 @router.get("")
-def list_servers(caller: Full) -> Page[ServerView]:
-    with caller.transaction() as tx:
-        return Page([server_view(tx, server) for server in servers.list_servers(tx)])
+def list_servers(tx: FullTx) -> Page[ServerView]:
+    return Page([server_view(tx, server) for server in servers.list_servers(tx)])
 
 
 @router.post("", status_code=201)
@@ -98,13 +97,11 @@ def check_server(caller: Full, server_id: UUID) -> ServerView:
 
 
 @router.post("/{server_id}/levels")
-def set_tool_level(caller: Impartial, server_id: UUID, body: NewLevel) -> ServerView:
-    with caller.transaction() as tx:
-        server = servers.set_level(tx, server_id, body.tool, body.level, body.fingerprint)
-        return server_view(tx, server)
+def set_tool_level(tx: ImpartialTx, server_id: UUID, body: NewLevel) -> ServerView:
+    server = servers.set_level(tx, server_id, body.tool, body.level, body.fingerprint)
+    return server_view(tx, server)
 
 
 @router.delete("/{server_id}", status_code=204)
-def remove_server(caller: Full, server_id: UUID) -> None:
-    with caller.transaction() as tx:
-        servers.remove(tx, server_id)
+def remove_server(tx: FullTx, server_id: UUID) -> None:
+    servers.remove(tx, server_id)

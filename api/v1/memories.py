@@ -4,10 +4,10 @@ import re
 from typing import Annotated, Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Query
+from fastapi import Depends, Query
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from api.access import Full, Reader
+from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Page
@@ -17,7 +17,7 @@ from lifeloom.services.memory.models import Category, Emotion, EntityKind, Kind,
 from lifeloom.services.memory.views import EntityView, Filter, MemoryView
 from lifeloom.services.review.queue import required
 
-router = APIRouter(tags=["memory"])
+router = Router(tags=["memory"])
 
 
 def _listed(given: object) -> object:
@@ -75,68 +75,58 @@ Filtered = Annotated[Filter, Depends(_filter)]
 
 
 @router.get("/memories")
-def list_memories(caller: Reader, wanted: Filtered, paging: Paged) -> Page[MemoryView]:
+def list_memories(tx: ReaderTx, wanted: Filtered, paging: Paged) -> Page[MemoryView]:
     """Current memories: the newest first or, with `q`, the most relevant."""
-    with caller.transaction() as tx:
-        return views.list_memories(tx, wanted, paging)
+    return views.list_memories(tx, wanted, paging)
 
 
 @router.post("/memories", status_code=201)
-def add_memory(caller: Full, body: NewMemory) -> MemoryView:
+def add_memory(tx: FullTx, body: NewMemory) -> MemoryView:
     """A fact that is known already gains evidence and keeps its id."""
     fact = Candidate(**body.model_dump(), quote=body.content, confidence=1)
     filing = Filing(body.profile_id, body.kind, body.emotion, body.keywords)
-    with caller.transaction() as tx:
-        return views.view_memory(tx, feedback.add(tx, fact, filing))
+    return views.view_memory(tx, feedback.add(tx, fact, filing))
 
 
 @router.get("/memories/{memory_id}")
-def get_memory(caller: Reader, memory_id: UUID) -> MemoryView:
-    with caller.transaction() as tx:
-        return views.view_memory(tx, memory_id)
+def get_memory(tx: ReaderTx, memory_id: UUID) -> MemoryView:
+    return views.view_memory(tx, memory_id)
 
 
 @router.post("/memories/{memory_id}/feedback")
-def give_feedback(caller: Full, memory_id: UUID, body: Feedback) -> MemoryView:
+def give_feedback(tx: FullTx, memory_id: UUID, body: Feedback) -> MemoryView:
     """Answers with the memory as it now is or, for `delete`, as it last was."""
-    with caller.transaction() as tx:
-        if body.action == "reinforce":
-            feedback.reinforce(tx, memory_id)
-        elif body.action == "correct":
-            if body.content or (body.keywords is None and body.emotion is None):
-                feedback.correct(tx, memory_id, required(body.content))
-            feedback.mark(tx, memory_id, body.keywords, body.emotion)
-        view = views.view_memory(tx, memory_id)
-        if body.action == "delete":
-            feedback.forget(tx, memory_id)
-        return view
+    if body.action == "reinforce":
+        feedback.reinforce(tx, memory_id)
+    elif body.action == "correct":
+        if body.content or (body.keywords is None and body.emotion is None):
+            feedback.correct(tx, memory_id, required(body.content))
+        feedback.mark(tx, memory_id, body.keywords, body.emotion)
+    view = views.view_memory(tx, memory_id)
+    if body.action == "delete":
+        feedback.forget(tx, memory_id)
+    return view
 
 
 @router.get("/memories/{memory_id}/history")
-def get_history(caller: Reader, memory_id: UUID) -> Page[MemoryView]:
+def get_history(tx: ReaderTx, memory_id: UUID) -> Page[MemoryView]:
     """Every value of the same subject and attribute, newest first."""
-    with caller.transaction() as tx:
-        return Page(views.history_of(tx, memory_id))
+    return Page(views.history_of(tx, memory_id))
 
 
 @router.post("/memories/{memory_id}/restore")
-def restore_memory(caller: Full, memory_id: UUID) -> MemoryView:
+def restore_memory(tx: FullTx, memory_id: UUID) -> MemoryView:
     """Undo a supersession. The newer value stays too; delete it if it is wrong."""
-    with caller.transaction() as tx:
-        feedback.restore(tx, memory_id)
-        return views.view_memory(tx, memory_id)
+    feedback.restore(tx, memory_id)
+    return views.view_memory(tx, memory_id)
 
 
 @router.get("/entities")
-def list_entities(
-    caller: Reader, paging: Paged, kind: EntityKind | None = None
-) -> Page[EntityView]:
-    with caller.transaction() as tx:
-        return views.list_entities(tx, paging, kind)
+def list_entities(tx: ReaderTx, paging: Paged, kind: EntityKind | None = None) -> Page[EntityView]:
+    return views.list_entities(tx, paging, kind)
 
 
 @router.get("/entities/{entity_id}")
-def get_entity(caller: Reader, entity_id: UUID) -> EntityView:
+def get_entity(tx: ReaderTx, entity_id: UUID) -> EntityView:
     """`GET /memories?entity_id=` lists what is known about it."""
-    with caller.transaction() as tx:
-        return views.view_entity(tx, entity_id)
+    return views.view_entity(tx, entity_id)

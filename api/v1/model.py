@@ -6,10 +6,11 @@ from decimal import Decimal
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from pydantic import BaseModel, ConfigDict
 
-from api.access import Caller, Full, Reader
+from api.access import Caller, Full
+from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged, View
 from lifeloom.core.accounts import preferences
 from lifeloom.core.app import Tx
@@ -18,7 +19,7 @@ from lifeloom.services.llm import budget, endpoint, usage, wire
 from lifeloom.services.llm.connection_test import Probe, probe
 from lifeloom.services.llm.endpoint import Endpoint
 
-router = APIRouter(tags=["model"])
+router = Router(tags=["model"])
 
 
 class ModelChanges(BaseModel):
@@ -89,17 +90,15 @@ def model_view(tx: Tx) -> ModelView:
 
 
 @router.get("/settings/model")
-def get_model(caller: Full) -> ModelView:
-    with caller.transaction() as tx:
-        return model_view(tx)
+def get_model(tx: FullTx) -> ModelView:
+    return model_view(tx)
 
 
 @router.patch("/settings/model")
-def set_model(caller: Full, changes: ModelChanges) -> ModelView:
+def set_model(tx: FullTx, changes: ModelChanges) -> ModelView:
     """Applies at once, to waiting work too."""
-    with caller.transaction() as tx:
-        endpoint.save_endpoint(tx, changes.model_dump(exclude_unset=True))
-        return model_view(tx)
+    endpoint.save_endpoint(tx, changes.model_dump(exclude_unset=True))
+    return model_view(tx)
 
 
 @router.post("/settings/model/test")
@@ -124,16 +123,14 @@ def _draft(caller: Caller, changes: ModelChanges) -> Endpoint:
 
 
 @router.get("/usage")
-def get_usage(caller: Reader, days: Annotated[int, Query(ge=1, le=366)] = 30) -> Usage:
+def get_usage(tx: ReaderTx, days: Annotated[int, Query(ge=1, le=366)] = 30) -> Usage:
     """Tokens and US dollars by day, feature and model."""
-    with caller.transaction() as tx:
-        used = endpoint.endpoint_of(tx)
-        today = budget.tokens_today(tx, used)[0]
-        return Usage(today, used.daily_token_cap, usage.daily_use(tx, days))
+    used = endpoint.endpoint_of(tx)
+    today = budget.tokens_today(tx, used)[0]
+    return Usage(today, used.daily_token_cap, usage.daily_use(tx, days))
 
 
 @router.get("/usage/calls")
-def list_receipts(caller: Reader, paging: Paged, event_id: UUID | None = None) -> Page[Receipt]:
+def list_receipts(tx: ReaderTx, paging: Paged, event_id: UUID | None = None) -> Page[Receipt]:
     """Each model call, with the events whose content it was sent."""
-    with caller.transaction() as tx:
-        return usage.receipts(tx, paging, event_id).map(Receipt.model_validate)
+    return usage.receipts(tx, paging, event_id).map(Receipt.model_validate)

@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from api.access import Full, Reader
+from api.access import Full
+from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged, View
 from lifeloom.core import outbox
 from lifeloom.core.accounts import preferences
@@ -18,7 +18,7 @@ from lifeloom.services.notify import receivers, sending
 from lifeloom.services.notify.models import PushStatus, Receiver, ReceiverKind
 from lifeloom.services.notify.rules import RULES, PushOptions
 
-router = APIRouter(tags=["notifications"])
+router = Router(tags=["notifications"])
 
 
 class NewReceiver(BaseModel):
@@ -71,36 +71,32 @@ def _options(tx: Tx) -> PushOptions:
 
 
 @router.get("/settings/push")
-def get_push_options(caller: Full) -> PushOptions:
-    with caller.transaction() as tx:
-        return _options(tx)
+def get_push_options(tx: FullTx) -> PushOptions:
+    return _options(tx)
 
 
 @router.patch("/settings/push")
-def change_push_options(caller: Full, changes: PushOptions) -> PushOptions:
+def change_push_options(tx: FullTx, changes: PushOptions) -> PushOptions:
     """A field or a rule that is left out keeps its value."""
-    with caller.transaction() as tx:
-        rules = {"rules": _options(tx).rules | changes.rules}
-        preferences.change(tx, PushOptions, changes.model_dump(exclude_unset=True) | rules)
-        outbox.settings_changed(tx)  # the schedules follow
-        return _options(tx)
+    rules = {"rules": _options(tx).rules | changes.rules}
+    preferences.change(tx, PushOptions, changes.model_dump(exclude_unset=True) | rules)
+    outbox.settings_changed(tx)  # the schedules follow
+    return _options(tx)
 
 
 @router.get("/receivers")
-def list_receivers(caller: Full) -> Page[ReceiverView]:
+def list_receivers(tx: FullTx) -> Page[ReceiverView]:
     """In the order in which they are tried; then the chats, which each get every push."""
-    with caller.transaction() as tx:
-        chats = [
-            ReceiverView(chat.id, "chat", chat.name, set_by_environment=False)
-            for chat in receivers.list_outlets(tx)
-        ]
-        return Page([*map(_view, receivers.list_receivers(tx)), *chats])
+    chats = [
+        ReceiverView(chat.id, "chat", chat.name, set_by_environment=False)
+        for chat in receivers.list_outlets(tx)
+    ]
+    return Page([*map(_view, receivers.list_receivers(tx)), *chats])
 
 
 @router.post("/receivers", status_code=201)
-def add_receiver(caller: Full, body: NewReceiver) -> ReceiverView:
-    with caller.transaction() as tx:
-        return _view(receivers.add_receiver(tx, body.kind, body.address, body.secret))
+def add_receiver(tx: FullTx, body: NewReceiver) -> ReceiverView:
+    return _view(receivers.add_receiver(tx, body.kind, body.address, body.secret))
 
 
 @router.post("/receivers/{receiver_id}/test", status_code=204)
@@ -109,37 +105,31 @@ def try_receiver(caller: Full, receiver_id: UUID) -> None:
 
 
 @router.delete("/receivers/{receiver_id}", status_code=204)
-def delete_receiver(caller: Full, receiver_id: UUID) -> None:
-    with caller.transaction() as tx:
-        receivers.remove_receiver(tx, receiver_id)
+def delete_receiver(tx: FullTx, receiver_id: UUID) -> None:
+    receivers.remove_receiver(tx, receiver_id)
 
 
 @router.get("/devices")
-def list_devices(caller: Full) -> Page[DeviceView]:
-    with caller.transaction() as tx:
-        return Page(receivers.list_devices(tx)).map(DeviceView.model_validate)
+def list_devices(tx: FullTx) -> Page[DeviceView]:
+    return Page(receivers.list_devices(tx)).map(DeviceView.model_validate)
 
 
 @router.post("/devices")
-def register_device(caller: Full, body: NewDevice) -> DeviceView:
+def register_device(tx: FullTx, body: NewDevice) -> DeviceView:
     """A webhook receiver gets one message for each device, with its `device_id` and `token`."""
-    with caller.transaction() as tx:
-        return DeviceView.model_validate(receivers.register_device(tx, **body.model_dump()))
+    return DeviceView.model_validate(receivers.register_device(tx, **body.model_dump()))
 
 
 @router.delete("/devices/{device_id}", status_code=204)
-def delete_device(caller: Full, device_id: UUID) -> None:
-    with caller.transaction() as tx:
-        receivers.remove_device(tx, device_id)
+def delete_device(tx: FullTx, device_id: UUID) -> None:
+    receivers.remove_device(tx, device_id)
 
 
 @router.get("/pushes")
-def list_pushes(caller: Reader, paging: Paged) -> Page[PushView]:
-    with caller.transaction() as tx:
-        return receivers.list_pushes(tx, paging).map(PushView.model_validate)
+def list_pushes(tx: ReaderTx, paging: Paged) -> Page[PushView]:
+    return receivers.list_pushes(tx, paging).map(PushView.model_validate)
 
 
 @router.post("/pushes/{push_id}/resend", status_code=202)
-def resend_push(caller: Full, push_id: UUID) -> PushView:
-    with caller.transaction() as tx:
-        return PushView.model_validate(sending.resend(tx, push_id))
+def resend_push(tx: FullTx, push_id: UUID) -> PushView:
+    return PushView.model_validate(sending.resend(tx, push_id))

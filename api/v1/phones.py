@@ -7,18 +7,19 @@ from typing import Annotated
 from urllib.parse import parse_qsl
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import Depends, Request
 from pydantic import BaseModel, Field
 
-from api.access import Full, Reader, Sender
+from api.access import Full
 from api.android.address import phone_token
+from api.routing import FullTx, ReaderTx, Router, SenderTx
 from lifeloom.core.accounts import preferences
 from lifeloom.core.errors import InvalidError
 from lifeloom.features.phone import apps, connector
 from lifeloom.features.phone.formats import PhoneMessage
 from lifeloom.features.phone.messages import Receipt
 
-router = APIRouter(tags=["phones"])
+router = Router(tags=["phones"])
 _SCHEMA = {"schema": PhoneMessage.model_json_schema()}
 _BODY = {"application/json": _SCHEMA, "application/x-www-form-urlencoded": _SCHEMA}
 
@@ -79,21 +80,18 @@ async def _message(request: Request) -> PhoneMessage:
     openapi_extra={"requestBody": {"required": True, "content": _BODY}},
 )
 def take_message(
-    caller: Sender, request: Request, message: Annotated[PhoneMessage, Depends(_message)]
+    tx: SenderTx, request: Request, message: Annotated[PhoneMessage, Depends(_message)]
 ) -> Receipt:
     """A text or a notification. One with a one-time code is dropped, and still answers 202."""
-    with caller.transaction() as tx:
-        return connector.take_message(tx, phone_token(request), message)
+    return connector.take_message(tx, phone_token(request), message)
 
 
 @router.get("/phone/apps")
-def list_apps(caller: Reader) -> apps.Apps:
-    with caller.transaction() as tx:
-        return preferences.load(tx, apps.Apps)
+def list_apps(tx: ReaderTx) -> apps.Apps:
+    return preferences.load(tx, apps.Apps)
 
 
 @router.post("/phone/apps")
-def choose_app(caller: Full, choice: AppChoice) -> apps.Apps:
-    with caller.transaction() as tx:
-        apps.allow(tx, choice.app, choice.allowed)
-        return preferences.load(tx, apps.Apps)
+def choose_app(tx: FullTx, choice: AppChoice) -> apps.Apps:
+    apps.allow(tx, choice.app, choice.allowed)
+    return preferences.load(tx, apps.Apps)

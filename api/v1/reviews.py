@@ -2,17 +2,16 @@
 
 from uuid import UUID
 
-from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from api.access import Full, Reader
+from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged
 from lifeloom.core.paging import Page
 from lifeloom.services.memory.candidates import Content
 from lifeloom.services.review import queue
 from lifeloom.services.review.queue import Decision, ReviewView
 
-router = APIRouter(prefix="/reviews", tags=["reviews"])
+router = Router(prefix="/reviews", tags=["reviews"])
 
 
 class Verdict(BaseModel):
@@ -23,14 +22,12 @@ class Verdict(BaseModel):
 
 
 @router.get("")
-def list_reviews(caller: Reader, paging: Paged) -> Page[ReviewView]:
-    with caller.transaction() as tx:
-        return queue.list_reviews(tx, paging)
+def list_reviews(tx: ReaderTx, paging: Paged) -> Page[ReviewView]:
+    return queue.list_reviews(tx, paging)
 
 
 @router.post("/{review_id}/decision")
-def decide_review(caller: Full, review_id: UUID, body: Verdict) -> Verdict:
+def decide_review(tx: FullTx, review_id: UUID, body: Verdict) -> Verdict:
     """409 if the item has left the queue."""
-    with caller.transaction() as tx:
-        queue.decide(tx, review_id, body.decision, body.content)
+    queue.decide(tx, review_id, body.decision, body.content)
     return body

@@ -8,7 +8,7 @@ from typing import Annotated
 import fastapi
 from pydantic import ValidatorFunctionWrapHandler, WrapValidator
 
-from api.access import Reader
+from api.routing import ReaderTx, Router
 from api.v1.common import Kind, Paged
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import start_of, zone_of
@@ -18,7 +18,7 @@ from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Page, Paging
 from lifeloom.services.search.query import Hit, Query, search
 
-router = fastapi.APIRouter(tags=["search"])
+router = Router(tags=["search"])
 
 
 def _day_if_bare(given: str, parse: ValidatorFunctionWrapHandler) -> date:
@@ -46,7 +46,7 @@ def search_between(
 
 @router.get("/search")
 def search_events(
-    caller: Reader,
+    tx: ReaderTx,
     paging: Paged,
     q: str,
     source: str | None = None,
@@ -60,5 +60,4 @@ def search_events(
     A date as `end` includes that whole day; a time is exclusive.
     """
     query = Query(q, tuple(kind or ()), source, thorough=thorough)
-    with caller.transaction() as tx:
-        return search_between(tx, query, start, end, paging)
+    return search_between(tx, query, start, end, paging)

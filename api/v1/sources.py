@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 from uuid import UUID
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 from pydantic import BaseModel, StringConstraints
 
 from api.access import Full, Reader
+from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged
 from lifeloom.core.accounts.users import reach_of
 from lifeloom.core.errors import LifeloomError
@@ -17,7 +18,7 @@ from lifeloom.services.sources import items, managing
 from lifeloom.services.sources.connector import connectors
 from lifeloom.services.sources.managing import SourceView
 
-router = APIRouter(prefix="/sources", tags=["sources"])
+router = Router(prefix="/sources", tags=["sources"])
 Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 
 
@@ -59,9 +60,8 @@ def list_kinds(caller: Reader) -> Page[SourceKind]:
 
 
 @router.get("")
-def list_sources(caller: Reader) -> Page[SourceView]:
-    with caller.transaction() as tx:
-        return Page(managing.views(tx, managing.sources_of(tx)))
+def list_sources(tx: ReaderTx) -> Page[SourceView]:
+    return Page(managing.views(tx, managing.sources_of(tx)))
 
 
 @router.post("/test", status_code=204)
@@ -87,9 +87,8 @@ def add_source(caller: Full, new: NewSource) -> SourceView:
 
 
 @router.get("/{source_id}")
-def get_source(caller: Reader, source_id: UUID) -> SourceView:
-    with caller.transaction() as tx:
-        return managing.view_source(tx, source_id)
+def get_source(tx: ReaderTx, source_id: UUID) -> SourceView:
+    return managing.view_source(tx, source_id)
 
 
 @router.patch("/{source_id}")
@@ -104,32 +103,28 @@ def change_source(caller: Full, source_id: UUID, change: SourceChange) -> Source
 
 
 @router.delete("/{source_id}", status_code=204)
-def remove_source(caller: Full, source_id: UUID, erase: bool = False) -> None:
+def remove_source(tx: FullTx, source_id: UUID, erase: bool = False) -> None:
     """What it brought in stays, unless `erase` is set."""
-    with caller.transaction() as tx:
-        managing.remove(tx, source_id, erase)
+    managing.remove(tx, source_id, erase)
 
 
 @router.post("/{source_id}/sync", status_code=202)
-def sync_source(caller: Full, source_id: UUID) -> SourceView:
+def sync_source(tx: FullTx, source_id: UUID) -> SourceView:
     """Sync now, and try again whatever could not be read."""
-    with caller.transaction() as tx:
-        managing.sync_now(tx, source_id)
-        return managing.view_source(tx, source_id)
+    managing.sync_now(tx, source_id)
+    return managing.view_source(tx, source_id)
 
 
 @router.get("/{source_id}/unread")
-def list_unread(caller: Reader, source_id: UUID, paging: Paged) -> Page[Unread]:
-    with caller.transaction() as tx:
-        return items.list_unread(tx, source_id, paging).map(
-            lambda item: Unread(item.id, item.key, str(LifeloomError(**item.error)))
-        )
+def list_unread(tx: ReaderTx, source_id: UUID, paging: Paged) -> Page[Unread]:
+    return items.list_unread(tx, source_id, paging).map(
+        lambda item: Unread(item.id, item.key, str(LifeloomError(**item.error)))
+    )
 
 
 @router.get("/unread/{item_id}/raw", response_class=Response)
-def download_unread(caller: Reader, item_id: UUID) -> Response:
-    with caller.transaction() as tx:
-        raw = items.read_raw(tx, item_id)
+def download_unread(tx: ReaderTx, item_id: UUID) -> Response:
+    raw = items.read_raw(tx, item_id)
     return Response(
         raw,
         media_type="application/octet-stream",

@@ -4,38 +4,35 @@ import asyncio
 from collections.abc import AsyncIterator
 from uuid import UUID
 
-from fastapi import APIRouter
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from api.access import Full, Reader, Watcher
+from api.access import Reader
 from api.hub import TheHub
+from api.routing import FullTx, ReaderTx, Router, WatcherTx
 from api.v1.common import Paged
 from lifeloom.core import failures
 from lifeloom.core.paging import Page
 from lifeloom.services.status import Status, resume, status_of
 
-router = APIRouter(tags=["status"])
+router = Router(tags=["status"])
 LIVE_SECONDS = 0.5  # the least time between two rounds of news
 
 
 @router.get("/status")
-def get_status(caller: Watcher) -> Status:
-    with caller.transaction() as tx:
-        return status_of(tx)
+def get_status(tx: WatcherTx) -> Status:
+    return status_of(tx)
 
 
 @router.get("/failures")
-def list_failures(caller: Reader, paging: Paged) -> Page[failures.FailureView]:
-    with caller.transaction() as tx:
-        return failures.list_failures(tx, paging)
+def list_failures(tx: ReaderTx, paging: Paged) -> Page[failures.FailureView]:
+    return failures.list_failures(tx, paging)
 
 
 @router.post("/failures/retry", status_code=202)
-def retry_failures(caller: Full, subject: UUID | None = None) -> dict[str, int]:
+def retry_failures(tx: FullTx, subject: UUID | None = None) -> dict[str, int]:
     """Retry what failed for one subject, or everything, and end a pause of the model."""
-    with caller.transaction() as tx:
-        resume(tx)
-        return {"retried": failures.retry(tx, subject)}
+    resume(tx)
+    return {"retried": failures.retry(tx, subject)}
 
 
 @router.get("/live", response_class=EventSourceResponse)

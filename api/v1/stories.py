@@ -7,7 +7,7 @@ from datetime import date, datetime
 from typing import Annotated
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Header, Response
+from fastapi import Depends, Header, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints
 from starlette.concurrency import run_in_threadpool
@@ -15,6 +15,7 @@ from starlette.concurrency import run_in_threadpool
 from api import story_stream
 from api.access import Full, Reader
 from api.hub import TheHub
+from api.routing import FullTx, ReaderTx, Router, in_transaction
 from api.v1.common import Paged, View
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
@@ -27,7 +28,7 @@ from lifeloom.features.stories.prompt import Length
 from lifeloom.services.memory import profiles
 from lifeloom.services.memory.models import Profile
 
-router = APIRouter(tags=["family"])
+router = Router(tags=["family"])
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 
 
@@ -81,47 +82,42 @@ def profile_view(tx: Tx, profile: Profile) -> ProfileView:
 
 
 @router.get("/profiles")
-def list_profiles(caller: Reader) -> Page[ProfileView]:
+def list_profiles(tx: ReaderTx) -> Page[ProfileView]:
     """The household, then the user."""
-    with caller.transaction() as tx:
-        return Page([profile_view(tx, each) for each in (*profiles.others(tx), profiles.own(tx))])
+    return Page([profile_view(tx, each) for each in (*profiles.others(tx), profiles.own(tx))])
 
 
 @router.post("/profiles", status_code=201)
-def add_profile(caller: Full, body: NewProfile) -> ProfileView:
-    with caller.transaction() as tx:
-        return profile_view(tx, profiles.add(tx, body.name, body.birth_date))
+def add_profile(tx: FullTx, body: NewProfile) -> ProfileView:
+    return profile_view(tx, profiles.add(tx, body.name, body.birth_date))
 
 
 @router.get("/profiles/{profile_id}")
-def get_profile(caller: Reader, profile_id: UUID) -> ProfileView:
+def get_profile(tx: ReaderTx, profile_id: UUID) -> ProfileView:
     """`GET /memories?profile_id=` lists what is remembered of them."""
-    with caller.transaction() as tx:
-        return profile_view(tx, profiles.get(tx, profile_id))
+    return profile_view(tx, profiles.get(tx, profile_id))
 
 
-Known = Annotated[ProfileView, Depends(get_profile)]  # 404 before a stream begins
+# 404 before a stream begins.
+Known = Annotated[ProfileView, Depends(in_transaction(get_profile))]
 
 
 @router.patch("/profiles/{profile_id}")
-def change_profile(caller: Full, profile: Known, body: ProfileChanges) -> ProfileView:
+def change_profile(tx: FullTx, profile: Known, body: ProfileChanges) -> ProfileView:
     born = body.birth_date if "birth_date" in body.model_fields_set else profile.birth_date
-    with caller.transaction() as tx:
-        return profile_view(tx, profiles.change(tx, profile.id, body.name or profile.name, born))
+    return profile_view(tx, profiles.change(tx, profile.id, body.name or profile.name, born))
 
 
 @router.delete("/profiles/{profile_id}", status_code=204)
-def delete_profile(caller: Full, profile_id: UUID) -> None:
+def delete_profile(tx: FullTx, profile_id: UUID) -> None:
     """With its memories, stories and achievements."""
-    with caller.transaction() as tx:
-        telling.delete_profile(tx, profile_id)
+    telling.delete_profile(tx, profile_id)
 
 
 @router.get("/profiles/{profile_id}/timeline")
-def get_timeline(caller: Reader, profile_id: UUID, paging: Paged) -> Timeline:
-    with caller.transaction() as tx:
-        page = timeline.timeline(tx, profile_id, paging)
-        return Timeline(page.items, page.next_cursor)
+def get_timeline(tx: ReaderTx, profile_id: UUID, paging: Paged) -> Timeline:
+    page = timeline.timeline(tx, profile_id, paging)
+    return Timeline(page.items, page.next_cursor)
 
 
 @router.post("/profiles/{profile_id}/stories", status_code=201, response_model=StoryView)
@@ -141,28 +137,24 @@ async def tell_story(
 
 
 @router.get("/profiles/{profile_id}/stories")
-def list_stories(caller: Reader, profile_id: UUID, paging: Paged) -> Page[StoryView]:
-    with caller.transaction() as tx:
-        return telling.list_stories(tx, profile_id, paging).map(StoryView.model_validate)
+def list_stories(tx: ReaderTx, profile_id: UUID, paging: Paged) -> Page[StoryView]:
+    return telling.list_stories(tx, profile_id, paging).map(StoryView.model_validate)
 
 
 @router.get("/stories/{story_id}")
-def get_story(caller: Reader, story_id: UUID) -> StoryView:
-    with caller.transaction() as tx:
-        return StoryView.model_validate(telling.get_story(tx, story_id))
+def get_story(tx: ReaderTx, story_id: UUID) -> StoryView:
+    return StoryView.model_validate(telling.get_story(tx, story_id))
 
 
 @router.delete("/stories/{story_id}", status_code=204)
-def delete_story(caller: Full, story_id: UUID) -> None:
+def delete_story(tx: FullTx, story_id: UUID) -> None:
     """With its memory and its badges, which can then be earned again."""
-    with caller.transaction() as tx:
-        telling.delete_story(tx, story_id)
+    telling.delete_story(tx, story_id)
 
 
 @router.get("/profiles/{profile_id}/achievements")
-def list_achievements(caller: Reader, profile_id: UUID) -> Page[AchievementView]:
-    with caller.transaction() as tx:
-        return Page(achievements.list_achievements(tx, profile_id))
+def list_achievements(tx: ReaderTx, profile_id: UUID) -> Page[AchievementView]:
+    return Page(achievements.list_achievements(tx, profile_id))
 
 
 @router.get("/profiles/{profile_id}/achievements/live", response_class=EventSourceResponse)
@@ -197,6 +189,5 @@ async def hear_achievements(
 
 
 @router.post("/achievements/{achievement_id}/seen", status_code=204)
-def mark_seen(caller: Full, achievement_id: UUID) -> None:
-    with caller.transaction() as tx:
-        achievements.mark_seen(tx, achievement_id)
+def mark_seen(tx: FullTx, achievement_id: UUID) -> None:
+    achievements.mark_seen(tx, achievement_id)

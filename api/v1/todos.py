@@ -3,10 +3,9 @@
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from api.access import Full, Reader
+from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged, View
 from lifeloom.core import clock
 from lifeloom.core.clock import Moment
@@ -14,7 +13,7 @@ from lifeloom.core.paging import Page
 from lifeloom.services.todos import todos
 from lifeloom.services.todos.models import Repeat
 
-router = APIRouter(prefix="/todos", tags=["to-dos"])
+router = Router(prefix="/todos", tags=["to-dos"])
 
 
 class TodoView(View):
@@ -40,32 +39,27 @@ class Snooze(BaseModel):
 
 
 @router.get("")
-def list_todos(caller: Reader, paging: Paged, done: bool | None = None) -> Page[TodoView]:
-    with caller.transaction() as tx:
-        return todos.list_todos(tx, paging, done).map(TodoView.model_validate)
+def list_todos(tx: ReaderTx, paging: Paged, done: bool | None = None) -> Page[TodoView]:
+    return todos.list_todos(tx, paging, done).map(TodoView.model_validate)
 
 
 @router.post("", status_code=201)
-def add_todo(caller: Full, body: todos.NewTodo) -> TodoView:
-    with caller.transaction() as tx:
-        return TodoView.model_validate(todos.add_todo(tx, body))
+def add_todo(tx: FullTx, body: todos.NewTodo) -> TodoView:
+    return TodoView.model_validate(todos.add_todo(tx, body))
 
 
 @router.patch("/{todo_id}")
-def change_todo(caller: Full, todo_id: UUID, body: TodoChanges) -> TodoView:
+def change_todo(tx: FullTx, todo_id: UUID, body: TodoChanges) -> TodoView:
     """A repeating one that is done moves on to its next time. Delete it to end it."""
-    with caller.transaction() as tx:
-        return TodoView.model_validate(todos.set_done(tx, todo_id, body.done))
+    return TodoView.model_validate(todos.set_done(tx, todo_id, body.done))
 
 
 @router.post("/{todo_id}/snooze")
-def snooze_todo(caller: Full, todo_id: UUID, body: Snooze) -> TodoView:
-    with caller.transaction() as tx:
-        until = body.until or clock.now() + timedelta(minutes=body.minutes)
-        return TodoView.model_validate(todos.snooze(tx, todo_id, until))
+def snooze_todo(tx: FullTx, todo_id: UUID, body: Snooze) -> TodoView:
+    until = body.until or clock.now() + timedelta(minutes=body.minutes)
+    return TodoView.model_validate(todos.snooze(tx, todo_id, until))
 
 
 @router.delete("/{todo_id}", status_code=204)
-def delete_todo(caller: Full, todo_id: UUID) -> None:
-    with caller.transaction() as tx:
-        todos.delete_todo(tx, todo_id)
+def delete_todo(tx: FullTx, todo_id: UUID) -> None:
+    todos.delete_todo(tx, todo_id)

@@ -5,12 +5,13 @@ from typing import Annotated
 from urllib.parse import quote
 from uuid import UUID
 
-from fastapi import APIRouter, Body, Form, Path, Query, Request, Response, UploadFile
+from fastapi import Body, Form, Path, Query, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
-from api.access import Caller, Full, Reader, Sender, Watcher
+from api.access import Caller, Reader, Sender
 from api.large_files import LargeFileRoute
 from api.problems import requested_language
+from api.routing import FullTx, ReaderTx, Router, SenderTx, WatcherTx
 from api.v1.common import Paged
 from lifeloom.core.clock import Moment
 from lifeloom.core.errors import LifeloomError
@@ -27,7 +28,7 @@ from lifeloom.services.intake.views import UploadView
 from lifeloom.services.llm.usage import Estimate
 from lifeloom.services.pictures.models import THUMBNAIL, page_name
 
-router = APIRouter(prefix="/uploads", tags=["uploads"])
+router = Router(prefix="/uploads", tags=["uploads"])
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,13 @@ class BatchItem:
 
 
 def upload_file(
-    caller: Sender,
+    tx: SenderTx,
     file: UploadFile,
     modified_at: Annotated[Moment | None, Form()] = None,
     password: Annotated[str | None, Form(max_length=200)] = None,
 ) -> Accepted:
     """Answers once the file is on disk. `modified_at` dates a file that carries no time."""
-    with caller.transaction() as tx:
-        return uploads.accept(tx, file.filename or "", file.file, modified_at, password)
+    return uploads.accept(tx, file.filename or "", file.file, modified_at, password)
 
 
 router.add_api_route(
@@ -70,44 +70,39 @@ def upload_batch(caller: Sender, request: Request, file: list[UploadFile]) -> Pa
 
 
 @router.get("")
-def list_uploads(caller: Reader, paging: Paged, failed: bool = False) -> Page[UploadView]:
-    with caller.transaction() as tx:
-        return views.list_uploads(tx, paging, only_failed=failed)
+def list_uploads(tx: ReaderTx, paging: Paged, failed: bool = False) -> Page[UploadView]:
+    return views.list_uploads(tx, paging, only_failed=failed)
 
 
 @router.get("/estimate")
 def estimate_import(
-    caller: Watcher, images: Annotated[int, Query(ge=0, le=10**7)]
+    tx: WatcherTx, images: Annotated[int, Query(ge=0, le=10**7)]
 ) -> Estimate | None:
     """What analysing that many images would use; null with no model."""
-    with caller.transaction() as tx:
-        return estimate_analyses(tx, images)
+    return estimate_analyses(tx, images)
 
 
 @router.get("/{upload_id}")
-def get_upload(caller: Watcher, upload_id: UUID) -> UploadView:
+def get_upload(tx: WatcherTx, upload_id: UUID) -> UploadView:
     """Asking for one that is pending makes it go ahead of any import."""
-    with caller.transaction() as tx:
-        return views.watch_upload(tx, upload_id)
+    return views.watch_upload(tx, upload_id)
 
 
 @router.post("/{upload_id}/retry", status_code=202)
 def retry_upload(
-    caller: Full,
+    tx: FullTx,
     upload_id: UUID,
     password: Annotated[str | None, Body(embed=True, max_length=200)] = None,
 ) -> UploadView:
     """Repeat the step that failed, or else analyse the image again. `password` opens a zip."""
-    with caller.transaction() as tx:
-        views.retry_upload(tx, upload_id, password)
-        return views.view_upload(tx, upload_id)
+    views.retry_upload(tx, upload_id, password)
+    return views.view_upload(tx, upload_id)
 
 
 @router.delete("/{upload_id}", status_code=204)
-def remove_upload(caller: Full, upload_id: UUID) -> None:
+def remove_upload(tx: FullTx, upload_id: UUID) -> None:
     """Delete the file and everything derived from it."""
-    with caller.transaction() as tx:
-        stream.delete_upload(tx, upload_id)
+    stream.delete_upload(tx, upload_id)
 
 
 @router.get("/{upload_id}/file", response_class=Response)

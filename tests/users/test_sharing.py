@@ -59,11 +59,13 @@ def test_the_owners_key_is_not_shown_or_sent_elsewhere(owner, account, model):
     owner.use(model)
     allow(account, 100_000)
     caller, changes = Caller(account.app, account.user_id), routes.ModelChanges
-    shown = routes.get_model(caller)
+    with account.transaction() as tx:
+        shown = routes.get_model(tx)
     assert (shown.shared.model, shown.has_api_key, shown.base_url) == ("fake", False, "")
     assert routes.try_model(caller, changes(model="dearer")).reads_images
     with Sink() as elsewhere:
-        routes.set_model(caller, changes(base_url=elsewhere.origin))  # half a setting of their own
+        with account.transaction() as tx:
+            routes.set_model(tx, changes(base_url=elsewhere.origin))  # half a setting of their own
         ask(account)
         assert elsewhere.received == []
         for route in (routes.try_model, routes.list_model_names):

@@ -1,0 +1,39 @@
+"""Lets a route ask for its caller's transaction, as a parameter named `tx`.
+
+The transaction opens and commits in the route's own thread, before the answer is sent. A
+dependency with `yield` would hold its locks while it waited for a thread. A route that needs
+several transactions, or waits on another server, takes the `Caller` instead.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from inspect import signature
+from typing import Annotated, Any
+
+from fastapi import APIRouter
+
+from api.access import FULL, IMPARTIAL, READER, SENDER, WATCHER, Caller
+from lifeloom.core.app import Tx
+
+# Each dependency gives a `Caller`, which `Router` exchanges for the transaction.
+FullTx = Annotated[Tx, FULL]
+ReaderTx = Annotated[Tx, READER]
+SenderTx = Annotated[Tx, SENDER]
+WatcherTx = Annotated[Tx, WATCHER]
+ImpartialTx = Annotated[Tx, IMPARTIAL]
+
+
+def in_transaction[T](endpoint: Callable[..., T]) -> Callable[..., T]:
+    @wraps(endpoint)
+    def run(tx: Caller, **values: Any) -> T:
+        with tx.transaction() as opened:
+            return endpoint(tx=opened, **values)
+
+    return run
+
+
+class Router(APIRouter):
+    def add_api_route(self, path: str, endpoint: Callable[..., Any], **options: Any) -> None:
+        if "tx" in signature(endpoint).parameters:
+            endpoint = in_transaction(endpoint)
+        super().add_api_route(path, endpoint, **options)
