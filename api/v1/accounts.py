@@ -5,11 +5,11 @@ from datetime import datetime
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from api.access import Full, Impartial
 from api.routing import FullTx, ReaderTx, Router
-from api.v1.common import Paged, View
+from api.v1.common import Changes, Paged, View
 from lifeloom.core import outbox
 from lifeloom.core.accounts import credentials, passwords, users
 from lifeloom.core.accounts.models import Scope, Token
@@ -30,9 +30,7 @@ class Profile:
     has_password: bool
 
 
-class ProfileChanges(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class ProfileChanges(Changes):
     timezone: ZoneInfo | None = None
     language: Language | None = None
     password: str | None = Field(default=None, max_length=1000)

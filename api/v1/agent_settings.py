@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict
-
 from api.access import Full
 from api.routing import FullTx, Router
+from api.v1.common import Changes
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import reach_of
 from lifeloom.core.app import Tx
@@ -22,10 +21,8 @@ router = Router(tags=["agent"])
 GROUPS = (AgentOptions, smtp.Mailer, SearchKeys)
 
 
-class AgentChanges(BaseModel):
+class AgentChanges(Changes):
     """A field that is left out keeps its value; an empty text clears it."""
-
-    model_config = ConfigDict(extra="forbid")
 
     tool_set: ToolSet = "all"
     approval_hours: float = 24

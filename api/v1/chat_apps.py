@@ -6,11 +6,11 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import Body, Request
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from api.access import Full
 from api.routing import FullTx, ImpartialTx, Router
-from api.v1.common import View
+from api.v1.common import Trimmed, View
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.language import explain_stored
@@ -34,9 +34,7 @@ class LinkedChat(View):
     notifies: bool
 
 
-class ChatChanges(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True)
-
+class ChatChanges(Trimmed):
     name: str | None = Field(default=None, min_length=1, max_length=100)
     is_allowed: bool | None = Field(default=None, description="whether a group gets answers")
     notifies: bool | None = Field(default=None, description="whether it gets notifications")

@@ -15,6 +15,18 @@ class View(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
 
+class Changes(BaseModel):
+    """A body that refuses unknown fields, so that a misspelt one is not passed over."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Trimmed(BaseModel):
+    """A body whose texts lose the space around them."""
+
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+
 async def _paging(
     cursor: Annotated[str | None, Query(max_length=200)] = None,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,

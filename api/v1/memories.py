@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 from uuid import UUID
 
 from fastapi import Depends, Query
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, Field
 
 from api.routing import FullTx, ReaderTx, Router
-from api.v1.common import Paged
+from api.v1.common import Paged, Trimmed
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Page
 from lifeloom.services.memory import feedback, views
@@ -30,9 +30,7 @@ def _listed(given: object) -> object:
 Keywords = Annotated[list[Name], Field(max_length=50), BeforeValidator(_listed)]
 
 
-class NewMemory(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True)
-
+class NewMemory(Trimmed):
     content: Content
     category: Category = "fact"
     subject: Name | None = Field(default=None, description="By default, the user.")
@@ -49,9 +47,7 @@ class NewMemory(BaseModel):
     keywords: Keywords | None = None
 
 
-class Feedback(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True)
-
+class Feedback(Trimmed):
     action: Literal["delete", "reinforce", "correct"]
     content: Content | None = Field(default=None, description="The new text, to correct it.")
     emotion: Emotion | None = None

@@ -7,11 +7,11 @@ from typing import Annotated
 from uuid import UUID
 
 from fastapi import Query
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from api.access import Caller, Full
 from api.routing import FullTx, ReaderTx, Router
-from api.v1.common import Paged, View
+from api.v1.common import Changes, Paged, View
 from lifeloom.core.accounts import preferences
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Page
@@ -22,10 +22,8 @@ from lifeloom.services.llm.endpoint import Endpoint
 router = Router(tags=["model"])
 
 
-class ModelChanges(BaseModel):
+class ModelChanges(Changes):
     """A field that is left out keeps its value. A new server needs its key sent again."""
-
-    model_config = ConfigDict(extra="forbid")
 
     base_url: str = ""
     api_key: str = ""

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict
-
 from api.routing import FullTx, ReaderTx, Router
-from api.v1.common import Paged
+from api.v1.common import Changes, Paged
 from lifeloom.core import runs
 from lifeloom.core.paging import Page
 from lifeloom.services.feed import notes
@@ -22,9 +20,7 @@ class Feed(Page[NoteView]):
     unread: int
 
 
-class NoteChanges(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class NoteChanges(Changes):
     read: bool = False
     pinned: bool = False
     dismissed: bool = False

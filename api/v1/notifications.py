@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from api.access import Full
 from api.routing import FullTx, ReaderTx, Router
-from api.v1.common import Paged, View
+from api.v1.common import Paged, Trimmed, View
 from lifeloom.core import outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.app import Tx
@@ -21,9 +21,7 @@ from lifeloom.services.notify.rules import RULES, PushOptions
 router = Router(tags=["notifications"])
 
 
-class NewReceiver(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True)
-
+class NewReceiver(Trimmed):
     kind: ReceiverKind
     address: str = Field(min_length=1, max_length=2000)
     secret: str = Field(default="", max_length=200, description="signs a webhook's messages")

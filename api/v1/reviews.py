@@ -2,10 +2,10 @@
 
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from api.routing import FullTx, ReaderTx, Router
-from api.v1.common import Paged
+from api.v1.common import Paged, Trimmed
 from lifeloom.core.paging import Page
 from lifeloom.services.memory.candidates import Content
 from lifeloom.services.review import queue
@@ -14,9 +14,7 @@ from lifeloom.services.review.queue import Decision, ReviewView
 router = Router(prefix="/reviews", tags=["reviews"])
 
 
-class Verdict(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True)
-
+class Verdict(Trimmed):
     decision: Decision
     content: Content | None = Field(default=None, description="The new text, to edit it.")
 

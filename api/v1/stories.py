@@ -9,14 +9,14 @@ from uuid import UUID
 
 from fastapi import Depends, Header, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints
 from starlette.concurrency import run_in_threadpool
 
 from api import story_stream
 from api.access import Full, Reader
 from api.hub import TheHub
 from api.routing import FullTx, ReaderTx, Router, in_transaction
-from api.v1.common import Paged, View
+from api.v1.common import Paged, Trimmed, View
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
@@ -51,9 +51,7 @@ class ProfileView:
     is_self: bool
 
 
-class StoryWish(BaseModel):
-    model_config = ConfigDict(str_strip_whitespace=True)
-
+class StoryWish(Trimmed):
     wish: str = Field(default="", max_length=2000)
     length: Length = "medium"
     language: Language | None = Field(default=None, description="By default, that of the wish.")

@@ -4,10 +4,10 @@ from datetime import datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Path
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from api.access import Full, Owner
-from api.v1.common import Paged, View
+from api.v1.common import Changes, Paged, View
 from lifeloom.core import outbox
 from lifeloom.core.accounts import credentials, users
 from lifeloom.core.accounts.models import User
@@ -33,9 +33,7 @@ class NewUser(Named):
     allowance: Allowance = None
 
 
-class UserChanges(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class UserChanges(Changes):
     allowance: Allowance
 
 
