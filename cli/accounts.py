@@ -1,6 +1,6 @@
 """Commands for users and credentials."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 from uuid import UUID
 
 import typer
@@ -43,7 +43,7 @@ def list_users(as_json: AsJson = False) -> None:
 
     Example: lifeloom user list --json
     """
-    for user in listed({"items": _all("/users")}, as_json):
+    for user in listed({"items": connect().get_all("/users", limit=200)}, as_json):
         facts = [f"last seen {local_time(user['seen_at'])}" if user["seen_at"] else "invited"]
         if user["allowance"] is not None:
             facts.append(f"{user['tokens_today']:,} of {user['allowance']:,} tokens today")
@@ -88,17 +88,8 @@ def delete(name: str, yes: Annotated[bool, typer.Option(help="Do not ask.")] = F
     typer.echo("The account is closed. Its data is being removed.")
 
 
-def _all(path: str) -> list[Any]:
-    client, items, cursor = connect(), [], None
-    while True:
-        page = client.get(path, limit=200, cursor=cursor)
-        items += page["items"]
-        if not (cursor := page["next_cursor"]):
-            return items
-
-
 def _path_of(name: str) -> str:
-    for user in _all("/users"):
+    for user in connect().get_all("/users", limit=200):
         if user["name"].casefold() == name.strip().casefold():
             return f"/users/{user['id']}"
     raise NotFoundError("There is no user called $name. See `lifeloom user list`.", name=name)
@@ -110,7 +101,7 @@ def list_tokens(as_json: AsJson = False) -> None:
 
     Example: lifeloom token list
     """
-    for token in listed({"items": _all("/tokens")}, as_json):
+    for token in listed({"items": connect().get_all("/tokens", limit=200)}, as_json):
         used = f"last used {local_time(token['used_at'])}" if token["used_at"] else "never used"
         typer.echo(f"{token['id']}  {bold(token['name'])}  {token['scope']}, {used}")
 

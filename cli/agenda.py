@@ -30,11 +30,7 @@ def show(
     """
     if context.invoked_subcommand:
         return
-    client = connect()
-    page = client.get("/calendar", start=start, end=end)
-    while cursor := page["next_cursor"]:
-        more = client.get("/calendar", start=start, end=end, cursor=cursor)
-        page = more | {"items": page["items"] + more["items"]}
+    page = {"items": connect().get_all("/calendar", start=start, end=end), "next_cursor": None}
     none = "No appointments. Add a calendar with `lifeloom import FILE.ics`."
     for day, items in groupby(listed(page, as_json, none), lambda item: item["start"][:10]):
         typer.echo(bold(f"{datetime.fromisoformat(day):%a} {day}"))

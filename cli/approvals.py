@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from cli.connection import connect
-from cli.output import AsJson, bold, dim, plain, print_json
+from cli.output import AsJson, bold, dim, listed, plain
 from lifeloom.core.errors import InvalidError
 
 commands = typer.Typer(name="approvals")
@@ -33,16 +33,10 @@ def list_approvals(
     if context.invoked_subcommand:
         return
     page = connect().get("/approvals", status=None if status == "all" else status, limit=200)
-    if as_json:
-        print_json(page)
-        return
-    for approval in page["items"]:
+    for approval in listed(page, as_json, "None."):
         show_approval(approval)
-    typer.echo(
-        "\nDecide with `lifeloom approvals approve ID` or `reject ID`."
-        if page["items"]
-        else "None."
-    )
+    if page["items"]:
+        typer.echo("\nDecide with `lifeloom approvals approve ID` or `reject ID`.")
 
 
 @commands.command()
@@ -58,11 +52,7 @@ def approve(
         arguments = json.loads(edit) if edit else None
     except ValueError:
         raise InvalidError('--edit needs a JSON object, such as {"subject": "Friday"}.') from None
-    show_approval(
-        connect().post(
-            f"/approvals/{approval_id}/decision", decision="approve", arguments=arguments
-        )
-    )
+    _decide(approval_id, "approve", arguments=arguments)
 
 
 @commands.command()
@@ -73,6 +63,8 @@ def reject(
 
     Example: lifeloom approvals reject ID
     """
-    show_approval(
-        connect().post(f"/approvals/{approval_id}/decision", decision="reject", reason=reason)
-    )
+    _decide(approval_id, "reject", reason=reason)
+
+
+def _decide(approval_id: str, decision: str, **body: Any) -> None:
+    show_approval(connect().post(f"/approvals/{approval_id}/decision", decision=decision, **body))

@@ -47,6 +47,13 @@ class Client:
     def get(self, path: str, **parameters: Any) -> Any:
         return json.loads(self.download(path, **parameters))
 
+    def get_all(self, path: str, **parameters: Any) -> list[Any]:
+        """The items of every page."""
+        pages = [self.get(path, **parameters)]
+        while cursor := pages[-1]["next_cursor"]:
+            pages.append(self.get(path, cursor=cursor, **parameters))
+        return [item for page in pages for item in page["items"]]
+
     def download(self, path: str, **parameters: Any) -> bytes:
         given = {name: value for name, value in parameters.items() if value is not None}
         with self._opened("GET", path, params=given) as response:

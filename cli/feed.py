@@ -6,7 +6,7 @@ from typing import Literal
 import typer
 
 from cli.connection import connect
-from cli.output import AsJson, bold, dim, local_time, plain, print_json
+from cli.output import AsJson, bold, dim, listed, local_time, plain
 
 commands = typer.Typer()
 _PAGE_LINK = re.compile(r"\[(.*)\]\(/[\w/]*\)$", re.M)
@@ -19,10 +19,7 @@ def notes(category: str | None = None, limit: int = 10, as_json: AsJson = False)
     Example: lifeloom notes --category digest --limit 1
     """
     feed = connect().get("/notes", category=category, limit=limit)
-    if as_json:
-        print_json(feed)
-        return
-    for note in feed["items"]:
+    for note in listed(feed, as_json):
         typer.echo(f"{bold(note['title'])}  {dim(local_time(note['updated_at']))}")
         text = _PAGE_LINK.sub(r"\1", note["content"] or note["summary"])
         typer.echo(plain(f"{text}\n"))

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from cli.connection import connect
-from cli.output import AsJson, bold, dim, local_time, plain, print_json
+from cli.output import AsJson, bold, dim, local_time, plain, unless_json
 
 commands = typer.Typer(
     name="health", help="Health data, the health log and Garmin.", no_args_is_help=True
@@ -27,12 +27,8 @@ def _entry(item: dict[str, Any]) -> str:
 
 
 def _print(answer: Any, lines: list[str], as_json: bool) -> None:
-    if as_json:
-        print_json(answer)
-    else:
-        typer.echo(
-            "\n".join(lines) or "Nothing. Add data with `lifeloom import` or `health garmin`."
-        )
+    unless_json(answer, as_json)
+    typer.echo("\n".join(lines) or "Nothing. Add data with `lifeloom import` or `health garmin`.")
 
 
 @commands.command()

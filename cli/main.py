@@ -2,30 +2,10 @@
 
 import gc
 import sys
+from importlib import import_module
 
 import typer
 
-from cli import (
-    accounts,
-    agenda,
-    approvals,
-    backups,
-    chat,
-    chat_apps,
-    feed,
-    health,
-    import_files,
-    installation,
-    ledger,
-    mcp_servers,
-    memory,
-    review,
-    search,
-    sources,
-    status,
-    stories,
-    todos,
-)
 from lifeloom.core.errors import LifeloomError
 
 app = typer.Typer(
@@ -34,28 +14,28 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (
-    installation.commands,
-    import_files.commands,
-    sources.commands,
-    search.commands,
-    status.commands,
-    chat.commands,
-    approvals.commands,
-    memory.commands,
-    review.commands,
-    feed.commands,
-    todos.commands,
-    agenda.commands,
-    ledger.commands,
-    health.commands,
-    stories.commands,
-    chat_apps.commands,
-    mcp_servers.commands,
-    backups.commands,
-    accounts.commands,
+for module in (
+    "installation",
+    "import_files",
+    "sources",
+    "search",
+    "status",
+    "chat",
+    "approvals",
+    "memory",
+    "review",
+    "feed",
+    "todos",
+    "agenda",
+    "ledger",
+    "health",
+    "stories",
+    "chat_apps",
+    "mcp_servers",
+    "backups",
+    "accounts",
 ):
-    app.add_typer(commands)
+    app.add_typer(import_module(f"cli.{module}").commands)
 
 
 def main() -> None:

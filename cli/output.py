@@ -19,14 +19,19 @@ def print_json(value: Any) -> None:
     typer.echo(plain(json.dumps(value, ensure_ascii=False, indent=2)))
 
 
-def listed(answer: Any, as_json: bool, if_none: str = "", key: str = "items") -> list[Any]:
-    """The items to print. There are none once the answer has been printed as JSON."""
+def unless_json(answer: Any, as_json: bool) -> Any:
+    """The answer to put into words. With `--json`, it is printed and the command ends."""
     if as_json:
         print_json(answer)
-        return []
-    if if_none and not answer[key]:
+        raise typer.Exit
+    return answer
+
+
+def listed(answer: Any, as_json: bool, if_none: str = "", key: str = "items") -> list[Any]:
+    items = list(unless_json(answer, as_json)[key])
+    if if_none and not items:
         typer.echo(if_none)
-    return list(answer[key])
+    return items
 
 
 def bold(text: str) -> str:

@@ -3,7 +3,7 @@
 import typer
 
 from cli.connection import connect
-from cli.output import AsJson, plain, print_json
+from cli.output import AsJson, plain, unless_json
 
 commands = typer.Typer()
 
@@ -14,14 +14,11 @@ def status(as_json: AsJson = False) -> None:
 
     Example: lifeloom status --json
     """
-    state = connect().get("/status")
-    if as_json:
-        return print_json(state)
+    state = unless_json(connect().get("/status"), as_json)
     typer.echo(f"{state['pending']} pending, {state['failed']} failed")
     for part in ("model", "search"):
         if message := state[part]["message"]:
             typer.echo(plain(message))
-    return None
 
 
 @commands.command()
