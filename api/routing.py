@@ -25,9 +25,10 @@ ImpartialTx = Annotated[Tx, IMPARTIAL]
 
 def in_transaction[T](endpoint: Callable[..., T]) -> Callable[..., T]:
     @wraps(endpoint)
-    def run(tx: Caller, **values: Any) -> T:
-        with tx.transaction() as opened:
-            return endpoint(tx=opened, **values)
+    def run(**values: Any) -> T:
+        caller: Caller = values.pop("tx")
+        with caller.transaction() as tx:
+            return endpoint(tx=tx, **values)
 
     return run
 
