@@ -2,12 +2,15 @@ import json
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import httpx2
 import pytest
 
+from graphs import agent
 from graphs.nodes import MAX_ROUNDS
 from lifeloom.services.chat.history import TOKEN_BUDGET
+from lifeloom.services.gateway.toolbox import own_tools
 from lifeloom.services.llm.messages import estimate_tokens, from_dicts
 from tests.agent.conftest import calling
 from tests.harness.fake_model import Fail, FakeModel, Say
@@ -179,6 +182,24 @@ def test_stopping_does_not_wait_for_a_silent_model(user, model):
     release.set()
     time.sleep(0.3)
     assert user.items("/todos") == []
+
+
+def test_a_stop_during_a_tool_lists_what_the_tool_did(account, model):
+    account.use(model)
+    model.chat = calling(("create_todo", {"title": "Milk"}))
+    todo, stops = own_tools()["create_todo"], []
+
+    def run_while_stopped(*arguments):
+        stops.append(pool.submit(turn.stop))
+        wait_until(lambda: turn.stream.is_stopped)
+        return todo.run(*arguments)
+
+    tools = {**own_tools(), todo.name: replace(todo, run=run_while_stopped)}
+    turn = agent.begin(account.app, account.user_id, tools, agent.Question("Note it"))
+    with ThreadPoolExecutor() as pool:
+        reply = agent.answer(turn)
+    assert (reply.state, len(reply.action_ids), len(model.chats)) == ("stopped", 1, 1)
+    assert stops[0].result() is reply
 
 
 def test_attachments_reach_the_model(user, model):

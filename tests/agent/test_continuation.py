@@ -138,13 +138,17 @@ def test_a_write_and_a_request_happen_once_wherever_the_kill_falls(
     assert paused.count("checkpoint_blobs") == paused.count("checkpoint_writes") == 0
 
 
-@pytest.mark.parametrize("moment", range(6, 9))
-def test_an_answer_is_stored_once_wherever_the_kill_falls(paused, monkeypatch, moment):
+@pytest.mark.parametrize("moment", range(9))
+def test_a_later_answer_is_stored_once_wherever_the_kill_falls(paused, model, monkeypatch, moment):
+    model.chat = lambda asked: Say(calls=[("send_email", MAIL)])
+    paused.resume()
+    paused.carry_out()
+    model.chat = lambda asked: "Done."
     with monkeypatch.context() as patch, pytest.raises(Killed):
         dying(patch, moment)
         paused.resume()
     paused.resume()
-    assert [each.content for each in paused.continuations()] == ["Done."]
+    assert [each.content for each in paused.continuations()[1:]] == ["Done."]
     assert paused.count("checkpoints") == 0
 
 

@@ -57,7 +57,9 @@ def check_answers(app, stored):
 def check_the_turn_goes_on(account, waiting):
     with account.transaction() as tx:
         approval = tx.need(Approval, UUID(waiting["id"]))
-        approvals.move(tx, approval, "executed", "Sent to Ann.")
+    agent.resume(account.app, account.user_id, own_tools(), approval.message_id)  # too early
+    with account.transaction() as tx:
+        approvals.move(tx, tx.need(Approval, approval.id), "executed", "Sent to Ann.")
     with FakeModel() as model:
         account.use(model)
         model.chat = lambda asked: f"So: {asked.results[0]}"
