@@ -72,8 +72,7 @@ def _prune_rows(tx: Tx) -> None:
     for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):
         tx.sql(
             f"DELETE FROM {table} c WHERE NOT EXISTS (SELECT FROM approvals a WHERE "
-            "a.message_id = c.message_id AND (NOT a.reported OR a.decided_at > %s))",
-            now - timedelta(hours=1),
+            "a.message_id = c.message_id AND a.id IN (SELECT subject FROM outbox))"
         )
     tx.sql("DELETE FROM pushes WHERE send_at < %s", now - PUSH_HISTORY)
     tx.sql("DELETE FROM tokens WHERE expires_at < %s", now)
