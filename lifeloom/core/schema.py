@@ -111,6 +111,8 @@ def _matching_keyring(settings: Settings, proof: bytes | None) -> Keyring:
 
 
 def refuse_newer(revision: str) -> None:
+    if revision < REVISIONS[0]:
+        raise SetupError("This data is from before release 0.1.0. Open it once with that release.")
     if revision not in REVISIONS:
         raise SetupError("This data was written by a newer Lifeloom. Upgrade Lifeloom to open it.")
 
