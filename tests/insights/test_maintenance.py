@@ -13,6 +13,8 @@ from lifeloom.services.memory.learning import learn
 from lifeloom.services.memory.recall import recall
 from lifeloom.services.review.queue import count_reviews
 from tests.agent.conftest import MAIL, calling
+from tests.harness.servers import wait_until
+from tests.harness.temporal import run_of
 from tests.insights.conftest import NOON
 
 
@@ -103,7 +105,10 @@ def test_maintenance_by_hand_keeps_the_checkpoint_of_a_waiting_request(person, m
     _, abandoned = (
         person.write("/chat", message="Can you write?")["approvals"][0] for _ in range(2)
     )
+    name = f"approval-{abandoned['id']}"
+    wait_until(lambda: (run := run_of(person.instance, name)) and "timer_started" in run.history)
     with person.transaction() as tx:
+        tx.sql("DELETE FROM outbox WHERE subject = %s", abandoned["id"])
         tx.sql(
             "UPDATE approvals SET reported = true, status = 'rejected' WHERE id = %s",
             abandoned["id"],

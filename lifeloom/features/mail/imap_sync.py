@@ -13,7 +13,7 @@ from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
 from lifeloom.features.mail.parsing import parse
 from lifeloom.features.mail.reader import BATCH_BYTES, BATCH_MAILS, MAX_MAIL_BYTES
-from lifeloom.features.mail.store import Arrival, store
+from lifeloom.features.mail.store import Arrival, in_commits, store
 from lifeloom.services.remote.smtp import Mailer
 from lifeloom.services.sources import items
 from lifeloom.services.sources.connector import Link
@@ -155,12 +155,16 @@ def _fetch(
             except Exception as error:  # noqa: BLE001 - one mail must not stop the rest
                 unread.append((uid, raw, error))
     place = place | {"refused": sorted(earlier - sizes.keys() | refused.keys())}
+    *first, last = in_commits(arrivals)
+    for some in first:
+        with link.transaction() as tx:
+            link.advance(tx, received=_store(tx, link, some))
     with link.transaction() as tx:
         for uid in earlier & (sizes.keys() - refused.keys()):
             items.settle(tx, link.id, key_of(uid))
         for uid, raw, reason in unread:
             items.set_aside(tx, link.id, key_of(uid), raw, reason)
-        link.advance(tx, link.cursor | {folder: place}, _store(tx, link, arrivals))
+        link.advance(tx, link.cursor | {folder: place}, _store(tx, link, last))
     return place
 
 

@@ -13,7 +13,7 @@ from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.core.failures import unexpected
 from lifeloom.core.language import plural
 from lifeloom.features.mail.parsing import SEPARATOR, is_mail, parse, starts_mailbox
-from lifeloom.features.mail.store import Arrival, store
+from lifeloom.features.mail.store import Arrival, in_commits, store
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake.reader import AnyReader, FileInfo, Reader, Store, StreamReader
 
@@ -65,9 +65,12 @@ def _read_mailbox(app: App, upload: Upload, file: IO[bytes]) -> Store | None:
     batch, start = list[Arrival](), file.seek(place.offset)
 
     def commit(resume_at: dict[str, Any] | None) -> None:
-        with app.transaction(upload.user_id) as tx:
-            tx.need(Upload, upload.id, lock=True).place = resume_at
-            store(tx, batch, upload=upload)
+        for arrivals in (commits := in_commits(batch)):
+            with app.transaction(upload.user_id) as tx:
+                stored = tx.need(Upload, upload.id, lock=True)
+                store(tx, arrivals, upload=upload)
+                if arrivals is commits[-1]:
+                    stored.place = resume_at
         batch.clear()
 
     for raw, end in _mails_in(file):

@@ -27,6 +27,7 @@ KIND = SOURCE = "mail"
 RECENT = timedelta(days=14)  # in a mailbox, older mail costs no model call
 MAX_CHARACTERS = 1_000_000
 MAX_ATTACHMENTS = 100
+FILES_A_COMMIT = 10
 LOGO_BYTES = 50_000  # a smaller picture inside the text is decoration
 
 
@@ -53,6 +54,18 @@ class Arrival:
         parts = (mail.message_id, mail.sender.address, mail.sent_at, mail.subject, footer)
         key = hashlib.sha256(ascii((*parts, "".join(mail.body.split()))).encode()).hexdigest()[:32]
         return cls(mail, received_at, key, title, f"{body}\n\n{footer}".strip())
+
+
+def in_commits(arrivals: Sequence[Arrival]) -> list[list[Arrival]]:
+    """At least one. Attachments are slow to store, and the user's other writes wait meanwhile."""
+    commits, files = [list[Arrival]()], 0
+    for arrival in arrivals:
+        if files >= FILES_A_COMMIT:
+            commits.append([])
+            files = 0
+        commits[-1].append(arrival)
+        files += len(arrival.mail.attachments)
+    return commits
 
 
 def store(
