@@ -14,10 +14,9 @@ from api.routing import Router
 from api.v1.chat import TURNS
 from api.v1.conversations import MessageView, message_page, message_views
 from graphs import agent
-from lifeloom.core.accounts.users import language_for, zone_of
+from lifeloom.core.accounts.users import localise, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import NotFoundError
-from lifeloom.core.language import translate
 from lifeloom.core.paging import Paging
 from lifeloom.features.phone import retries
 from lifeloom.services.chat import conversations
@@ -95,7 +94,7 @@ def _shown(tx: Tx, view: MessageView) -> dict[str, str]:
         if each.cited
     )
     is_waiting = any(each.status == "pending" for each in view.approvals)
-    waiting = translate(language_for(tx), "This waits for your approval in Lifeloom's inbox.")
+    waiting = localise(tx, "This waits for your approval in Lifeloom's inbox.")
     parts = (simplified(view.content), sources, waiting if is_waiting else "")
     return {"role": "assistant", "content": "\n\n".join(filter(None, parts))}
 

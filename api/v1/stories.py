@@ -17,10 +17,10 @@ from api.access import Full, Reader
 from api.hub import TheHub
 from api.routing import FullTx, ReaderTx, Router, in_transaction
 from api.v1.common import Paged, Trimmed, View
-from lifeloom.core.accounts.users import language_for
+from lifeloom.core.accounts.users import localise
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
-from lifeloom.core.language import Language, translate
+from lifeloom.core.language import Language
 from lifeloom.core.paging import Page
 from lifeloom.features.stories import achievements, telling, timeline
 from lifeloom.features.stories.achievements import AchievementView
@@ -75,7 +75,7 @@ class Timeline:
 
 def profile_view(tx: Tx, profile: Profile) -> ProfileView:
     age = profiles.age_of(tx, profile)
-    name = translate(language_for(tx), profile.name) if profile.is_self else profile.name
+    name = localise(tx, profile.name) if profile.is_self else profile.name
     return ProfileView(profile.id, name, profile.birth_date, age, profile.is_self)
 
 

@@ -4,7 +4,7 @@ A feature enqueues a task in the transaction that makes it necessary, and finish
 transaction that stores its result. In between, the task names the workflow that holds it.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import datetime, timedelta
 from enum import IntEnum
 from uuid import UUID
@@ -13,7 +13,7 @@ from sqlalchemy import SmallInteger
 from sqlmodel import Field, col, select, update
 
 from lifeloom.core import clock
-from lifeloom.core.app import Tx
+from lifeloom.core.app import App, Tx
 from lifeloom.core.columns import Row, SealedJSON, new_id
 from lifeloom.core.jobs import jobs
 
@@ -151,6 +151,21 @@ def finish(tx: Tx, tasks: Iterable[Task]) -> set[UUID]:
     tx.announce(PROGRESS_TOPIC)
     claim = "DELETE FROM outbox WHERE id = ANY(%s::uuid[]) RETURNING subject"
     return set(tx.sql(claim, [task.id for task in tasks]).scalars())
+
+
+def claiming(
+    work: Callable[[Tx, set[UUID]], None], *, lock: str | None = None
+) -> Callable[[App, list[Task]], None]:
+    """A job's step of one transaction. `work` is given the subjects that were still to do."""
+
+    def run(app: App, due: list[Task]) -> None:
+        with app.transaction(due[0].user_id) as tx:
+            if lock:
+                tx.serialise(lock)  # first: whoever holds it may be renewing these tasks
+            if subjects := finish(tx, due):
+                work(tx, subjects)
+
+    return run
 
 
 def cancel(tx: Tx, subjects: Iterable[UUID]) -> None:

@@ -9,7 +9,7 @@ from lifeloom.services.feed.digest import Section
 from lifeloom.services.gateway.tool import Tool
 from lifeloom.services.gateway.toolbox import ToolSource
 from lifeloom.services.hooks import Hook
-from lifeloom.services.intake.reader import AnyReader
+from lifeloom.services.intake.reader import Reader
 from lifeloom.services.notify.receivers import Channel
 from lifeloom.services.review.queue import ReviewKind
 from lifeloom.services.sources.connector import Connector
@@ -17,7 +17,7 @@ from lifeloom.services.sources.connector import Connector
 
 @dataclass(frozen=True, kw_only=True)
 class Feature:
-    readers: Sequence[AnyReader] = ()
+    readers: Sequence[Reader] = ()
     connectors: Sequence[Connector[Any]] = ()
     tools: Sequence[Tool[Any] | ToolSource] = ()
     jobs: Sequence[Job] = ()

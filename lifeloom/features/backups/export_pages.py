@@ -10,7 +10,7 @@ from urllib.parse import quote
 from sqlmodel import col, select
 from sqlmodel.sql.expression import Select, SelectOfScalar
 
-from lifeloom.core.accounts.users import language_for, zone_of
+from lifeloom.core.accounts.users import language_for, localise, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.language import translate
 from lifeloom.features.backups.export_names import dated_name, original_path
@@ -87,7 +87,7 @@ def _conversation(tx: Tx, conversation: Conversation) -> Iterator[str]:
     yield f"# {_line(conversation.title)}"
     query = select(ChatMessage).where(ChatMessage.conversation_id == conversation.id)
     for message in _all(tx, query.order_by(col(ChatMessage.created_at), col(ChatMessage.id))):
-        who = translate(language_for(tx), "You") if message.role == "user" else "Lifeloom"
+        who = localise(tx, "You") if message.role == "user" else "Lifeloom"
         yield f"## {who}, {message.created_at.astimezone(zone_of(tx)):%Y-%m-%d %H:%M}"
         yield inert(message.content)
 

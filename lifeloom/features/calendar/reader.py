@@ -16,7 +16,7 @@ from lifeloom.services.events.models import Upload
 from lifeloom.services.feed import notes
 from lifeloom.services.feed.digest import short
 from lifeloom.services.intake import zips
-from lifeloom.services.intake.reader import SOURCE, FileInfo, Reader, Store
+from lifeloom.services.intake.reader import SOURCE, FileInfo, Store, in_memory
 
 SUFFIXES = (".ics", ".ical", ".icalendar")
 NAMED_FAULTS = 5
@@ -88,4 +88,4 @@ def _tell_of_faults(tx: Tx, upload: Upload, reading: Reading) -> None:
     notes.add_note(tx, notes.Draft("note", title, "\n".join(lines), ""))
 
 
-READER = Reader(_accepts, _inspect, _read)
+READER = in_memory(_accepts, _inspect, _read)

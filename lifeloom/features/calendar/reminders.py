@@ -12,7 +12,6 @@ from lifeloom.core.jobs import Job
 from lifeloom.features.calendar import wording
 from lifeloom.features.calendar.models import AgendaOptions
 from lifeloom.features.calendar.occurrences import MAX_AT_ONCE, Occurrence, in_order
-from lifeloom.services.events.locked_jobs import under_lock
 from lifeloom.services.feed import notes
 from lifeloom.services.notify.rules import PushOptions
 
@@ -63,5 +62,9 @@ def _tell(tx: Tx, found: Occurrence) -> None:
 
 
 REMIND = Job(
-    "remind_meetings", under_lock(_remind), workflow="reminder", is_timer=True, is_notice=True
+    "remind_meetings",
+    outbox.claiming(_remind, lock="events"),
+    workflow="reminder",
+    is_timer=True,
+    is_notice=True,
 )

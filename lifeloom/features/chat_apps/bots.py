@@ -5,11 +5,10 @@ from uuid import UUID
 from sqlmodel import col, delete, func, select
 
 from lifeloom.core import clock
-from lifeloom.core.accounts.users import language_for, owner_id
+from lifeloom.core.accounts.users import localise, owner_id
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.database import CHANNEL
 from lifeloom.core.errors import ConflictError, LifeloomError, gone, too_many
-from lifeloom.core.language import translate
 from lifeloom.features.chat_apps.models import TOPIC, Bot, BotState, Chat, shared_label
 from lifeloom.features.chat_apps.wire.kinds import KINDS, AnyApp
 
@@ -108,7 +107,7 @@ def _identify(tx: Tx, service: AnyApp) -> tuple[int, str]:
 
 
 def _verify(tx: Tx, service: AnyApp) -> None:
-    greeting = translate(language_for(tx), "This is a test. Notifications reach you here.")
+    greeting = localise(tx, "This is a test. Notifications reach you here.")
     service.verify(tx.app.settings, greeting)
 
 

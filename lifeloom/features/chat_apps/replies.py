@@ -6,9 +6,8 @@ from uuid import UUID
 from sqlmodel import col, select
 
 from lifeloom.core import outbox
-from lifeloom.core.app import App, Tx
+from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job
-from lifeloom.core.outbox import Task
 from lifeloom.features.chat_apps import cards, outgoing
 from lifeloom.features.chat_apps.models import Chat, Incoming, Thread
 from lifeloom.features.chat_apps.outgoing import Route
@@ -60,12 +59,11 @@ def _footnotes(tx: Tx, reply: ChatMessage) -> Styled:
     return literal("\n".join(lines))
 
 
-def _relay(app: App, due: list[Task]) -> None:
-    with app.transaction(due[0].user_id) as tx:
-        asked = select(Incoming).where(col(Incoming.question_id).in_(outbox.finish(tx, due)))
-        for row in tx.exec(asked).all():
-            if row.question_id and (route := route_back(tx, row)):
-                queue_sequels(tx, route, row.question_id)
+def _relay(tx: Tx, question_ids: set[UUID]) -> None:
+    asked = select(Incoming).where(col(Incoming.question_id).in_(question_ids))
+    for row in tx.exec(asked).all():
+        if row.question_id and (route := route_back(tx, row)):
+            queue_sequels(tx, route, row.question_id)
 
 
-RELAY = Job(RELAY_KIND, _relay, batch=20)
+RELAY = Job(RELAY_KIND, outbox.claiming(_relay), batch=20)

@@ -1,6 +1,6 @@
 """What this feature offers."""
 
-from lifeloom.features.documents import readers
+from lifeloom.features.documents import reader
 from lifeloom.services.feature import Feature
 
-FEATURE = Feature(readers=[readers.PDF_READER, readers.TEXT_READER])
+FEATURE = Feature(readers=[reader.PDF_READER, reader.TEXT_READER])

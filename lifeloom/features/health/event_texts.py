@@ -8,6 +8,7 @@ from uuid import UUID
 from babel.dates import format_date
 from sqlmodel import col, select
 
+from lifeloom.core import outbox
 from lifeloom.core.accounts.users import language_for, start_of
 from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job
@@ -17,7 +18,6 @@ from lifeloom.features.health.metrics import METRICS, duration, shown
 from lifeloom.features.health.models import TOPIC, Exercise, Reading, Workout
 from lifeloom.features.health.sports import sport_title
 from lifeloom.features.health.workouts import is_best
-from lifeloom.services.events.locked_jobs import under_lock
 from lifeloom.services.events.models import Event
 from lifeloom.services.events.stream import Draft, delete_events
 from lifeloom.services.search.index import record
@@ -98,4 +98,4 @@ def describe_again(tx: Tx, event_ids: Collection[UUID]) -> None:
         delete_events(tx, list(empty))
 
 
-DESCRIBE = Job("describe_health", under_lock(describe_again), batch=200)
+DESCRIBE = Job("describe_health", outbox.claiming(describe_again, lock="events"), batch=200)

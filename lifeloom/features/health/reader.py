@@ -20,7 +20,7 @@ from lifeloom.features.health.models import Origin
 from lifeloom.features.health.store import Provider, store
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake import zips
-from lifeloom.services.intake.reader import FileInfo, Store, StreamReader, draft_for
+from lifeloom.services.intake.reader import FileInfo, Reader, Store, draft_for
 
 KIND = "health_import"
 type _Format = Literal["zip", "fit", "apple", "auto", "garmin"]
@@ -123,4 +123,4 @@ def _summary(language: Language, found: Findings, skipped: list[InvalidError]) -
     return "\n".join(lines)
 
 
-READER = StreamReader(lambda name, file: _format_of(name, file) is not None, _inspect, _read)
+READER = Reader(lambda name, file: _format_of(name, file) is not None, _inspect, _read)

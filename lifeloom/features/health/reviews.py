@@ -7,7 +7,7 @@ from uuid import UUID
 
 from sqlmodel import col, delete
 
-from lifeloom.core import once
+from lifeloom.core import once, outbox
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job
@@ -16,7 +16,6 @@ from lifeloom.features.health import logs, mentions
 from lifeloom.features.health.models import Log
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.chat.statements import SAID
-from lifeloom.services.events.locked_jobs import under_lock
 from lifeloom.services.review import queue
 
 _USUAL_HOURS = {
@@ -93,7 +92,7 @@ REVIEW_KIND = queue.ReviewKind(
 )
 NOTICE = Job(
     "notice_consumption",
-    under_lock(_notice),
+    outbox.claiming(_notice, lock="events"),
     batch=10,
     follows=(SAID,),
     wants=lambda text: bool(mentions.mentions(text)),

@@ -7,7 +7,7 @@ from lifeloom.core import outbox
 from lifeloom.core.app import App, Tx
 from lifeloom.features.images.analysis import ANALYSE
 from lifeloom.services.events.models import Upload
-from lifeloom.services.intake.reader import FileInfo, Reader, draft_for
+from lifeloom.services.intake.reader import FileInfo, draft_for, in_memory
 from lifeloom.services.ocr.process import join_lines, shared_ocr
 from lifeloom.services.pictures import images
 from lifeloom.services.pictures.models import THUMBNAIL, Screenshot, page_name
@@ -46,4 +46,4 @@ def _read(app: App, upload: Upload, data: bytes) -> Callable[[Tx], None]:
     return store
 
 
-READER = Reader(lambda filename, data: images.is_image(data), _inspect, _read)
+READER = in_memory(lambda filename, data: images.is_image(data), _inspect, _read)

@@ -10,10 +10,9 @@ from sqlmodel import col, select
 
 from lifeloom.core import clock, outbox
 from lifeloom.core.accounts.users import day_of, zone_of
-from lifeloom.core.app import App, Tx
+from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.language import marked
-from lifeloom.core.outbox import Task
 from lifeloom.services.events.models import Event
 from lifeloom.services.memory.wording import find_quote
 from lifeloom.services.pictures.findings import DATES_SEEN, Dated
@@ -53,13 +52,12 @@ def propose(tx: Tx, event: Event, found: Dated) -> None:
                 queue.ask(tx, REVIEW, todo.id)
 
 
-def _from_screenshot(app: App, due: list[Task]) -> None:
-    with app.transaction(due[0].user_id) as tx:
-        for event_id in sorted(outbox.finish(tx, due)):
-            event = tx.need(Event, event_id)
-            screenshot = tx.get(Screenshot, event.upload_id)
-            for found in (screenshot.analysis or {})["dates"][:MAX_AN_EVENT] if screenshot else []:
-                propose(tx, event, Dated.model_validate(found))
+def _from_screenshot(tx: Tx, event_ids: set[UUID]) -> None:
+    for event_id in sorted(event_ids):
+        event = tx.need(Event, event_id)
+        screenshot = tx.get(Screenshot, event.upload_id)
+        for found in (screenshot.analysis or {})["dates"][:MAX_AN_EVENT] if screenshot else []:
+            propose(tx, event, Dated.model_validate(found))
 
 
 def _describe(tx: Tx, todo_id: UUID) -> queue.Doubt:
@@ -85,7 +83,7 @@ def _edit(tx: Tx, todo_id: UUID, content: str) -> None:
     _confirm(tx, todo_id)
 
 
-FIND_DATES = Job("find_dates", _from_screenshot, batch=20, follows=(DATES_SEEN,))
+FIND_DATES = Job("find_dates", outbox.claiming(_from_screenshot), batch=20, follows=(DATES_SEEN,))
 REVIEW_KIND = queue.ReviewKind(
     REVIEW, marked("Shall I remind you of this?"), _describe, _confirm, _edit, todos.delete_todo
 )

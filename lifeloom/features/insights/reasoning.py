@@ -11,13 +11,12 @@ from uuid import UUID
 from sqlmodel import delete, select
 
 from lifeloom.core import outbox, runs
-from lifeloom.core.accounts.users import current_user, language_for
+from lifeloom.core.accounts.users import current_user, localise
 from lifeloom.core.app import App, Tx
 from lifeloom.core.citations import NUMBERS, cited_numbers
 from lifeloom.core.errors import PostponedError
 from lifeloom.core.jobs import Hold, Job, Timing
-from lifeloom.core.language import LANGUAGE_NAMES, translate
-from lifeloom.core.outbox import Task
+from lifeloom.core.language import LANGUAGE_NAMES
 from lifeloom.features.insights import briefing, found_dates, topics
 from lifeloom.features.insights.briefing import Briefing
 from lifeloom.features.insights.models import ReasoningRun
@@ -160,7 +159,7 @@ def _close(tx: Tx, todo: Todo | None, event: Event, claim: Finished) -> None:
     raised_at = tx.need(Event, todo.event_id).occurred_at if todo.event_id else todo.created_at
     if event.occurred_at >= raised_at and (quote := find_quote(event.text, claim.quote)):
         todos.set_done(tx, todo.id, True).closed_by = event.id
-        title = translate(language_for(tx), "Marked as done: $title", title=todo.title)
+        title = localise(tx, "Marked as done: $title", title=todo.title)
         notes.add_note(
             tx, notes.Draft("note", title, f"“{quote[:300]}”", "", [event.id]), todo_id=todo.id
         )
@@ -180,15 +179,14 @@ def _until_uploads_end(tx: Tx) -> Hold | None:
     return Hold(PostponedError("Uploads are still being read.")) if is_busy else None
 
 
-def _after_import(app: App, due: list[Task]) -> None:
+def _after_import(tx: Tx, _: set[UUID]) -> None:
     """Starts one run for a whole import of images."""
-    with app.transaction(due[0].user_id) as tx:
-        analysed = tx.sql(
-            "SELECT count(*) FROM unreasoned u JOIN events e ON e.id = u.event_id "
-            "JOIN screenshots s ON s.id = e.upload_id WHERE s.analysis IS NOT NULL"
-        ).scalar()
-        if outbox.finish(tx, due) and analysed >= ENOUGH_ANALYSES:
-            runs.start(tx, KIND)
+    analysed = tx.sql(
+        "SELECT count(*) FROM unreasoned u JOIN events e ON e.id = u.event_id "
+        "JOIN screenshots s ON s.id = e.upload_id WHERE s.analysis IS NOT NULL"
+    ).scalar()
+    if analysed >= ENOUGH_ANALYSES:
+        runs.start(tx, KIND)
 
 
 REASONING = Job(
@@ -198,5 +196,8 @@ REASONING = Job(
     timing=lambda tx: Timing(timedelta(hours=1)),
 )
 AFTER_IMPORT = Job(
-    "reason_after_import", _after_import, hold=_until_uploads_end, follows=(ANALYSED,)
+    "reason_after_import",
+    outbox.claiming(_after_import),
+    hold=_until_uploads_end,
+    follows=(ANALYSED,),
 )

@@ -2,10 +2,10 @@
 
 from uuid import UUID
 
+from lifeloom.core import outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job
 from lifeloom.features.ledger import bills, booking, budgets, recurring
-from lifeloom.services.events.locked_jobs import under_lock
 
 
 def _watch(tx: Tx, due: set[UUID]) -> None:
@@ -15,4 +15,4 @@ def _watch(tx: Tx, due: set[UUID]) -> None:
         bills.close_paid(tx)
 
 
-WATCH = Job(booking.WATCH_KIND, under_lock(_watch))
+WATCH = Job(booking.WATCH_KIND, outbox.claiming(_watch, lock="events"))

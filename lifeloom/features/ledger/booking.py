@@ -20,7 +20,6 @@ from lifeloom.features.ledger.refunds import link_refunds, voided_with
 from lifeloom.features.ledger.sighting import Sighting
 from lifeloom.features.ledger.similarity import Seen
 from lifeloom.features.ledger.store import write
-from lifeloom.services.events.locked_jobs import under_lock
 from lifeloom.services.review import queue
 
 WATCH_KIND, CATEGORISE_KIND = "watch_money", "categorise"
@@ -102,4 +101,6 @@ def _ask(tx: Tx, looked_at: set[UUID | None], twins: dict[Any, Any]) -> None:
                 queue.ask(tx, TWIN_REVIEW, entry_id)
 
 
-RESTATE = Job("restate_entries", under_lock(regroup), batch=2000)  # queued by triggers
+RESTATE = Job(
+    "restate_entries", outbox.claiming(regroup, lock="events"), batch=2000
+)  # queued by triggers

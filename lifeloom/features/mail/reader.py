@@ -15,7 +15,7 @@ from lifeloom.core.language import plural
 from lifeloom.features.mail.parsing import SEPARATOR, is_mail, parse, starts_mailbox
 from lifeloom.features.mail.store import Arrival, in_commits, store
 from lifeloom.services.events.models import Upload
-from lifeloom.services.intake.reader import AnyReader, FileInfo, Reader, Store, StreamReader
+from lifeloom.services.intake.reader import FileInfo, Reader, Store, in_memory
 
 TURN_SECONDS = 5  # of one step of the import
 BATCH_MAILS = 200
@@ -102,11 +102,11 @@ def _read_mailbox(app: App, upload: Upload, file: IO[bytes]) -> Store | None:
     return lambda tx: None
 
 
-READERS: list[AnyReader] = [
-    StreamReader(
+READERS = [
+    Reader(
         _is_mailbox,
         lambda filename, file: FileInfo("application/mbox", effort="long"),
         _read_mailbox,
     ),
-    Reader(is_mail, _inspect_mail, _read_mail),
+    in_memory(is_mail, _inspect_mail, _read_mail),
 ]

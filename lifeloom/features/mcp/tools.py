@@ -9,10 +9,9 @@ from typing import Any
 from pydantic import ConfigDict
 
 from lifeloom.core import clock
-from lifeloom.core.accounts.users import language_for, owner_id
+from lifeloom.core.accounts.users import localise, owner_id
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import ConflictError, InvalidError, LifeloomError, UncertainError
-from lifeloom.core.language import translate
 from lifeloom.features.mcp import servers
 from lifeloom.features.mcp.models import KnownTool, Server, Target
 from lifeloom.services.gateway.tool import Arguments, Level, Origin, Result, Tool
@@ -84,8 +83,8 @@ def _fenced(schema: Any) -> Any:
 
 def _preview(tx: Tx, server: Server, tool: KnownTool, arguments: Passed) -> str:
     """It names the definition, so that an approval lapses when that changes."""
-    return translate(
-        language_for(tx),
+    return localise(
+        tx,
         "Use the tool $tool (version $version) of $server, at $place\n\n$arguments",
         tool=tool.name,
         version=tool.fingerprint[:12],
@@ -117,9 +116,7 @@ def _run(tx: Tx, offered: Server, tool: KnownTool, arguments: Passed, origin: Or
         if seen.is_refused:
             raise InvalidError("The tool reported an error: $answer", answer=seen.answer)
         return Result(seen.answer)
-    summary = translate(
-        language_for(tx), "Used $tool of $server", tool=tool.name, server=server.name
-    )
+    summary = localise(tx, "Used $tool of $server", tool=tool.name, server=server.name)
     opening = "The tool reported an error:\n" if seen.is_refused else ""
     return Result(opening + fence(seen.answer), summary=summary)
 

@@ -11,12 +11,18 @@ from sqlmodel import col, func, select
 
 from lifeloom.core import clock, once, outbox, runs
 from lifeloom.core.accounts import preferences
-from lifeloom.core.accounts.users import current_user, day_of, language_for, today, zone_of
+from lifeloom.core.accounts.users import (
+    current_user,
+    day_of,
+    language_for,
+    localise,
+    today,
+    zone_of,
+)
 from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job, Timing
 from lifeloom.core.language import marked, plural, translate
 from lifeloom.core.offers import offered
-from lifeloom.core.outbox import Task
 from lifeloom.core.paging import Paging
 from lifeloom.services.events.models import Event
 from lifeloom.services.feed import notes
@@ -104,7 +110,7 @@ def short(text: str) -> str:
 
 
 def with_rest(tx: Tx, lines: list[Line], total: int, page: str) -> list[Line]:
-    rest = translate(language_for(tx), "and $n more", n=total - MAX_LINES)
+    rest = localise(tx, "and $n more", n=total - MAX_LINES)
     return lines[:MAX_LINES] + ([Line(rest, page)] if total > MAX_LINES else [])
 
 
@@ -132,7 +138,7 @@ def _to_decide(tx: Tx) -> list[Line]:
     lines = with_rest(tx, lines, len(waiting), "/inbox")
     if reviews := count_reviews(tx):
         template = plural("$n item to review", "$n items to review")
-        lines.append(Line(translate(language_for(tx), template, n=reviews), "/inbox/reviews"))
+        lines.append(Line(localise(tx, template, n=reviews), "/inbox/reviews"))
     return lines
 
 
@@ -142,23 +148,21 @@ SECTIONS = [
 ]
 
 
-def _redact(app: App, due: list[Task]) -> None:
+def _redact(tx: Tx, ids: set[UUID]) -> None:
     """Takes the lines about deleted events out of digests, and forgets the text that was pushed."""
-    with app.transaction(due[0].user_id) as tx:
-        ids = list(outbox.finish(tx, due))
-        sources = notes.sources_of(tx, ids)
-        for note in tx.exec(select(Note).where(col(Note.id).in_(ids))).all():
-            left = {str(source.number) for source in sources[note.id]}
-            lines = note.content.split("\n")
-            note.content = "\n".join(
-                line for line in lines if not (cited := _SOURCE.search(line)) or cited[1] in left
-            )
-        for push in tx.exec(select(Push).where(col(Push.note_id).in_(ids))).all():
-            push.message = None
-        tx.announce(notes.TOPIC)
+    sources = notes.sources_of(tx, list(ids))
+    for note in tx.exec(select(Note).where(col(Note.id).in_(ids))).all():
+        left = {str(source.number) for source in sources[note.id]}
+        lines = note.content.split("\n")
+        note.content = "\n".join(
+            line for line in lines if not (cited := _SOURCE.search(line)) or cited[1] in left
+        )
+    for push in tx.exec(select(Push).where(col(Push.note_id).in_(ids))).all():
+        push.message = None
+    tx.announce(notes.TOPIC)
 
 
-REDACT = Job("redact", _redact, batch=50)
+REDACT = Job("redact", outbox.claiming(_redact), batch=50)
 DIGEST = Job(
     KIND,
     runs.finishing(write_digest),

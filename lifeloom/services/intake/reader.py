@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
 from typing import IO, Literal
 
 from lifeloom.core import outbox
 from lifeloom.core.app import App, Tx
-from lifeloom.core.offers import all_offers
 from lifeloom.core.outbox import Urgency
 from lifeloom.services.events.models import Upload
 from lifeloom.services.events.stream import Draft
@@ -28,36 +26,31 @@ class FileInfo:
 
 @dataclass(frozen=True)
 class Reader:
-    accepts: Callable[[str, bytes], bool]  # given the file's name and content
+    """Each function gets a seekable file at its start."""
+
+    accepts: Callable[[str, IO[bytes]], bool]  # given the file's name too
     # Runs before the upload is acknowledged, so it is quick. It raises for a bad file.
-    inspect: Callable[[str, bytes], FileInfo]
-    # Does the slow part outside any transaction, and returns the step that stores the result.
-    read: Callable[[App, Upload, bytes], Store]
+    inspect: Callable[[str, IO[bytes]], FileInfo]
+    # Does the slow part outside any transaction, and returns the step that stores the result. It
+    # may commit batches as it goes, provided that running it again repeats nothing. It may also
+    # save the upload's `place` and return None, to be called again from there.
+    read: Callable[[App, Upload, IO[bytes]], Store | None]
+    takes_any_size: bool = True
     is_last_resort: bool = False  # it gets only what no other reader accepts
 
-    def on_files(self) -> "StreamReader":
-        """Reading all of a `BytesIO` copies nothing."""
-        return StreamReader(
-            lambda name, file: self.accepts(name, file.read()),
-            lambda name, file: self.inspect(name, file.read()),
-            lambda app, upload, file: self.read(app, upload, file.read()),
-        )
 
-
-@dataclass(frozen=True)
-class StreamReader:
-    """For files of any size. Each step gets a seekable file at its start.
-
-    `read` may commit batches as it goes, provided that running it again repeats nothing. It may
-    also save the upload's `place` and return None, to be called again from there.
-    """
-
-    accepts: Callable[[str, IO[bytes]], bool]
-    inspect: Callable[[str, IO[bytes]], FileInfo]
-    read: Callable[[App, Upload, IO[bytes]], Store | None]
-
-
-type AnyReader = Reader | StreamReader
+def in_memory(
+    accepts: Callable[[str, bytes], bool],
+    inspect: Callable[[str, bytes], FileInfo],
+    read: Callable[[App, Upload, bytes], Store],
+) -> Reader:
+    """For files of ordinary size. Reading all of a `BytesIO` copies nothing."""
+    return Reader(
+        lambda name, file: accepts(name, file.read()),
+        lambda name, file: inspect(name, file.read()),
+        lambda app, upload, file: read(app, upload, file.read()),
+        takes_any_size=False,
+    )
 
 
 def queue_reading(tx: Tx, upload: Upload, urgency: Urgency = Urgency.USUAL) -> None:
@@ -76,10 +69,3 @@ def draft_for(upload: Upload, kind: str, text: str) -> Draft:
         upload_id=upload.id,
         quiet=upload.quiet,
     )
-
-
-@cache
-def readers() -> list[AnyReader]:
-    """In the order in which they are asked."""
-    found = [each for each in all_offers() if isinstance(each, Reader | StreamReader)]
-    return sorted(found, key=lambda each: isinstance(each, Reader) and each.is_last_resort)

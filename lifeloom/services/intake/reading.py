@@ -6,21 +6,20 @@ from lifeloom.core import admission, child_process, outbox
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import UnsupportedError
 from lifeloom.core.jobs import Job
+from lifeloom.core.offers import offered
 from lifeloom.core.outbox import Task, Urgency
 from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES, too_large
 from lifeloom.services.events.models import Upload
 from lifeloom.services.events.stream import event_ids_of
 from lifeloom.services.intake.originals import open_original
-from lifeloom.services.intake.reader import IMPORT_KIND, READ_KIND, Reader, StreamReader, readers
+from lifeloom.services.intake.reader import IMPORT_KIND, READ_KIND, Reader
 
 
-def reader_for(filename: str, file: IO[bytes], size: int) -> StreamReader:
+def reader_for(filename: str, file: IO[bytes], size: int) -> Reader:
     is_small = size <= MAX_UPLOAD_BYTES
-    for each in readers():
-        if is_small or isinstance(each, StreamReader):
-            reader = each.on_files() if isinstance(each, Reader) else each
-            if reader.accepts(filename, rewound(file)):
-                return reader
+    for reader in sorted(offered(Reader), key=lambda each: each.is_last_resort):
+        if (is_small or reader.takes_any_size) and reader.accepts(filename, rewound(file)):
+            return reader
     if not is_small:
         raise too_large()
     raise UnsupportedError(

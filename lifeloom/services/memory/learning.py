@@ -11,9 +11,8 @@ from sqlmodel import col, select, update
 
 from lifeloom.core import clock, outbox
 from lifeloom.core.accounts.users import zone_of
-from lifeloom.core.app import App, Tx
+from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job
-from lifeloom.core.outbox import Task
 from lifeloom.services.events.models import Event
 from lifeloom.services.memory import entities, fact_hashes, indexing, wording
 from lifeloom.services.memory.candidates import MAX_CHARACTERS, UNFILED, Candidate, Filing, Named
@@ -235,19 +234,17 @@ def _without_fiction(
     return [each for each in candidates if on_request or wording.find_quote(before, each.quote)]
 
 
-def _recheck(app: App, due: list[Task]) -> None:
+def _recheck(tx: Tx, event_ids: set[UUID]) -> None:
     """Drops the evidence that a changed event no longer holds. A trigger queues the task."""
-    with app.transaction(due[0].user_id) as tx:
-        lock(tx)
-        query = select(Evidence, Event).where(
-            Evidence.event_id == Event.id, col(Event.id).in_(outbox.finish(tx, due))
-        )
-        for evidence, event in tx.exec(query).all():
-            if quote := wording.find_quote(event.text, evidence.quote):
-                evidence.quote, evidence.stated_at = quote, event.occurred_at
-            else:
-                tx.delete(evidence)
-        tx.announce(TOPIC)
+    query = select(Evidence, Event).where(
+        Evidence.event_id == Event.id, col(Event.id).in_(event_ids)
+    )
+    for evidence, event in tx.exec(query).all():
+        if quote := wording.find_quote(event.text, evidence.quote):
+            evidence.quote, evidence.stated_at = quote, event.occurred_at
+        else:
+            tx.delete(evidence)
+    tx.announce(TOPIC)
 
 
-RECHECK = Job("recheck", _recheck, batch=100)
+RECHECK = Job("recheck", outbox.claiming(_recheck, lock="events"), batch=100)

@@ -7,11 +7,10 @@ from uuid import UUID
 
 from sqlmodel import col, select
 
-from lifeloom.core.accounts.users import language_for, today
+from lifeloom.core.accounts.users import localise, today
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import ConflictError, InvalidError
-from lifeloom.core.language import translate
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event
 from lifeloom.services.memory.models import Profile, lock
@@ -30,7 +29,7 @@ def own(tx: Tx) -> Profile:
         return profile
     tx.serialise(TOPIC)
     if (profile := tx.exec(query).first()) is None:
-        name = translate(language_for(tx), "Me")
+        name = localise(tx, "Me")
         tx.add(profile := Profile(user_id=tx.user_id, name=name, is_self=True))
         tx.flush()
     return profile
@@ -111,7 +110,7 @@ def add_event(
         source=source,
         external_id=str(new_id()),
         kind=kind,
-        title=translate(language_for(tx), "About $name", name=tx.need(Profile, profile_id).name),
+        title=localise(tx, "About $name", name=tx.need(Profile, profile_id).name),
         text=text,
         occurred_at=moment,
         thread=str(profile_id),

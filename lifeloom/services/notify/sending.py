@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from lifeloom.core import clock, outbox
-from lifeloom.core.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for, localise
 from lifeloom.core.app import App, Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import ConflictError, LifeloomError, TryAgainError, UncertainError
@@ -70,7 +70,7 @@ def send_test(app: App, user_id: int, receiver_id: UUID) -> None:
     """Raises what went wrong."""
     with app.transaction(user_id) as tx:
         targets = receivers.targets_named(tx, receiver_id)
-        text = translate(language_for(tx), "This is a test. Notifications reach you here.")
+        text = localise(tx, "This is a test. Notifications reach you here.")
         message = _message(tx, None, "Lifeloom", text, {"type": "test", "url": "/feed"})
     for target in targets:
         target.send(message, f"msg_{new_id().hex}")

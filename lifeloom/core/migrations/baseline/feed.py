@@ -1,7 +1,6 @@
 """To-dos, notes and pushes, and the events that wait to be reasoned about."""
 
-from lifeloom.core.database import CHANNEL
-from lifeloom.core.migrations.tables import CURRENT_USER, ROW
+from lifeloom.core.migrations.tables import ROW
 
 SQL = f"""
 CREATE TABLE todos ({ROW},
@@ -51,23 +50,6 @@ CREATE TABLE note_sources ({ROW},
     UNIQUE (note_id, event_id)
 );
 CREATE INDEX ON note_sources (event_id);
-
--- A note goes when one of its sources does. A digest only loses that source's lines.
-CREATE FUNCTION follow_note_source() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    IF OLD.user_id = {CURRENT_USER}
-    AND NOT EXISTS (SELECT FROM events WHERE id = OLD.event_id) THEN
-        DELETE FROM notes WHERE id = OLD.note_id AND category <> 'digest';
-        INSERT INTO tasks (id, user_id, created_at, kind, subject, due_at, attempts, failed)
-        SELECT gen_random_uuid(), user_id, now(), 'redact', id, created_at, 0, false
-        FROM notes WHERE id = OLD.note_id
-        ON CONFLICT (subject, kind) DO UPDATE SET id = excluded.id;
-        PERFORM pg_notify('{CHANNEL}', OLD.user_id || ' queue:redact');
-    END IF;
-    RETURN NULL;
-END $$;
-CREATE TRIGGER follow AFTER DELETE ON note_sources
-FOR EACH ROW EXECUTE FUNCTION follow_note_source();
 
 CREATE TABLE marks ({ROW},
     label bigint NOT NULL,

@@ -1,7 +1,6 @@
 """Health: daily readings, workouts, raw replies, records of syncs, and logs."""
 
-from lifeloom.core.database import CHANNEL
-from lifeloom.core.migrations.tables import CURRENT_USER, ROW
+from lifeloom.core.migrations.tables import ROW
 
 _PROVIDED = """
     provider uuid NOT NULL,
@@ -84,27 +83,4 @@ CREATE TABLE health_reports ({ROW},
     note_id uuid NOT NULL UNIQUE REFERENCES notes ON DELETE CASCADE,
     monday date NOT NULL
 );
-
--- An event that lost some of its rows is worded again. One that is gone takes its replies.
-CREATE FUNCTION follow_health_rows() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    UPDATE health_replies r SET body = NULL
-    FROM (SELECT DISTINCT day, provider FROM gone WHERE user_id = {CURRENT_USER}
-          AND NOT EXISTS (SELECT FROM events WHERE id = gone.event_id)) g
-    WHERE r.day = g.day AND r.provider = g.provider
-    AND (r.kind = 'activities') = (TG_TABLE_NAME = 'health_workouts');
-
-    INSERT INTO tasks (id, user_id, created_at, kind, subject, due_at, attempts, failed)
-    SELECT gen_random_uuid(), user_id, now(), 'describe_health', id, created_at, 0, false
-    FROM events WHERE id IN (SELECT event_id FROM gone) AND user_id = {CURRENT_USER}
-    ON CONFLICT (subject, kind) DO UPDATE SET id = excluded.id, due_at = excluded.due_at;
-    IF FOUND THEN
-        PERFORM pg_notify('{CHANNEL}', {CURRENT_USER} || ' queue:describe_health');
-    END IF;
-    RETURN NULL;
-END $$;
-CREATE TRIGGER follow AFTER DELETE ON health_readings REFERENCING OLD TABLE AS gone
-FOR EACH STATEMENT EXECUTE FUNCTION follow_health_rows();
-CREATE TRIGGER follow AFTER DELETE ON health_workouts REFERENCING OLD TABLE AS gone
-FOR EACH STATEMENT EXECUTE FUNCTION follow_health_rows();
 """

@@ -74,19 +74,6 @@ CREATE TABLE ledger_budgets ({ROW},
 
 -- An entry goes with its last evidence. One that loses some is derived again, by a task.
 -- `refund_of` and `twin_id` are cleared here: foreign keys would cost a query for every row.
-CREATE FUNCTION ledger_restate_later(entries uuid[]) RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    INSERT INTO tasks (id, user_id, created_at, kind, subject, due_at, attempts, failed)
-    SELECT gen_random_uuid(), e.user_id, now(), 'restate_entries', e.id, e.created_at,
-           0, false
-    FROM ledger_entries e JOIN users u ON u.id = e.user_id WHERE e.id = ANY(entries)
-    ON CONFLICT (subject, kind) DO UPDATE SET id = excluded.id;
-    IF FOUND THEN
-        PERFORM pg_notify('lifeloom',
-            current_setting('lifeloom.user_id', true) || ' queue:restate_entries');
-    END IF;
-END $$;
-
 CREATE FUNCTION ledger_follow_evidence() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE bereft uuid[] := ARRAY(SELECT DISTINCT entry_id FROM gone);
 BEGIN

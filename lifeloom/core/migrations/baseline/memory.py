@@ -202,20 +202,4 @@ END $$;
 CREATE TRIGGER settle AFTER DELETE OR UPDATE OF slot, stated_at, confirmed, kept_until,
     expires_at, standing, terms, model_label ON memories
 FOR EACH ROW EXECUTE FUNCTION settle_slots();
-
--- Quotes are sealed, so comparing them with the new text is left to a task.
-CREATE FUNCTION recheck_quotes() RETURNS trigger LANGUAGE plpgsql AS $$
-BEGIN
-    IF EXISTS (SELECT FROM memory_evidence WHERE event_id = NEW.id) THEN
-        INSERT INTO tasks (id, user_id, created_at, kind, subject, due_at, attempts, failed)
-        VALUES (gen_random_uuid(), NEW.user_id, now(), 'recheck', NEW.id, NEW.created_at,
-                0, false)
-        ON CONFLICT (subject, kind) DO UPDATE
-        SET id = excluded.id, attempts = 0, failed = false;
-        PERFORM pg_notify('{CHANNEL}', NEW.user_id || ' queue:recheck');
-    END IF;
-    RETURN NULL;
-END $$;
-CREATE TRIGGER recheck AFTER UPDATE OF fingerprint ON events
-FOR EACH ROW EXECUTE FUNCTION recheck_quotes();
 """

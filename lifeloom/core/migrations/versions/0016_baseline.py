@@ -1,8 +1,7 @@
-"""The first released schema."""
+"""The first released schema, less the triggers that the next revision replaces."""
 
 import re
 from importlib import import_module
-from textwrap import indent
 
 from alembic import op
 
@@ -24,8 +23,7 @@ _SYSTEM_SEES = {"users", "tokens", "tasks", *_OF_BOTS}
 def upgrade() -> None:
     for area in (*_SERVICES, *_FEATURES):
         sql = import_module(f"lifeloom.core.migrations.baseline.{area}").SQL
-        # PostgreSQL keeps a function's text, and released databases hold it with this margin.
-        op.execute(indent(sql, " " * 8))
+        op.execute(sql)
         for table in re.findall(r"CREATE (?:UNLOGGED )?TABLE (\w+)", sql):
             if table != "instance":
                 protect(table, _OWNERS.get(table, "user_id"), system_sees_all=table in _SYSTEM_SEES)

@@ -79,6 +79,7 @@ def _triggers_use_the_outbox() -> None:
             END IF;
         END $$;
 
+        -- Quotes are sealed, so comparing them with the new text is left to a task.
         CREATE OR REPLACE FUNCTION recheck_quotes() RETURNS trigger LANGUAGE plpgsql AS $$
         BEGIN
             IF EXISTS (SELECT FROM memory_evidence WHERE event_id = NEW.id) THEN
@@ -86,7 +87,10 @@ def _triggers_use_the_outbox() -> None:
             END IF;
             RETURN NULL;
         END $$;
+        CREATE OR REPLACE TRIGGER recheck AFTER UPDATE OF fingerprint ON events
+        FOR EACH ROW EXECUTE FUNCTION recheck_quotes();
 
+        -- A note goes when one of its sources does. A digest only loses that source's lines.
         CREATE OR REPLACE FUNCTION follow_note_source() RETURNS trigger LANGUAGE plpgsql AS $$
         BEGIN
             IF OLD.user_id = {CURRENT_USER}
@@ -97,6 +101,8 @@ def _triggers_use_the_outbox() -> None:
             END IF;
             RETURN NULL;
         END $$;
+        CREATE OR REPLACE TRIGGER follow AFTER DELETE ON note_sources
+        FOR EACH ROW EXECUTE FUNCTION follow_note_source();
 
         CREATE OR REPLACE FUNCTION ledger_restate_later(entries uuid[]) RETURNS void
         LANGUAGE plpgsql AS $$
@@ -105,6 +111,7 @@ def _triggers_use_the_outbox() -> None:
             FROM ledger_entries WHERE id = ANY(entries) GROUP BY user_id;
         END $$;
 
+        -- An event that lost some of its rows is worded again. One that is gone takes its replies.
         CREATE OR REPLACE FUNCTION follow_health_rows() RETURNS trigger LANGUAGE plpgsql AS $$
         BEGIN
             UPDATE health_replies r SET body = NULL
@@ -116,6 +123,10 @@ def _triggers_use_the_outbox() -> None:
             PERFORM enqueue(user_id, 'describe_health', array_agg(id), min(created_at)) FROM events
             WHERE id IN (SELECT event_id FROM gone) AND user_id = {CURRENT_USER} GROUP BY user_id;
             RETURN NULL;
-        END $$
+        END $$;
+        CREATE OR REPLACE TRIGGER follow AFTER DELETE ON health_readings
+        REFERENCING OLD TABLE AS gone FOR EACH STATEMENT EXECUTE FUNCTION follow_health_rows();
+        CREATE OR REPLACE TRIGGER follow AFTER DELETE ON health_workouts
+        REFERENCING OLD TABLE AS gone FOR EACH STATEMENT EXECUTE FUNCTION follow_health_rows()
         """
     )

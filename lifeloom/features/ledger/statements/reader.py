@@ -34,7 +34,7 @@ from lifeloom.features.ledger.statements.statement import (
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event, Upload
 from lifeloom.services.events.stream import Draft
-from lifeloom.services.intake.reader import SOURCE, FileInfo, Reader, Store
+from lifeloom.services.intake.reader import SOURCE, FileInfo, Store, in_memory
 from lifeloom.services.intake.text import inspect_text, read_text
 from lifeloom.services.search.index import record
 
@@ -157,6 +157,6 @@ def _inspect(name: str, data: bytes) -> FileInfo:
     return FileInfo(_MEDIA_TYPES.get(files.suffix_of(name), "application/octet-stream"))
 
 
-READER = Reader(detection.is_statement, _inspect, _read)
+READER = in_memory(detection.is_statement, _inspect, _read)
 # A table of anything else is kept as a document.
-OTHER_TABLES = Reader(detection.is_text_table, inspect_text, read_text)
+OTHER_TABLES = in_memory(detection.is_text_table, inspect_text, read_text)

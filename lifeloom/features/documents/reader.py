@@ -1,12 +1,13 @@
 """Reads text, Markdown and PDF files."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from lifeloom.core.app import App, Tx
 from lifeloom.core.child_process import ChildProcess
 from lifeloom.core.errors import TooLargeError
 from lifeloom.services.events.models import Upload
-from lifeloom.services.intake.reader import FileInfo, Reader
+from lifeloom.services.intake.reader import FileInfo, in_memory
 from lifeloom.services.intake.text import check_length, inspect_text, read_text, storing, text_type
 from lifeloom.services.ocr.process import join_lines, shared_ocr
 
@@ -37,10 +38,6 @@ def _read_pdf(app: App, upload: Upload, data: bytes) -> Callable[[Tx], object]:
     return storing(upload, "\n\n".join(texts))
 
 
-TEXT_READER = Reader(
-    lambda filename, data: text_type(filename) is not None,
-    inspect_text,
-    read_text,
-    is_last_resort=True,
-)
-PDF_READER = Reader(lambda filename, data: data.startswith(b"%PDF-"), _inspect_pdf, _read_pdf)
+_TEXT = in_memory(lambda filename, data: text_type(filename) is not None, inspect_text, read_text)
+TEXT_READER = replace(_TEXT, is_last_resort=True)
+PDF_READER = in_memory(lambda filename, data: data.startswith(b"%PDF-"), _inspect_pdf, _read_pdf)
