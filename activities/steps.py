@@ -29,7 +29,7 @@ from lifeloom.core.outbox import Task, Urgency
 HEARTBEAT_SECONDS = 3
 # The types of a step's failure, which tell its workflow what to do.
 OUTAGE = "Outage"  # wait, however long
-PUT_OFF = "PutOff"  # end, and leave the work in the outbox
+PUT_OFF = "PutOff"  # end, and leave any work in the outbox
 BAD_ITEM = "BadItem"  # fail, but only the item at fault
 REFUSED = "Refused"  # fail
 OUTAGE_ATTEMPTS = 3  # of a retry policy's, so that an outage never uses them all up
@@ -70,19 +70,20 @@ class Steps:
     @contextmanager
     def attempt(self, work: Work) -> Iterator[list[Task]]:
         """Gives the tasks that are still to do, and sorts what goes wrong with them."""
+        tasks: list[Task] = []
         with heartbeating():
-            with self.app.transaction(work.user_id, is_durable=False) as tx:
-                tasks = _tasks_of(tx, work)
-                hold = jobs()[work.kind].hold(tx) if tasks else None
-            if hold and hold.is_brief and hold.until:
-                raise _outage(hold.reason, hold.until - clock.now())
-            if hold:
-                raise ApplicationError(_name(hold.reason), type=PUT_OFF, non_retryable=True)
             try:
+                with self.app.transaction(work.user_id, is_durable=False) as tx:
+                    tasks = _tasks_of(tx, work)
+                    hold = jobs()[work.kind].hold(tx) if tasks else None
+                if hold and hold.is_brief and hold.until:
+                    raise _outage(hold.reason, hold.until - clock.now())
+                if hold:
+                    raise ApplicationError(_name(hold.reason), type=PUT_OFF, non_retryable=True)
                 with metrics.JOBS.timing(work.kind):
                     yield tasks
             except Exception as error:
-                if _is_waited_out(error):
+                if isinstance(error, ApplicationError) or _is_waited_out(error):
                     raise
                 with self.app.transaction(work.user_id) as tx:
                     failure = _failure(tx, work, tasks, error)
@@ -154,9 +155,9 @@ def _failure(tx: Tx, work: Work, tasks: list[Task], error: Exception) -> Applica
     if isinstance(error, TryAgainError):
         outbox.rest(tx, tasks, _next_pause())
         return ApplicationError(_name(error))
-    failures.note(tx, tasks, error)
-    is_of_one_item = isinstance(error, InvalidError | NotFoundError | TooLargeError)
-    kind = BAD_ITEM if is_of_one_item else REFUSED
+    kind = BAD_ITEM if isinstance(error, InvalidError | NotFoundError | TooLargeError) else REFUSED
+    if not failures.note(tx, tasks, error) and isinstance(error, NotFoundError):
+        kind = PUT_OFF  # the user deleted it meanwhile
     return ApplicationError(_name(error), type=kind, non_retryable=True)
 
 

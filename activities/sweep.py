@@ -17,10 +17,10 @@ STARTING_SECONDS = 1  # between a task getting its workflow's id and that workfl
 
 class SweepSteps(Steps):
     @activity.defn
-    async def release_lost_tasks(self) -> int:
-        """Returns how many workflows were gone, as after the loss of Temporal's state."""
+    async def release_lost_tasks(self) -> None:
+        """Those whose workflow is gone, as after the loss of Temporal's state."""
         with private_failures():
-            client, lost = activity.client(), 0
+            client = activity.client()
             holders = await asyncio.to_thread(self._holders)
             async for running in client.list_workflows("ExecutionStatus = 'Running'"):
                 holders.pop(running.id, None)
@@ -30,9 +30,7 @@ class SweepSteps(Steps):
             for workflow_id, user_id in holders.items():
                 if not await _is_running(client, workflow_id):  # the list lags behind
                     await asyncio.to_thread(self._release, user_id, workflow_id)
-                    lost += 1
                 activity.heartbeat()
-            return lost
 
     @step
     def wake_users(self, after: int) -> int | None:

@@ -7,7 +7,10 @@ several transactions, or waits on another server, takes the `Caller` instead.
 
 from collections.abc import Callable
 from functools import wraps
+from importlib import import_module
 from inspect import signature
+from pkgutil import iter_modules
+from types import ModuleType
 from typing import Annotated, Any
 
 from fastapi import APIRouter
@@ -38,3 +41,10 @@ class Router(APIRouter):
         if "tx" in signature(endpoint).parameters:
             endpoint = in_transaction(endpoint)
         super().add_api_route(path, endpoint, **options)
+
+
+def routers_in(package: ModuleType) -> list[APIRouter]:
+    """A module has routes or pages if it has a `router`."""
+    found = iter_modules(package.__path__, f"{package.__name__}.")
+    modules = [import_module(each.name) for each in found]
+    return [module.router for module in modules if hasattr(module, "router")]

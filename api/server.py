@@ -10,16 +10,15 @@ from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.gzip import GZipMiddleware
 
-from api import bot_connections, hooks, mcp_server
+from api import bot_connections, console, hooks, mcp_server, v1
 from api.access import BEARER
 from api.android import routers as android
-from api.console.routers import ROUTERS as PAGES
 from api.fair_use import FairUse
 from api.gate import Gate
 from api.hub import Hub
 from api.problems import Problem, handle_errors
 from api.request_metrics import Measuring
-from api.v1.routers import ROUTERS as ROUTES
+from api.routing import routers_in
 from lifeloom.core.app import App
 from lifeloom.core.database import keep_pool_small
 from lifeloom.services.memory.indexing import queue_stale_vectors
@@ -63,14 +62,14 @@ def create_api(app: App, temporal_ui: str | None = None) -> FastAPI:
         "description": "A problem document",
         "content": {"application/problem+json": problem},
     }
-    for router in ROUTES:
+    for router in routers_in(v1):
         api.include_router(
             router,
             prefix="/api/v1",
             dependencies=[Depends(BEARER)],
             responses={"4XX": failure, "5XX": failure},
         )
-    for router in (*PAGES, android.router, hooks.router, mcp_server.router):
+    for router in (*routers_in(console), android.router, hooks.router, mcp_server.router):
         api.include_router(router, include_in_schema=False)
     static = StaticFiles(directory=Path(__file__).parent / "console" / "static")
     api.mount("/static", GZipMiddleware(static))

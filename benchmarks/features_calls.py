@@ -5,7 +5,8 @@ import uuid
 from datetime import timedelta
 from functools import partial
 
-from api.console.routers import ROUTERS
+from api import console
+from api.routing import routers_in
 from benchmarks.console import load
 from lifeloom.core import clock
 from lifeloom.services.gateway.tool import Level
@@ -140,7 +141,7 @@ def writes(person):
 
 def pages(person):
     known = parameters_of(person)
-    paths = [r.path for router in ROUTERS for r in router.routes if "GET" in r.methods]
+    paths = [r.path for router in routers_in(console) for r in router.routes if "GET" in r.methods]
     for path in [*paths, *_PAGES]:
         if not _SKIPPED.search(path):
             yield path, partial(load, person, path.format(**known))

@@ -20,9 +20,9 @@ from types import SimpleNamespace
 
 from fastapi import FastAPI
 
-from api import hooks
+from api import console, hooks
 from api.android import routers as android
-from api.console.routers import ROUTERS as PAGES
+from api.routing import routers_in
 from benchmarks.faults_operations import OPERATIONS
 from benchmarks.faults_world import STORY, User, World, new_word
 from benchmarks.fuzz_api_fields import as_guest, as_owner
@@ -50,7 +50,7 @@ SPARE_USERS = 20  # for the routes that each user may call only so often
 def schema_of(instance, pattern):
     """The published schema, and the routes that it omits."""
     unlisted = FastAPI()
-    for router in (*PAGES, android.router, hooks.router):
+    for router in (*routers_in(console), android.router, hooks.router):
         unlisted.include_router(router)
     schema, more = instance.owner.get(f"{instance.url}/openapi.json").json(), unlisted.openapi()
     schema["components"]["schemas"] |= more["components"]["schemas"]

@@ -29,11 +29,11 @@ def run_import(client: Client, paths: list[Path], *, ask: bool, wait: bool, pass
     files = list(dict.fromkeys(file for path in paths for file in _files_in(path)))
     _confirm_estimate(client, sum(file.suffix.lower() in IMAGE_SUFFIXES for file in files), ask)
     tally = Counter[str]()
-    named = set(paths)
+    named, fields = set(paths), {"password": password, "bulk": str(len(files) >= BULK_IMPORT)}
     pool = ThreadPoolExecutor(PARALLEL_UPLOADS)
     try:
         with _progress() as progress:
-            results = pool.map(lambda file: _upload(client, file, file in named, password), files)
+            results = pool.map(lambda file: _upload(client, file, file in named, fields), files)
             for outcome, remark in progress.track(results, len(files), description="Uploading"):
                 tally[outcome] += 1
                 if remark:
@@ -76,7 +76,9 @@ def _confirm_estimate(client: Client, images: int, ask: bool) -> None:
         typer.confirm("Go on?", default=True, abort=True)
 
 
-def _upload(client: Client, file: Path, was_named: bool, password: str) -> tuple[str, str | None]:
+def _upload(
+    client: Client, file: Path, was_named: bool, fields: dict[str, str]
+) -> tuple[str, str | None]:
     try:
         facts = file.stat()
         check_size(file.name, facts.st_size)
@@ -86,7 +88,7 @@ def _upload(client: Client, file: Path, was_named: bool, password: str) -> tuple
                 "POST",
                 "/uploads",
                 files={"file": (file.name.encode(errors="replace").decode(), content)},
-                data={"modified_at": modified_at, "password": password},
+                data={"modified_at": modified_at, **fields},
             )
     except TooLargeError as error:
         return "refused", f"{file}: {error}"

@@ -76,10 +76,8 @@ def think(state: State, runtime: Runtime[Context]) -> Command[Literal["act", "lo
 
 def look(state: State, runtime: Runtime[Context]) -> Update:
     """Run the reads that the question plainly asks for, since the model called nothing."""
-    outcomes, sources = (
-        runtime.context.gateway.call_all(_cued(runtime.context)),
-        [*state["sources"]],
-    )
+    outcomes = runtime.context.gateway.call_all(_cued(runtime.context))
+    sources = [*state["sources"]]
     findings = [_read(outcome, sources) for outcome in outcomes]
     return {
         "prompt": prompt.with_findings(state["prompt"], findings, "Answer from these."),

@@ -6,14 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import psycopg
-import sqlalchemy.exc
-
 from graphs.citations import citations
 from graphs.context import Context, StoppedError
 from graphs.state import State
 from lifeloom.core import outbox
 from lifeloom.core.errors import LifeloomError
+from lifeloom.core.failures import is_outage
 from lifeloom.core.language import explain, translate
 from lifeloom.core.logs import describe
 from lifeloom.services.chat import conversations
@@ -21,7 +19,6 @@ from lifeloom.services.chat.models import ChatMessage, MessageState
 from lifeloom.services.llm.messages import to_dicts
 
 MATCHES_SHOWN = 5
-_DATABASE_IS_AWAY = (psycopg.OperationalError, sqlalchemy.exc.OperationalError)
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +48,7 @@ class Turn:
         except LifeloomError as error:
             self._fail(error)
         except Exception as error:
-            if self.state["draft"]["is_continuation"] and isinstance(error, _DATABASE_IS_AWAY):
+            if self.state["draft"]["is_continuation"] and is_outage(error):
                 raise  # it is tried again, from its checkpoint
             log.warning("a turn failed: %s", describe(error))
             self._fail(LifeloomError("Something went wrong. The API's log says where."))

@@ -14,6 +14,7 @@ from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.database import connect, unreachable
 from lifeloom.core.errors import NotFoundError, SetupError
 from lifeloom.core.garbage_collection import quick_imports
+from lifeloom.core.offers import all_offers
 from lifeloom.core.settings import Settings
 from lifeloom.features.backups.backup import Contents, write_backup
 from lifeloom.features.backups.models import TOPIC, Backup
@@ -47,7 +48,10 @@ def back_up(settings: Settings, path: Path, passphrase: str, report: Report) -> 
 
 def export(settings: Settings, folder: Path, name: str | None, report: Report) -> int:
     with quick_imports():
-        import api.v1.routers  # noqa: F401 - defines every table and every group of settings
+        from api import routing, v1
+
+        routing.routers_in(v1)  # with the features, these define every table and group of settings
+        all_offers()
     from lifeloom.features.backups.export import write_folder
 
     with _opened(settings, report) as app:

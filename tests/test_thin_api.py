@@ -7,8 +7,11 @@ import pytest
 from sqlmodel import SQLModel
 
 import api.server
+import api.v1
+from api.routing import routers_in
 
 API = Path(api.server.__file__).parent
+routers_in(api.v1)  # defines the tables
 COLUMNS = {column.name for table in SQLModel.metadata.tables.values() for column in table.columns}
 QUERY_HELPERS = {"by_id", "has_any", "page_of", "sqlmodel_update"}
 

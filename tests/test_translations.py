@@ -8,9 +8,9 @@ from babel.messages import pofile
 
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.language import counted, explain_stored, plural, translate
-from lifeloom.locale.update import CHINESE, texts_of, updated
+from tests.update_translations import CHINESE, texts_of, updated
 
-REMEDY = "Run `./run dev python -m lifeloom.locale.update`, and fill in zh.po."
+REMEDY = "Run `./run dev python -m tests.update_translations`, and fill in zh.po."
 ITEMS = plural("$n item to review", "$n items to review")
 
 

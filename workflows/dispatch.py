@@ -93,8 +93,8 @@ class Dispatcher:
                 log.warning("could not start work: %s", describe(error))
                 await asyncio.sleep(RETRY_SECONDS)
                 news.set()
-                if isinstance(error, RPCError):  # a task may name a workflow that never began
-                    self._want(self._recover, SYSTEM)
+                if duty == self._start_work and isinstance(error, RPCError):
+                    self._want(self._recover, SYSTEM)  # a task may name a run that never began
             await asyncio.sleep(PAUSE_SECONDS)
         del self._news[duty, user_id]
 
@@ -154,5 +154,4 @@ class Dispatcher:
         self._timetables.clear()
         for user_id in await asyncio.to_thread(all_user_ids, self._app):
             self._want(self._start_work, user_id)
-            with contextlib.suppress(NoResultFound):
-                await self._follow_settings(user_id)
+            self._want(self._follow_settings, user_id)

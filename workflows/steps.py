@@ -10,7 +10,7 @@ from temporalio.common import Priority, RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 from temporalio.exceptions import TimeoutError as ActivityTimeoutError
 
-from workflows.policies import HEARTBEAT, LONG, PATIENT, QUICK, USUAL
+from workflows.policies import BRIEF, HEARTBEAT, LONG, PATIENT, USUAL
 
 with workflow.unsafe.imports_passed_through():
     from activities.steps import LONGEST_PAUSE, OUTAGE, PUT_OFF, Work
@@ -62,7 +62,7 @@ async def record_failure(work: Work, error: ActivityError) -> None:
 async def briefly[T](step: Callable[..., T], *arguments: object) -> T:
     """For a moment's bookkeeping, which needs no trip through the server."""
     return await workflow.execute_local_activity_method(
-        step, args=arguments, start_to_close_timeout=QUICK, retry_policy=PATIENT
+        step, args=arguments, start_to_close_timeout=BRIEF, retry_policy=PATIENT
     )
 
 

@@ -16,7 +16,7 @@ from api.v1.conversations import MessageView, message_page, message_views
 from graphs import agent
 from lifeloom.core.accounts.users import localise, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import NotFoundError
+from lifeloom.core.errors import gone
 from lifeloom.core.paging import Paging
 from lifeloom.features.phone import retries
 from lifeloom.services.chat import conversations
@@ -34,7 +34,7 @@ def _conversation(given: str) -> UUID:
     try:
         return UUID(given)
     except ValueError:
-        raise NotFoundError("That item does not exist. It may have been deleted.") from None
+        raise gone() from None
 
 
 @router.post("/send-with-file")

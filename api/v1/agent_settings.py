@@ -13,8 +13,9 @@ from lifeloom.core.paging import Page
 from lifeloom.features.web.search import SearchKeys
 from lifeloom.services.chat import skills
 from lifeloom.services.gateway.gateway import Gateway
+from lifeloom.services.gateway.options import AgentOptions
 from lifeloom.services.gateway.tool import Origin, ToolSet
-from lifeloom.services.gateway.toolbox import AgentOptions, tools_of
+from lifeloom.services.gateway.toolbox import tools_of
 from lifeloom.services.remote import smtp, webhooks
 
 router = Router(tags=["agent"])

@@ -12,7 +12,6 @@ from pydantic import Field, field_validator
 
 from api.access import Reader, Sender
 from api.routing import ReaderTx, Router
-from api.v1 import health_garmin, health_logs
 from api.v1.common import Paged, View
 from api.v1.health_logs import LogView
 from lifeloom.core.accounts import users
@@ -33,8 +32,6 @@ from lifeloom.features.health.metrics import METRICS, Metric, metric_named
 from lifeloom.features.health.models import Origin
 
 router = Router(prefix="/health", tags=["health"])
-router.include_router(health_logs.router)
-router.include_router(health_garmin.router)
 MAX_TREND_YEARS = 40
 _JSON_BODY: dict[str, Any] = {"content": {"application/json": {"schema": {"type": "object"}}}}
 

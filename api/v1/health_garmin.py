@@ -24,7 +24,7 @@ from lifeloom.features.health.garmin.client import GarminConfig, HistoryDays, Re
 from lifeloom.features.health.garmin.sign_in import Progress
 from lifeloom.features.health.models import SyncStatus
 
-router = Router(prefix="/garmin")
+router = Router(prefix="/health/garmin", tags=["health"])
 
 
 class SignIn(BaseModel):

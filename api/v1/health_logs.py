@@ -10,7 +10,7 @@ from lifeloom.core.paging import Page
 from lifeloom.features.health import logs, queries
 from lifeloom.features.health.models import LogKind
 
-router = Router(prefix="/logs")
+router = Router(prefix="/health/logs", tags=["health"])
 
 
 class LogView(View):

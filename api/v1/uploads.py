@@ -44,9 +44,10 @@ def upload_file(
     file: UploadFile,
     modified_at: Annotated[Moment | None, Form()] = None,
     password: Annotated[str | None, Form(max_length=200)] = None,
+    bulk: Annotated[bool, Form(description="one of many, so other uploads may go first")] = False,
 ) -> Accepted:
     """Answers once the file is on disk. `modified_at` dates a file that carries no time."""
-    return uploads.accept(tx, file.filename or "", file.file, modified_at, password)
+    return uploads.accept(tx, file.filename or "", file.file, modified_at, password, is_bulk=bulk)
 
 
 router.add_api_route(

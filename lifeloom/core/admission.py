@@ -8,7 +8,7 @@ from uuid import UUID
 
 from sqlmodel import col, select, update
 
-from lifeloom.core import clock
+from lifeloom.core import clock, outbox
 from lifeloom.core.announcements import WORKER
 from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job, jobs
@@ -16,6 +16,8 @@ from lifeloom.core.outbox import Task, Urgency
 
 TIMERS_A_ROUND = 100
 FOLLOW_UPS_AT_ONCE = 4  # of one kind, in the workflows of uploads; the rest go in batches
+SPARE_PLACES = 2  # for each step up in urgency
+STEP_TIME = timedelta(seconds=10)
 LOOK_AGAIN = timedelta(seconds=1)
 
 # For each kind and urgency that waits, when its first task is due: one step in the index for each.
@@ -31,9 +33,8 @@ _WAITING = """
 """
 # A workflow that sleeps until its next attempt takes no place.
 _RUNNING = """
-    SELECT count(DISTINCT workflow_id) FROM outbox
-    WHERE user_id = %s AND kind = %s AND urgency = %s AND due_at <= %s
-    AND starts_with(workflow_id, %s)
+    SELECT min(urgency) FROM outbox WHERE user_id = %s AND kind = %s AND due_at <= %s
+    AND workflow_id IS NOT NULL AND starts_with(workflow_id, %s) GROUP BY workflow_id
 """
 _WORKERS = """
     SELECT count(*) FROM pg_stat_activity
@@ -72,39 +73,44 @@ def admit(tx: Tx, gathering: Mapping[str, datetime]) -> Round:
             for tasks in batched(_next(tx, job, urgency, room * job.batch), job.batch):
                 if len(tasks) < job.batch and gathering.get(kind, now) > now:
                     continue
-                subjects = [task.subject for task in tasks]
-                found.starts.append(Start(job, job.workflow_id(tasks[0]), subjects, urgency))
-                _hand(tx, tasks, found.starts[-1].workflow_id)
+                start = Start(job, job.workflow_id(tasks[0]), [t.subject for t in tasks], urgency)
+                these = update(Task).where(col(Task.id).in_([task.id for task in tasks]))
+                tx.connection().execute(these.values(workflow_id=start.workflow_id))
+                found.starts.append(start)
             found.look_at(now + LOOK_AGAIN)  # for what was locked, gathers, or is due later
     return found
 
 
 def keep(tx: Tx, finished: Task, subjects: Sequence[UUID]) -> None:
     """The workflow that finished a task goes on with what follows for these subjects, if it can."""
-    free = select(Task).where(col(Task.subject).in_(subjects), col(Task.workflow_id).is_(None))
-    pipeline, kept = jobs()[finished.kind].name, []
-    for task in tx.exec(free).all():
-        job = jobs()[task.kind]
-        if job.name == pipeline:
-            task.urgency = finished.urgency
-            has_room = _room(tx, job, task.urgency) > 0
+    query = select(Task).where(col(Task.subject).in_(subjects), col(Task.workflow_id).is_(None))
+    pipeline, free = jobs()[finished.kind].name, tx.exec(query).all()
+    able = [each for each in free if (hold := jobs()[each.kind].hold(tx)) is None or hold.is_brief]
+    if step := next((each for each in able if jobs()[each.kind].name == pipeline), None):
+        step.urgency = finished.urgency
+        if _room(tx, jobs()[step.kind], step.urgency):
+            step.workflow_id = finished.workflow_id
+            # That step is likely to change the event, and then to keep its follow-ups.
+            outbox.rest(tx, [each for each in free if each is not step], STEP_TIME)
         else:
-            has_room = _running(tx, job, task.urgency, pipeline) < FOLLOW_UPS_AT_ONCE
-        if has_room and ((hold := job.hold(tx)) is None or hold.is_brief):
-            kept.append(task)
-    if kept:
-        _hand(tx, kept, finished.workflow_id)
+            step.due_at = clock.now() + outbox.CLOSING_TIME
+        return
+    for task in able:
+        if len(_running(tx, task.kind, pipeline)) < FOLLOW_UPS_AT_ONCE:
+            task.workflow_id = finished.workflow_id
 
 
 def _room(tx: Tx, job: Job, urgency: int) -> int:
     """A user has the same share of every worker. A single place stays one, for its order."""
     workers = tx.sql(_WORKERS, WORKER).scalar_one() if job.at_once > 1 else 1
-    return max(job.at_once * max(int(workers), 1) - _running(tx, job, urgency, job.name), 0)
+    places, running = job.at_once * max(int(workers), 1), _running(tx, job.kind, job.name)
+    in_all = places + SPARE_PLACES * (Urgency.BULK - urgency)
+    return max(min(places - running.count(urgency), in_all - len(running)), 0)
 
 
-def _running(tx: Tx, job: Job, urgency: int, name: str) -> int:
-    found = tx.sql(_RUNNING, tx.user_id, job.kind, int(urgency), clock.now(), f"{name}-")
-    return int(found.scalar_one())
+def _running(tx: Tx, kind: str, pipeline: str) -> list[int]:
+    """Each workflow's urgency."""
+    return list(tx.sql(_RUNNING, tx.user_id, kind, clock.now(), f"{pipeline}-").scalars())
 
 
 def _next(tx: Tx, job: Job, urgency: int, count: int) -> Sequence[Task]:
@@ -120,8 +126,3 @@ def _next(tx: Tx, job: Job, urgency: int, count: int) -> Sequence[Task]:
     order = col(Task.due_at), col(Task.id)
     query = query.order_by(*(each.desc() if urgency < Urgency.USUAL else each for each in order))
     return tx.exec(query.limit(count).with_for_update(skip_locked=True)).all()
-
-
-def _hand(tx: Tx, tasks: Sequence[Task], workflow_id: str | None) -> None:
-    these = update(Task).where(col(Task.id).in_([task.id for task in tasks]))
-    tx.connection().execute(these.values(workflow_id=workflow_id))

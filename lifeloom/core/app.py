@@ -72,6 +72,10 @@ class Tx(Session):
         """Wait for this user's other transactions that asked for the same name."""
         self.sql("SELECT pg_advisory_xact_lock(%s)", self.label("lock", name))
 
+    def lock_events(self) -> None:
+        """Before changing events or what is derived from them, which deleting one changes too."""
+        self.serialise("events")
+
     def sql(self, statement: str, *parameters: object) -> Any:
         return self.connection().exec_driver_sql(statement, parameters)
 

@@ -1,6 +1,7 @@
 """Work that may take much memory, or crash, runs in a child process that ends when idle."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -101,8 +102,12 @@ class _Child:
             self._process.stdin.close()
 
 
-def serve(answer: Callable[..., object]) -> None:
+def serve(answer: Callable[..., object], max_bytes: int | None = None) -> None:
     """The child's side. Its arguments are the connection's descriptor and the idle seconds."""
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold the text in clear
+    if max_bytes:
+        with suppress(ValueError):  # a lower limit is set already, or the system has none
+            resource.setrlimit(resource.RLIMIT_DATA, (max_bytes, max_bytes))
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     connection = Connection(int(sys.argv[1]))

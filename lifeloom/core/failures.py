@@ -19,7 +19,7 @@ from lifeloom.core.errors import LifeloomError
 from lifeloom.core.jobs import jobs
 from lifeloom.core.language import Language, explain
 from lifeloom.core.logs import describe
-from lifeloom.core.outbox import Task
+from lifeloom.core.outbox import Task, Urgency
 from lifeloom.core.paging import Page, Paging, page_of
 
 _OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, psycopg.OperationalError)
@@ -63,10 +63,10 @@ def unexpected(kind: str, error: Exception) -> LifeloomError:
     )
 
 
-def note(tx: Tx, tasks: Sequence[Task], error: LifeloomError) -> None:
-    """Keep the words of an attempt's error, in case it was the last attempt."""
+def note(tx: Tx, tasks: Sequence[Task], error: LifeloomError) -> bool:
+    """Keep the words of an attempt's error, in case it was the last. Whether a task is left."""
     these = col(Task.id).in_([task.id for task in tasks])
-    tx.exec(update(Task).where(these).values(error=error.stored()))
+    return tx.exec(update(Task).where(these).values(error=error.stored())).rowcount > 0
 
 
 def record(tx: Tx, tasks: Sequence[Task], *, killed_worker: bool = False) -> None:
@@ -107,5 +107,7 @@ def retry(tx: Tx, subject: UUID | None = None) -> int:
     query = select(Failure.kind, Failure.subject).order_by(Failure.kind, col(Failure.id))
     failed = tx.exec(query.where(Failure.subject == subject) if subject else query).all()
     for kind, rows in groupby(failed, lambda row: row[0]):
-        outbox.enqueue(tx, kind, [each for _, each in rows])
+        is_bulk = len(failed) > 1 and jobs()[kind].at_once > 1
+        urgency = Urgency.BULK if is_bulk else Urgency.USUAL
+        outbox.enqueue(tx, kind, [each for _, each in rows], urgency=urgency)
     return len(failed)

@@ -8,7 +8,7 @@ from importlib import import_module
 def all_offers() -> tuple[object, ...]:
     """Loaded on first use, since most commands and child processes need no feature."""
     names = import_module("lifeloom.features").NAMES
-    modules = ["lifeloom.services.builtin", *(f"lifeloom.features.{n}.feature" for n in names)]
+    modules = [*(f"lifeloom.features.{n}.feature" for n in names), "lifeloom.services.builtin"]
     return tuple(offer for module in modules for offer in import_module(module).FEATURE.offers())
 
 

@@ -20,7 +20,7 @@ from lifeloom.core.jobs import jobs
 WORK_TOPIC = "work:"
 SETTINGS_TOPIC = "settings:"
 PROGRESS_TOPIC = "progress"
-CLOSING_TIME = timedelta(seconds=0.5)  # for a workflow to end before another takes its id
+CLOSING_TIME = timedelta(seconds=1)  # for a workflow to end before another takes its id
 
 # A timer's workflow must hear of the new time. Any other workflow keeps the task until it ends.
 _ENQUEUE = """
@@ -35,7 +35,7 @@ _ENQUEUE = """
 
 
 class Urgency(IntEnum):
-    """Each has places of its own, so that no work waits behind less urgent work."""
+    """Each has places that less urgent work cannot take."""
 
     AWAITED = 1  # someone is looking at it
     QUICK = 2  # it takes a moment
@@ -140,7 +140,7 @@ def release(tx: Tx, workflow_id: str, tasks: Collection[Task] | None = None) -> 
 
 
 def rest(tx: Tx, tasks: Iterable[Task], pause: timedelta) -> None:
-    """Until their workflow's next attempt, the tasks leave their place to others."""
+    """Until then the tasks do not start, and leave any place that they have to others."""
     later = "UPDATE outbox SET due_at = %s WHERE id = ANY(%s::uuid[])"
     tx.sql(later, clock.now() + pause, [task.id for task in tasks])
     wake(tx)

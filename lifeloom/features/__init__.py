@@ -1,7 +1,8 @@
 """The features. None imports another; each declares what it offers in its `feature.py`."""
 
-# A file goes to the first reader that accepts it, in this order.
+# In this order tools are offered, and readers are asked whether a file is theirs.
 NAMES = (
+    "lookup",
     "images",
     "documents",
     "mail",
@@ -12,7 +13,6 @@ NAMES = (
     "ledger",
     "stories",
     "insights",
-    "lookup",
     "web",
     "shell",
     "chat_apps",

@@ -1,6 +1,7 @@
 """Every page of the console."""
 
-from api.console.routers import ROUTERS
+from api import console
+from api.routing import routers_in
 
 OWNERS_PAGES = ("/settings/users", "/settings/backups", "/settings/mcp")
 _NOT_PAGES = ("/fragments", "/signin", "/inbox/reviews", *OWNERS_PAGES)
@@ -10,7 +11,7 @@ def pages_of(person):
     """Those with a fixed address, and one each of some that show an item."""
     fixed = [
         route.path
-        for router in ROUTERS
+        for router in routers_in(console)
         for route in router.routes
         if "GET" in route.methods
         and "{" not in route.path

@@ -4,8 +4,9 @@ import uuid
 import httpx2
 import pytest
 
-from api.console.routers import ROUTERS as PAGES
+from api import console
 from api.gate import PUBLIC_PATHS
+from api.routing import routers_in
 
 
 @pytest.fixture
@@ -19,7 +20,7 @@ def routes(stranger):
     yield from ((method, path) for path, methods in documented.items() for method in methods)
     yield from (
         (method, route.path)
-        for router in PAGES
+        for router in routers_in(console)
         for route in router.routes
         for method in route.methods
     )

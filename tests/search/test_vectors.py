@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lifeloom.services.search import embedding, nearest, vectors
-from lifeloom.services.search.vectors import rotate
+from lifeloom.services.search.rotation import rotate
 from lifeloom.services.status import status_of
 
 

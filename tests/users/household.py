@@ -12,9 +12,9 @@ import uvicorn
 from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 
-from api import hooks
+from api import console, hooks
 from api.android import routers as android
-from api.console.routers import ROUTERS as PAGES
+from api.routing import routers_in
 from api.server import create_api
 from lifeloom.core.accounts.credentials import issue
 from lifeloom.core.accounts.models import Scope
@@ -49,7 +49,7 @@ class Household:
     def __init__(self, app, api, client):
         self.app, self.client = app, client
         undocumented = FastAPI()
-        for router in (*PAGES, android.router, hooks.router):
+        for router in (*routers_in(console), android.router, hooks.router):
             undocumented.include_router(router)
         self._operations, self._definitions = {}, {}
         for schema in (undocumented.openapi(), api.openapi()):

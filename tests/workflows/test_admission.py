@@ -39,14 +39,22 @@ def upload(account, name, data):
 
 def test_a_note_and_what_someone_looks_at_pass_an_import_of_any_size(account):
     bulk = enqueue(account, "read", 10_000, urgency=Urgency.BULK)
+    assert started(account) == [[bulk[0]], [bulk[1]]]
     images = [upload(account, "s.png", screenshot([str(n)], (90, 40))) for n in range(5)]
     boxes = [upload(account, "m.mbox", samples.mailbox(f"w{n}", 1)) for n in range(3)]
-    assert started(account) == [[each] for each in (*boxes[:2], *images[:2], *bulk[:2])]
+    assert started(account) == [[each] for each in (*boxes[:2], *images[:2])]
     assert started(account) == []
     note = upload(account, "note.txt", b"Buy milk")
     with account.transaction() as tx:
         views.watch_upload(tx, images[4])
     assert started(account) == [[images[4]], [note]]
+
+
+def test_one_user_cannot_fill_a_worker_with_analyses(account, model):
+    account.use(model)
+    for urgency, places in ((Urgency.BULK, 8), (Urgency.USUAL, 2), (Urgency.AWAITED, 4)):
+        enqueue(account, "analyse", 20, urgency=urgency)
+        assert len(started(account)) == places
 
 
 def test_the_newest_note_goes_first(account):

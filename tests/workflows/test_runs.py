@@ -87,6 +87,14 @@ def test_a_reminder_waits_in_its_workflow_and_its_delivery_is_retried(instance, 
     assert person.items("/pushes")[0]["status"] == "delivered" and "fern" not in run.history
 
 
+def test_a_reminder_ends_with_its_todo(instance, person):
+    todo = person.write("/todos", title="Later", due_at="2099-01-01T09:00:00Z")
+    wait_until(lambda: run_of(instance, f"reminder-{todo['id']}"))
+    person.ok("DELETE", f"/todos/{todo['id']}")
+    assert ended(instance, f"reminder-{todo['id']}").status == "COMPLETED"
+    assert person.items("/notes") == []
+
+
 def test_the_sweep_starts_again_what_someone_terminated(instance, person):
     todo = person.write("/todos", title="Later", due_at="2099-01-01T09:00:00Z")
     name = f"reminder-{todo['id']}"

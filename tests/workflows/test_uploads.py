@@ -110,3 +110,24 @@ def test_an_outage_holds_few_workflows_and_reading_goes_on(person, model):
         held = "SELECT urgency FROM outbox WHERE kind = 'analyse' AND workflow_id IS NOT NULL"
         assert tx.sql(held).scalars().all() == [Urgency.BULK] * 8
     assert len(model.requests) <= 8
+
+
+def test_an_import_from_the_command_line_is_bulk(instance, person, tmp_path):
+    for number in range(20):
+        (tmp_path / f"{number}.md").write_text(f"Note {number}")
+    assert instance.run("import", tmp_path, "--wait", TOKEN=person.token).returncode == 0
+    assert ended(instance, person.items("/uploads")[0]["workflow_id"]).steps == ["read_upload"]
+
+
+def test_deleting_an_upload_in_flight_is_no_failure(instance, person, model):
+    person.use(model)
+    upload_ids = []
+
+    def delete_first(asked):
+        person.ok("DELETE", f"/uploads/{wait_until(lambda: upload_ids)[0]}")
+        return ANALYSIS
+
+    model.analyse = delete_first
+    upload_ids.append(person.upload(picture()))
+    assert ended(instance, f"upload-{upload_ids[0]}").status == "COMPLETED"
+    assert not person.settle()["failed"]

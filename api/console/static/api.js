@@ -40,8 +40,9 @@ export async function* events(response) {
   }
 }
 
-export function upload(file) {
+export function upload(file, bulk = false) {
   const form = new FormData();
+  form.set("bulk", bulk);
   form.set("file", file);
   form.set("modified_at", new Date(file.lastModified).toISOString());
   return call("POST", "/uploads", form);

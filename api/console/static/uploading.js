@@ -26,7 +26,7 @@ async function add(files) {
     for (const file of queue) {
       try {
         if (file.size > limits.bytes && !limits.archives.includes(/(\.[^.]*)?$/.exec(file.name.toLowerCase())[0])) throw new Error(texts.tooLarge);
-        tally[(await upload(file)).duplicate ? "known" : "added"]++;
+        tally[(await upload(file, files.length >= limits.bulk)).duplicate ? "known" : "added"]++;
       } catch (error) {
         toast(`${file.name}: ${error.message}`, true);
       }

@@ -13,7 +13,7 @@ from lifeloom.core import clock
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
-from lifeloom.core.errors import ConflictError, InvalidError, NotFoundError
+from lifeloom.core.errors import ConflictError, InvalidError, gone
 from lifeloom.features.calendar import store, wording
 from lifeloom.features.calendar.entries import read_entries
 from lifeloom.features.calendar.models import Appointment
@@ -110,7 +110,7 @@ def form_of(tx: Tx, event_id: UUID) -> dict[str, Any]:
     """What `restore` needs, and `NewAppointment` accepts."""
     found = tx.exec(select(Appointment).where(Appointment.event_id == event_id)).first()
     if found is None:
-        raise NotFoundError("That item does not exist. It may have been deleted.")
+        raise gone()
     if found.form is None:
         raise ConflictError("That appointment belongs to another calendar. Change it there.")
     return found.form
@@ -121,7 +121,7 @@ def restore(tx: Tx, form: dict[str, Any]) -> UUID:
 
 
 def change(tx: Tx, event_id: UUID, new: NewAppointment) -> UUID:
-    tx.serialise("events")
+    tx.lock_events()
     return add(tx, new, form_of(tx, event_id)["uid"])
 
 

@@ -55,7 +55,7 @@ def keep(
 def drop(tx: Tx, event_ids: Sequence[UUID]) -> None:
     """For appointments deleted in their calendar. A mailed invitation does not bring one back."""
     for ids in batched(event_ids, BATCH):
-        tx.serialise("events")
+        tx.lock_events()
         labels = select(Appointment.uid_label).where(col(Appointment.event_id).in_(ids))
         invitations = col(Appointment.is_invitation), col(Appointment.uid_label).in_(labels)
         tx.exec(delete(Appointment).where(*invitations))

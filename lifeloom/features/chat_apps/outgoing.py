@@ -16,7 +16,7 @@ from lifeloom.features.chat_apps.wire.chat_app import Address, Content
 from lifeloom.features.chat_apps.wire.kinds import KINDS
 from lifeloom.features.chat_apps.wire.markup import Styled
 
-WAKE_TOPIC = "outbox:"
+WAKE_TOPIC = "outgoing:"
 _INSERT = insert(Outgoing).on_conflict_do_nothing()
 
 

@@ -1,10 +1,9 @@
 """Reads PDFs, apart and under limits: a page of a few kilobytes can inflate to gigabytes."""
 
 import io
-import resource
 import signal
 import time
-from contextlib import closing, suppress
+from contextlib import closing
 
 import pypdfium2
 
@@ -47,7 +46,4 @@ def _read(data: bytes, numbers: range, with_scans: bool) -> tuple[int, list[str 
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold the text in clear
-    with suppress(ValueError):  # a lower limit is set already, or the system has none
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
-    serve(_read)
+    serve(_read, MAX_BYTES)

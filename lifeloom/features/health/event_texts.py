@@ -82,7 +82,7 @@ def workout_draft(tx: Tx, external_id: str, workout: Exercise) -> Draft:
 
 def describe_again(tx: Tx, event_ids: Collection[UUID]) -> None:
     """Bring events up to date with their rows. One without rows is deleted."""
-    tx.serialise("events")
+    tx.lock_events()
     dated = select(col(Reading.day), Reading.event_id).where(col(Reading.event_id).in_(event_ids))
     days = dict(tx.exec(dated.distinct()).all())
     drafts = [

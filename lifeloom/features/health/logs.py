@@ -71,7 +71,7 @@ def add(tx: Tx, entry: Entry) -> Log:
 
 
 def change(tx: Tx, log_id: UUID, changes: dict[str, Any]) -> Log:
-    tx.serialise("events")
+    tx.lock_events()
     log = tx.need(Log, log_id, lock=True)
     moment = changes.get("occurred_at") or log.occurred_at
     with tx.no_autoflush:  # a time may still lack its zone
@@ -79,7 +79,7 @@ def change(tx: Tx, log_id: UUID, changes: dict[str, Any]) -> Log:
 
 
 def remove(tx: Tx, log_id: UUID) -> Log:
-    tx.serialise("events")
+    tx.lock_events()
     log = tx.need(Log, log_id, lock=True)
     outbox.cancel(tx, [log.id])
     tx.delete(log)

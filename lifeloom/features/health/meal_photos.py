@@ -43,7 +43,7 @@ def _describe(app: App, due: list[Task]) -> None:
         Purpose(app, task.user_id, "health"), Meal, instructions, "The photo.", pages[:1]
     )
     with app.transaction(task.user_id) as tx:
-        tx.serialise("events")
+        tx.lock_events()
         was_blind = availability.state_of(tx, endpoint_of(tx)).image_refusals > 0
         log = tx.get(Log, task.subject)
         if outbox.finish(tx, due) and log and not log.text and meal.dishes and not was_blind:

@@ -36,7 +36,7 @@ _DRINKS = re.compile(
 
 def mark_as_logged(tx: Tx, message_id: UUID) -> None:
     """The model logged from this message, so nothing in it needs review."""
-    tx.serialise("events")
+    tx.lock_events()
     once.first_time(tx, f"logged from {message_id}")
     tx.exec(delete(Log).where(col(Log.noticed_in) == message_id))
 

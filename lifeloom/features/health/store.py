@@ -58,7 +58,7 @@ class _Span(NamedTuple):
 
 def store(tx: Tx, provider: Provider, found: Findings, wait: timedelta | None = None) -> None:
     """With `wait`, events that changed are worded again only once no more has come for so long."""
-    tx.serialise("events")
+    tx.lock_events()
     by_day = defaultdict[date, dict[str, float]](dict)
     for (name, day), value in found.values.items():
         by_day[day][name] = value
@@ -78,7 +78,7 @@ def store(tx: Tx, provider: Provider, found: Findings, wait: timedelta | None = 
 
 def erase(tx: Tx, provider: UUID) -> None:
     """Events follow, through a trigger."""
-    tx.serialise("events")
+    tx.lock_events()
     for table in (Reading, Workout, Reply):
         tx.exec(delete(table).where(col(table.provider) == provider))
     tx.announce(TOPIC)

@@ -79,7 +79,7 @@ def write_report(app: App, user_id: int) -> None:
         facts = _compose(tx, monday).content if has_data and not model_hold(tx) else ""
     opening = facts and _opening(Purpose(app, user_id, "health"), language, facts)
     with app.transaction(user_id) as tx:
-        tx.serialise("events")
+        tx.lock_events()
         draft = _compose(tx, monday)  # again, since a source may have been deleted meanwhile
         if opening and draft.content == facts:
             draft = replace(draft, summary=opening)

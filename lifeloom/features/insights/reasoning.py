@@ -77,7 +77,7 @@ def think(app: App, user_id: int, event_ids: Sequence[UUID]) -> None:
             language=LANGUAGE_NAMES[chosen] if chosen else "the main language of the items"
         )
         thoughts = ask_for(Purpose(app, user_id, KIND, shown), Thoughts, instructions, prompt)
-        tx.serialise("events")  # none is deleted from here on
+        tx.lock_events()  # none is deleted from here on
         _store_findings(tx, brief, thoughts, batch)
         brief.drafts = thoughts.notes[:MAX_NOTES] or brief.drafts
         run.briefing = brief.model_dump(mode="json")
@@ -91,7 +91,7 @@ def publish(app: App, user_id: int) -> None:
         tx.serialise(KIND)
         _, brief = _run_so_far(tx)
         if brief.drafts:
-            tx.serialise("events")
+            tx.lock_events()
             earlier = topics.covered(tx)
             for note in brief.drafts:
                 if draft := _as_draft(note, partial(_source, tx, brief)):

@@ -29,14 +29,9 @@ _EVIDENCE = "id, event_id, identity, sighting, entry_id, verdict, bond, apart"
 type Found = tuple[UUID | None, Sighting]  # with its event
 
 
-def lock(tx: Tx) -> None:
-    """Deleting an event changes the books too, so both take one lock."""
-    tx.serialise("events")
-
-
 def book(tx: Tx, found: Iterable[Found], reread: Collection[UUID] = ()) -> list[Seen]:
     """Add sightings. Those that the `reread` events gave before, and give no longer, go."""
-    lock(tx)
+    tx.lock_events()
     new = {}
     for event_id, sighting in found:
         identity = tx.label("sighting", sighting.identity)
@@ -57,7 +52,7 @@ def book(tx: Tx, found: Iterable[Found], reread: Collection[UUID] = ()) -> list[
 def outlive(tx: Tx, event_ids: Sequence[UUID]) -> None:
     """Keep the evidence of events that are about to be deleted only for their age."""
     outbox.cancel(tx, event_ids)  # first, as deleting does: a job may be booking them
-    lock(tx)
+    tx.lock_events()
     tx.sql("UPDATE ledger_evidence SET event_id = NULL WHERE event_id = ANY(%s)", list(event_ids))
 
 

@@ -11,7 +11,7 @@ from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Moment
 from lifeloom.core.columns import new_id
-from lifeloom.core.errors import ConflictError, InvalidError, NotFoundError
+from lifeloom.core.errors import ConflictError, InvalidError, gone
 from lifeloom.features.ledger import booking
 from lifeloom.features.ledger.categories import Category
 from lifeloom.features.ledger.derivation import card_in
@@ -133,7 +133,7 @@ def remove_entry(tx: Tx, entry_id: UUID) -> None:
 
 
 def withdraw_evidence(tx: Tx, evidence_id: UUID) -> None:
-    booking.lock(tx)
+    tx.lock_events()
     tx.sql("DELETE FROM ledger_evidence WHERE id = %s", evidence_id)
 
 
@@ -171,7 +171,7 @@ def split(tx: Tx, entry_id: UUID, evidence_id: UUID) -> UUID:
     evidence = booking.evidence_of(tx, [entry_id])
     identity = next((each.identity for each in evidence if each.id == evidence_id), None)
     if identity is None:
-        raise NotFoundError("That item does not exist. It may have been deleted.")
+        raise gone()
     leaving = [each for each in evidence if each.identity == identity]
     staying = [each for each in evidence if each.identity != identity]
     if not staying:
@@ -193,7 +193,7 @@ def _part(tx: Tx, ones: list[Seen], others: list[Seen]) -> None:
 
 
 def _locked(tx: Tx, entry_id: UUID) -> Entry:
-    booking.lock(tx)
+    tx.lock_events()
     return tx.need(Entry, entry_id)
 
 

@@ -85,7 +85,7 @@ def _settle(app: App, due: list[Task]) -> None:
         answers = {event_id: by_number.get(n) for n, event_id in enumerate(texts, 1)}
     with app.transaction(user_id) as tx:
         ours = outbox.finish(tx, due)
-        booking.lock(tx)
+        tx.lock_events()
         for evidence, event in _undecided(tx, due):
             if event.id in ours and (answer := answers.get(event.id)):
                 _apply(tx, evidence, texts[event.id], answer)
@@ -123,7 +123,7 @@ def _categorise(app: App, due: list[Task]) -> None:
         answer = ask_for(Purpose(app, user_id, FEATURE), Placements, _CATEGORISE, prompt)
         placed = {each.number: each.category for each in answer.merchants}
     with app.transaction(user_id) as tx:
-        booking.lock(tx)
+        tx.lock_events()
         outbox.finish(tx, due)  # the answers hold even if new entries have renewed the task
         for number, label in enumerate(filter(None, names), 1):
             teach(tx, label, placed.get(number, "other"), by_user=False)

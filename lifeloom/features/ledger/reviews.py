@@ -74,7 +74,7 @@ def _describe_twins(tx: Tx, entry_ids: Sequence[UUID]) -> list[Doubt]:
 
 def settle_twins(tx: Tx, entry_id: UUID, *, are_same: bool) -> UUID:
     """Answer whether an entry and the one that it may duplicate are one payment."""
-    booking.lock(tx)
+    tx.lock_events()
     twin_id = _twin(tx, entry_id)
     tx.need(Entry, entry_id).twin_id = None  # so that the next question is asked afresh
     queue.withdraw(tx, entry_id, booking.TWIN_REVIEW)

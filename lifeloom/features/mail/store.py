@@ -77,7 +77,7 @@ def store(
     is_mailbox: bool = True,
 ) -> int:
     """Returns how many were new. Only an upload brings back a mail that the user deleted."""
-    tx.serialise("events")
+    tx.lock_events()
     upload_id = upload.id if upload else None
     new = {tx.digest("mail", each.key): each for each in arrivals}
     query = select(SeenMail.digest, SeenMail.event_id).where(col(SeenMail.digest).in_(new))

@@ -45,7 +45,7 @@ def receive(tx: Tx, message: PhoneMessage) -> Receipt:
     forwarded_at = first_plausible(tx, message.forwarded_at, earliest=_EARLIEST)
     moment = received_at or forwarded_at or clock.now()
     draft, is_chat = _draft(message, package, moment)
-    tx.serialise("events")
+    tx.lock_events()
     if received_at is None and (earlier := _sent_lately(tx, draft)):
         return Receipt("duplicate", earlier)
     # What a friend says of a payment is none of the user's.

@@ -17,7 +17,7 @@ from lifeloom.services.llm.client import Purpose
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.llm.structured import DROP_INVALID, LOWER_CASE, ask_for
 from lifeloom.services.memory import learning
-from lifeloom.services.memory.models import Evidence, Memory, Profile, lock
+from lifeloom.services.memory.models import Evidence, Memory, Profile
 
 MAX_BADGES = 2  # for one story
 INSTRUCTIONS = (
@@ -59,7 +59,7 @@ def _reflect(app: App, due: list[Task]) -> None:
     reflection = ask_for(purpose, Reflection, INSTRUCTIONS, "\n\n".join(filter(None, parts)))
     with app.transaction(task.user_id) as tx:
         ours = outbox.finish(tx, due)
-        lock(tx)
+        tx.lock_events()
         if ours and (story := tx.exec(query).first()):
             _apply(tx, story, reflection)
 

@@ -16,7 +16,7 @@ from lifeloom.features.stories.models import Story
 from lifeloom.services.events import stream
 from lifeloom.services.llm.client import Purpose
 from lifeloom.services.memory import fact_hashes, feedback, learning, profiles
-from lifeloom.services.memory.models import Memory, Profile, lock
+from lifeloom.services.memory.models import Memory, Profile
 
 SOURCE = "stories"
 REFLECT_KIND = "reflect_on_story"
@@ -46,7 +46,7 @@ def compose(app: App, user_id: int, order: Order, emit: drafting.Emit | None) ->
 
 def keep(tx: Tx, order: Order, draft: drafting.Draft) -> Story:
     """The story's words go into its own row and its profile's memory, and into no event."""
-    lock(tx)
+    tx.lock_events()
     profile, now = tx.need(Profile, order.profile_id), clock.now()
     said = localise(tx, "A made-up story was told to $name.", name=profile.name)
     event = profiles.add_event(tx, profile.id, SOURCE, profiles.STORY_KIND, said, now)

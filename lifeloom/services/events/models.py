@@ -25,6 +25,10 @@ class Upload(Row, table=True):
     # Where the reader of an import goes on.
     place: dict[str, Any] | None = Field(default=None, sa_type=SealedJSON, repr=False)
 
+    @property
+    def is_image(self) -> bool:
+        return self.media_type.startswith("image/")
+
 
 class Event(Row, table=True):
     __tablename__ = "events"

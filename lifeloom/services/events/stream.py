@@ -60,7 +60,7 @@ def _label_of_thread(tx: Tx, source: str, thread: str) -> int:
 
 def store(tx: Tx, drafts: Sequence[Draft]) -> Stored:
     """Add new events and update changed ones. Of drafts with one identity, the last counts."""
-    tx.serialise("events")
+    tx.lock_events()
     identities = [_identity(tx, draft) for draft in drafts]
     query = select(Event.identity, Event.id, Event.fingerprint)
     known = {row[0]: row[1:] for row in tx.exec(query.where(col(Event.identity).in_(identities)))}
@@ -121,7 +121,7 @@ def delete_event(tx: Tx, event_id: UUID) -> None:
 def delete_events(tx: Tx, event_ids: Sequence[UUID]) -> None:
     """Foreign keys and triggers remove whatever was derived from them."""
     outbox.cancel(tx, event_ids)
-    tx.serialise("events")
+    tx.lock_events()
     attached = attachments_of(tx, event_ids)
     tx.exec(delete(Event).where(col(Event.id).in_(event_ids)))
     for upload in attached:

@@ -63,7 +63,7 @@ def is_due(tx: Tx) -> bool:
 def write_digest(app: App, user_id: int) -> None:
     """One for each local day. Asking again brings it up to date, and pushes nothing."""
     with app.transaction(user_id) as tx:
-        tx.serialise("events")
+        tx.lock_events()
         (draft, plain), topic = _compose(tx), tx.label("note topic", _name(tx))
         if once.first_time(tx, _name(tx)):
             notes.announce(tx, notes.add_note(tx, draft, topic=topic), KIND, body=plain)

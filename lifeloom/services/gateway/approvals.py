@@ -20,8 +20,9 @@ from lifeloom.core.errors import ConflictError, ForbiddenError, RateLimitedError
 from lifeloom.core.jobs import Job
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.services.gateway.models import Approval, ApprovalStatus, AuditEntry
+from lifeloom.services.gateway.options import AgentOptions
 from lifeloom.services.gateway.tool import Arguments, Level, Origin, Tool
-from lifeloom.services.gateway.toolbox import AgentOptions, Tools
+from lifeloom.services.gateway.toolbox import Tools
 
 TASK_KIND = "approval"
 TELL_KIND = "tell_approval"  # the task that pushes a new request

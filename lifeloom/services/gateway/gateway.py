@@ -15,8 +15,9 @@ from lifeloom.core.errors import ForbiddenError, InvalidError, LifeloomError
 from lifeloom.core.logs import describe
 from lifeloom.services.gateway import approvals
 from lifeloom.services.gateway.models import AuditEntry
+from lifeloom.services.gateway.options import AgentOptions
 from lifeloom.services.gateway.tool import Level, Origin, Result, Tool, ToolSet
-from lifeloom.services.gateway.toolbox import AgentOptions, Tools
+from lifeloom.services.gateway.toolbox import Tools
 from lifeloom.services.llm.prompts import fence
 
 PARALLEL_READS = 4

@@ -3,14 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any
 
-from pydantic import Field
-
-from lifeloom.core.accounts.preferences import Preferences
 from lifeloom.core.app import App
 from lifeloom.core.offers import offered
-from lifeloom.services.gateway.tool import Tool, ToolSet
+from lifeloom.services.gateway.tool import Tool
 
 type Tools = Mapping[str, Tool[Any]]
 
@@ -31,11 +28,3 @@ def tools_of(app: App, user_id: int) -> Tools:
     """No tool of a source can take the name of one of ours."""
     added = [tool for source in offered(ToolSource) for tool in source.tools_of(app, user_id)]
     return {tool.name: tool for tool in added} | dict(own_tools()) if added else own_tools()
-
-
-class AgentOptions(Preferences):
-    group: ClassVar[str] = "agent"
-    environment: ClassVar[dict[str, str]] = {"approval_hours": "approval_hours"}
-
-    tool_set: ToolSet = "all"
-    approval_hours: float = Field(default=24, gt=0, le=720)

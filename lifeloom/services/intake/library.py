@@ -15,7 +15,7 @@ from lifeloom.core.failures import Failure
 from lifeloom.core.paging import Page, Paging, cursor_after, page_of
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event, Upload
-from lifeloom.services.intake import views as library
+from lifeloom.services.intake.views import UploadView, retry_upload, views_of
 
 FILES, FAILED = "files", "failed"  # shown beside the kinds of event
 EXCERPT_CHARACTERS = 220
@@ -94,11 +94,11 @@ def _of_event(event: Event) -> Item:
 
 
 def _of_uploads(tx: Tx, uploads: Sequence[Upload]) -> list[Item]:
-    views = library.views_of(tx, uploads, language_for(tx), most_events=2)
+    views = views_of(tx, uploads, language_for(tx), most_events=2)
     lone = [view.event_ids[0] for view in views if len(view.event_ids) == 1]
     events = {e.id: _of_event(e) for e in tx.exec(select(Event).where(col(Event.id).in_(lone)))}
 
-    def item(view: library.UploadView) -> Item:
+    def item(view: UploadView) -> Item:
         event = events.get(view.event_ids[0]) if view.event_ids else None
         is_read = view.status != "pending"
         return Item(
@@ -130,7 +130,7 @@ def act_on(tx: Tx, action: Action, ids: Sequence[UUID]) -> None:
         upload = tx.exec(select(Upload.id).where(Upload.id == each)).first()
         event = tx.exec(select(Event).where(Event.id == each)).first()
         if action == "retry" and (upload := upload or (event.upload_id if event else None)):
-            library.retry_upload(tx, upload)
+            retry_upload(tx, upload)
         elif action == "delete" and upload:
             stream.delete_upload(tx, upload)
         elif action == "delete" and event:

@@ -46,7 +46,8 @@ def read_some(app: App, due: list[Task]) -> bool:
     with app.transaction(task.user_id) as tx:
         if outbox.finish(tx, due):
             store(tx)
-            if task.kind == READ_KIND:
+            # The small files of an import leave their follow-ups to batches.
+            if task.kind == READ_KIND and (task.urgency < Urgency.BULK or upload.is_image):
                 keep_following(tx, task)
     return True
 

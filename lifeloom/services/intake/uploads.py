@@ -22,9 +22,7 @@ from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES, check_size
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake.file_names import time_in_name
 from lifeloom.services.intake.originals import write_original
-from lifeloom.services.intake.reader import (
-    queue_reading,
-)
+from lifeloom.services.intake.reader import queue_reading
 from lifeloom.services.intake.reading import reader_for, rewound
 from lifeloom.services.intake.views import retry_upload
 
@@ -58,7 +56,6 @@ def accept(
         file = io.BytesIO(rewound(file).read())
     info = reader_for(filename, file, size).inspect(filename, rewound(file))
     dated = first_plausible(tx, info.created_at, time_in_name(filename), modified_at)
-    is_image = info.media_type.startswith("image/")
     upload = Upload(
         user_id=tx.user_id,
         digest=tx.digest("upload", _sha256(rewound(file))),
@@ -69,8 +66,8 @@ def accept(
         password=password or None,
         is_attachment=is_attachment,
         quiet=quiet,
-        is_import=info.effort == "long" or (size > LONG_BYTES and not is_image),
     )
+    upload.is_import = info.effort == "long" or (size > LONG_BYTES and not upload.is_image)
     # A file that the user also uploaded no longer goes with its mail.
     statement = insert(Upload).on_conflict_do_update(
         index_elements=["user_id", "digest"],

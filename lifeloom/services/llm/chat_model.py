@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages import AIMessage, AIMessageChunk, ToolCallChunk
 from langchain_core.messages.tool import invalid_tool_call, tool_call
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
@@ -14,7 +14,10 @@ from lifeloom.services.llm.messages import add_provider_fields, provider_fields
 
 
 class ChatModel(ChatOpenAI):
-    """Carries the fields that a provider adds to an answer and needs back."""
+    """Carries the fields that a provider adds to an answer and needs back.
+
+    langchain-openai has no public hook for them.
+    """
 
     is_openai: bool = False
 
@@ -47,14 +50,13 @@ class ChatModel(ChatOpenAI):
 
 def joined(chunks: Sequence[AIMessageChunk]) -> AIMessage:
     """The sum of a stream, except where adding its chunks would change what the provider meant."""
-    ids: list[str | None] = []
-    for piece in (piece for chunk in chunks for piece in chunk.tool_call_chunks):
-        if piece["id"] in ids:
-            piece["name"] = None  # repeated
-        elif piece["name"]:
-            ids.append(piece["id"])
-        if piece["index"] is None:
-            piece["index"] = len(ids)
+    open_calls: dict[int | None, ToolCallChunk] = {}  # providers reuse or omit indexes and ids
+    for number, piece in enumerate(piece for chunk in chunks for piece in chunk.tool_call_chunks):
+        start = open_calls.get(piece["index"])
+        if start is None or (piece["name"] and piece["id"] != start["id"]):
+            open_calls[piece["index"]], piece["index"] = piece, number
+        else:
+            piece.update({"index": start["index"], "id": None, "name": None})
     whole = chunks[0] + chunks[1:]
     message = AIMessage(str(whole.text))
     for chunk in chunks:  # some providers repeat these, and count the tokens from the start
@@ -77,7 +79,9 @@ def joined(chunks: Sequence[AIMessageChunk]) -> AIMessage:
 def _object_in(text: str) -> dict[str, Any] | None:
     """LangChain completes arguments that were cut off, so half a mail would count as a whole."""
     try:
-        value = json.loads(text)
+        # A checkpoint holds no integer beyond 64 bits, and no half of an emoji.
+        value = json.loads(text, parse_int=lambda digits: digits if digits[18:] else int(digits))
+        value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

@@ -45,7 +45,7 @@ def _in_batches(app: App, user_id: int, do_some: Callable[[Tx], bool]) -> None:
 
 
 def _expire_memories(tx: Tx) -> bool:
-    tx.serialise("events")
+    tx.lock_events()
     expired = "SELECT id FROM memories WHERE expires_at <= %s LIMIT %s"
     return bool(
         tx.sql(f"DELETE FROM memories WHERE id IN ({expired})", clock.now(), BATCH).rowcount

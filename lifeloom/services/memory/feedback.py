@@ -23,7 +23,6 @@ from lifeloom.services.memory.models import (
     Profile,
     evidence_of,
     fresh,
-    lock,
 )
 from lifeloom.services.review import queue
 from lifeloom.services.search.index import record
@@ -125,7 +124,7 @@ def forget(tx: Tx, memory_id: UUID) -> Deleted:
 def bring_back(tx: Tx, deleted: Deleted) -> None:
     memory = Memory.model_validate(deleted.memory)
     [vector] = indexing.vectors_if_ready(tx, [memory.content])
-    lock(tx)
+    tx.lock_events()
     if memory.profile_id:
         tx.need(Profile, memory.profile_id)
     if tx.exec(select(Memory.id).where(Memory.wording == memory.wording)).first():
@@ -151,7 +150,7 @@ def bring_back(tx: Tx, deleted: Deleted) -> None:
 
 def withdraw_evidence(tx: Tx, memory_id: UUID, event_id: UUID) -> None:
     """A memory with no other evidence goes too. It may be learnt again from another event."""
-    lock(tx)
+    tx.lock_events()
     for each in evidence_of(tx, [memory_id]):
         if each.event_id == event_id:
             fact_hashes.bury(tx, [each.origin])
@@ -166,7 +165,7 @@ def _checked(content: str) -> str:
 
 
 def _locked(tx: Tx, memory_id: UUID) -> Memory:
-    lock(tx)
+    tx.lock_events()
     tx.announce(learning.TOPIC)
     return fresh(tx, tx.need(Memory, memory_id).id)
 

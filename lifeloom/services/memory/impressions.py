@@ -16,7 +16,7 @@ from lifeloom.services.llm.prompts import fence
 from lifeloom.services.llm.structured import ask_for
 from lifeloom.services.memory import fact_hashes, indexing, learning
 from lifeloom.services.memory.candidates import MAX_CHARACTERS
-from lifeloom.services.memory.models import Evidence, Memory, evidence_of, lock
+from lifeloom.services.memory.models import Evidence, Memory, evidence_of
 from lifeloom.services.memory.views import is_current
 
 CROWDED = 100
@@ -105,7 +105,7 @@ def _is_dispensable() -> ColumnElement[bool]:
 
 def _merge(tx: Tx, group: list[Memory], content: str) -> None:
     [vector] = indexing.vectors_if_ready(tx, [content])
-    lock(tx)
+    tx.lock_events()
     ids = [memory.id for memory in group]
     originals = tx.exec(
         select(Memory).where(col(Memory.id).in_(ids), col(Memory.merged_into).is_(None))

@@ -16,7 +16,7 @@ from lifeloom.core.jobs import Job
 from lifeloom.core.language import language_of
 from lifeloom.core.outbox import Task
 from lifeloom.services.memory import wording
-from lifeloom.services.memory.models import Memory, lock
+from lifeloom.services.memory.models import Memory
 from lifeloom.services.search import vectors
 from lifeloom.services.search.embedding import EMBED, model_label
 from lifeloom.services.search.terms import tokens
@@ -80,7 +80,7 @@ def _embed(app: App, due: list[Task]) -> None:
     except vectors.ModelUnavailableError as error:
         raise PostponedError(error.template, **error.values) from None
     with app.transaction(user_id) as tx:
-        lock(tx)
+        tx.lock_events()
         ours = outbox.finish(tx, due)
         for memory in tx.exec(query).all():
             if memory.id in ours and memory.content in found:  # unless corrected meanwhile

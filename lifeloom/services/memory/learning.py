@@ -16,7 +16,7 @@ from lifeloom.core.jobs import Job
 from lifeloom.services.events.models import Event
 from lifeloom.services.memory import entities, fact_hashes, indexing, wording
 from lifeloom.services.memory.candidates import MAX_CHARACTERS, UNFILED, Candidate, Filing, Named
-from lifeloom.services.memory.models import Evidence, Memory, fresh, lock
+from lifeloom.services.memory.models import Evidence, Memory, fresh
 from lifeloom.services.review import queue
 from lifeloom.services.search import vectors
 from lifeloom.services.search.embedding import model_label
@@ -67,7 +67,7 @@ def learn(
     found = indexing.vectors_if_ready(tx, [fact.content for fact in quoted])
     learnt = []
     for fact, vector in zip(quoted, found, strict=True):
-        lock(tx)
+        tx.lock_events()
         own, origin = fact_hashes.keys_of(tx, fact, filing), fact_hashes.origin_of(tx, event)
         labels = [own.wording, own.claim, origin, fact_hashes.quote_label(tx, origin, fact.quote)]
         if on_request:

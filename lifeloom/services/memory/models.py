@@ -114,11 +114,6 @@ class Mention(Row, table=True):
     label: int = Field(sa_type=BigInteger)
 
 
-def lock(tx: Tx) -> None:
-    """Writers share the lock of the events, whose deletion changes memories too."""
-    tx.serialise("events")
-
-
 def fresh(tx: Tx, memory_id: UUID) -> Memory:
     """A memory as the triggers have left it."""
     tx.flush()

@@ -13,7 +13,7 @@ from lifeloom.core.columns import new_id
 from lifeloom.core.errors import ConflictError, InvalidError
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event
-from lifeloom.services.memory.models import Profile, lock
+from lifeloom.services.memory.models import Profile
 from lifeloom.services.memory.wording import fold
 
 TOPIC = "family"
@@ -63,7 +63,7 @@ def change(tx: Tx, profile_id: UUID, name: str, birth_date: date | None) -> Prof
 
 def remove(tx: Tx, profile_id: UUID, sources: Sequence[str]) -> None:
     """With its memories, and its events from these sources."""
-    lock(tx)
+    tx.lock_events()
     profile = tx.need(Profile, profile_id)
     if profile.is_self:
         raise ConflictError("Your own profile stays. Delete its stories or memories instead.")

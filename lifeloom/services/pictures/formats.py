@@ -36,8 +36,9 @@ class _Exact(io.BytesIO):
 
 
 def _png_is_whole(data: bytes) -> bool:
-    PngImageFile(stream := _Exact(data)).verify()
-    return bool(stream.read(4))  # the closing checksum
+    """Not by `verify`, which also refuses a good picture whose metadata is damaged."""
+    PngImageFile(stream := _Exact(data))
+    return data.find(b"IEND\xaeB`\x82", stream.tell()) > 0
 
 
 def _jpeg_is_whole(data: bytes) -> bool:

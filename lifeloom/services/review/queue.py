@@ -100,7 +100,7 @@ def list_reviews(tx: Tx, paging: Paging, language: Language = "en") -> Page[Revi
 
 
 def decide(tx: Tx, review_id: UUID, decision: Decision, content: str | None) -> None:
-    tx.serialise("events")  # deleting an event deletes items too, and takes this lock first
+    tx.lock_events()  # deleting an event deletes items too, and takes this lock first
     review = tx.get(Review, review_id)
     if review is None:
         raise ConflictError("That was decided already, or its source is gone. Reload the list.")

@@ -4,7 +4,6 @@ Store `model_id` beside each vector, and compare only vectors of one user with e
 """
 
 import contextlib
-import hashlib
 import threading
 import time
 from collections.abc import Sequence
@@ -17,6 +16,7 @@ from lifeloom.core.app import App
 from lifeloom.services.search.encoders.endpoint import Endpoint
 from lifeloom.services.search.encoders.local import LocalModel, local_model
 from lifeloom.services.search.encoders.store import ModelUnavailableError as ModelUnavailableError
+from lifeloom.services.search.rotation import rotate
 
 type Vectors = NDArray[np.float32]
 
@@ -43,9 +43,6 @@ _UNRELATED = (
 )
 # Models put all strings that they cannot read close together, and close to any very short text.
 _GIBBERISH = ("qwfp", "x7 k2", "AB40213", "mnbvc lkjh", "wordlike987")
-
-WIDTHS = (384, 512, 768, 1024, 1536, 3072)  # those that have an index
-_ROUNDS = 4
 
 
 def model_id(app: App) -> str | None:
@@ -151,31 +148,3 @@ def _background(app: App, user_id: int) -> tuple[Vectors, float]:
     vectors = rotate(plain, _key(app, user_id))
     pairs = np.einsum("ik,jk->ij", vectors, vectors)[np.triu_indices(len(_UNRELATED), 1)]
     return vectors, max(float(pairs.std()), 0.02)
-
-
-def rotate(vectors: NDArray[np.float32], key: bytes) -> NDArray[np.float32]:
-    """Unit rows, padded to the next indexed width. Wider ones are projected onto the widest.
-
-    The rotation keeps every distance, and hinders turning vectors into text. Rounds of keyed sign
-    flips, a keyed permutation and a Hartley transform need no stored matrix, and depend on no
-    random generator whose output could change between releases.
-    """
-    given = vectors.shape[1]
-    width = next((width for width in WIDTHS if width >= given), given)
-    turned = np.zeros((len(vectors), width))
-    turned[:, :given] = vectors
-    for signs, order in _rounds(key, width):
-        spectrum = np.fft.fft((turned * signs)[:, order], norm="ortho")
-        turned = spectrum.real - spectrum.imag
-    turned = turned[:, : WIDTHS[-1]]
-    lengths = np.maximum(np.linalg.norm(turned, axis=1, keepdims=True), 1e-12)
-    return np.asarray(turned / lengths, np.float32)
-
-
-@lru_cache(maxsize=32)
-def _rounds(key: bytes, width: int) -> list[tuple[NDArray[np.float64], NDArray[np.intp]]]:
-    stream = np.frombuffer(hashlib.shake_256(key).digest(_ROUNDS * width * 8), "<u8")
-    return [
-        (np.where(draws & 1, 1.0, -1.0), np.argsort(draws, kind="stable"))
-        for draws in stream.reshape(_ROUNDS, width)
-    ]

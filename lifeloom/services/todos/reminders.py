@@ -43,6 +43,7 @@ def _deliver(tx: Tx, todo: Todo, *, is_late: bool) -> None:
     following = todos.occurrence_after(
         tx, todo, max(now, (todo.due_at or now) - timedelta(seconds=1))
     )
+    todo.remind_at = None
     todos.remind_at(tx, todo, following and todos.reminding_time(tx, todo, following))
 
 

@@ -138,10 +138,10 @@ def schedule(tx: Tx, todo: Todo) -> None:
 
 
 def remind_at(tx: Tx, todo: Todo, moment: datetime | None) -> None:
-    """A task left from an earlier time finds `remind_at` unset, and does nothing."""
-    todo.remind_at = moment
-    if moment:
+    """With no moment, a workflow that waits for an earlier one finds nothing to do, and ends."""
+    if moment or todo.remind_at:
         outbox.enqueue(tx, REMIND_KIND, [todo.id], moment)
+    todo.remind_at = moment
     tx.announce(TOPIC)
 
 

@@ -28,7 +28,7 @@ _BATCH = 200
 
 def take(tx: Tx, account: UUID, kind: str, bodies: Mapping[date, Any]) -> int:
     """Keep and read the replies that changed, and return how many did."""
-    tx.serialise("events")
+    tx.lock_events()
     changed = replies.keep(tx, account, kind, bodies)
     _read(tx, account, kind, changed)
     return len(changed)
@@ -73,7 +73,7 @@ def has_replies(tx: Tx) -> bool:
 def _reread(app: App, due: list[Task]) -> None:
     for batch in _batches(app, due[0].user_id):
         with app.transaction(due[0].user_id) as tx:
-            tx.serialise("events")
+            tx.lock_events()
             current = select(Reply).where(col(Reply.id).in_([each.id for each in batch]))
             groups: dict[tuple[str, UUID], dict[date, Any]] = {}
             for reply in tx.exec(current.where(col(Reply.body).is_not(None))):

@@ -1,9 +1,7 @@
 """Reads workbooks, apart and under limits: two far cells make calamine allocate all between."""
 
 import io
-import resource
 import signal
-from contextlib import suppress
 
 import python_calamine as calamine
 
@@ -42,7 +40,4 @@ def _cell(value: object) -> str:
 
 
 if __name__ == "__main__":
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold the text in clear
-    with suppress(ValueError):  # a lower limit is set already, or the system has none
-        resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
-    serve(_read)
+    serve(_read, MAX_BYTES)

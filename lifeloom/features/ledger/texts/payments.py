@@ -14,7 +14,7 @@ from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.language import language_of
 from lifeloom.core.outbox import Task
-from lifeloom.features.ledger.booking import book, lock
+from lifeloom.features.ledger.booking import book
 from lifeloom.features.ledger.merchants import key_of, tidy
 from lifeloom.features.ledger.model_questions import SETTLE
 from lifeloom.features.ledger.money import MAX_AMOUNT, currency_in, home_currency
@@ -112,7 +112,7 @@ def _find(app: App, due: list[Task]) -> None:
             for sighting in sightings_in(tx, event)
         ]
         # Changing an event takes the lock and then its task; deleting it, the other way round.
-        lock(tx)
+        tx.lock_events()
         free = select(Task).where(col(Task.id).in_([task.id for task in due]))
         ours = outbox.finish(tx, tx.exec(free.with_for_update(skip_locked=True)).all())
         added = book(tx, [each for each in found if each[0] in ours], reread=ours)

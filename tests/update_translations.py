@@ -1,4 +1,4 @@
-"""`./run dev python -m lifeloom.locale.update` adds new texts to zh.po, and drops unused ones."""
+"""`./run dev python -m tests.update_translations` adds new texts to zh.po and drops unused ones."""
 
 import ast
 import re

@@ -1,1 +1,0 @@
-"""The gettext catalogue, and the command that keeps it in step with the source."""
