@@ -121,6 +121,12 @@ def test_a_heic_whose_pixel_box_has_no_length_is_checked_too():
         inspect(data[:-1])
 
 
+def test_a_png_whose_closing_text_is_damaged_is_read():
+    data = sample("PNG")
+    noted = data[:-12] + b"\0\0\0\3tEXta\0b" + bytes(4) + data[-12:]
+    assert inspect(noted).media_type == "image/png" and decode(noted).size == decode(data).size
+
+
 def test_a_png_without_pixels_or_with_changed_ones_is_refused_at_once():
     data = sample("PNG")
     for damaged in (data[:33] + data[-12:], data[:100] + bytes(8) + data[108:]):

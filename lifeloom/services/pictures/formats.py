@@ -36,9 +36,12 @@ class _Exact(io.BytesIO):
 
 
 def _png_is_whole(data: bytes) -> bool:
-    """Not by `verify`, which also refuses a good picture whose metadata is damaged."""
-    PngImageFile(stream := _Exact(data))
-    return data.find(b"IEND\xaeB`\x82", stream.tell()) > 0
+    try:
+        PngImageFile(_Exact(data)).verify()
+    except SyntaxError as error:  # damaged metadata spoils no picture
+        if not re.search(r"checksum in b'[a-z]", str(error)):
+            raise
+    return b"IEND\xaeB`\x82" in data
 
 
 def _jpeg_is_whole(data: bytes) -> bool:
