@@ -10,7 +10,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from temporalio import activity
-from temporalio.exceptions import ApplicationError, CancelledError
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory, CancelledError
 
 from lifeloom.core import clock, failures, metrics, outbox, runs
 from lifeloom.core.app import App, Tx
@@ -144,6 +144,7 @@ def _outage(error: Exception, pause: timedelta) -> ApplicationError:
         _name(error),
         type=OUTAGE,
         non_retryable=is_counted and info.attempt >= OUTAGE_ATTEMPTS,
+        category=ApplicationErrorCategory.BENIGN,  # the SDK logs no warning for it
         next_retry_delay=min(max(pause, timedelta(seconds=0.1)), LONGEST_PAUSE),
     )
 

@@ -71,7 +71,8 @@ def admit(tx: Tx, gathering: Mapping[str, datetime]) -> Round:
             found.look_at(hold.until)
         elif room := TIMERS_A_ROUND if job.is_timer else _room(tx, job, urgency):
             for tasks in batched(_next(tx, job, urgency, room * job.batch), job.batch):
-                if len(tasks) < job.batch and gathering.get(kind, now) > now:
+                may_grow = len(tasks) < job.batch or tasks[0].subject == outbox.own_subject(tx)
+                if may_grow and not job.is_timer and gathering.get(kind, now) > now:
                     continue
                 start = Start(job, job.workflow_id(tasks[0]), [t.subject for t in tasks], urgency)
                 these = update(Task).where(col(Task.id).in_([task.id for task in tasks]))
