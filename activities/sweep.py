@@ -40,7 +40,7 @@ class SweepSteps(Steps):
             for user_id in left[:USERS_A_STEP]:
                 with self.app.transaction(user_id) as tx:
                     runs.catch_up(tx)
-                    tx.announce(outbox.WORK_TOPIC)
+                    outbox.wake_overdue(tx)
         return left[USERS_A_STEP - 1] if len(left) > USERS_A_STEP else None
 
     def _holders(self) -> dict[str, int]:

@@ -139,6 +139,13 @@ def release(tx: Tx, workflow_id: str, tasks: Collection[Task] | None = None) -> 
     tx.announce(WORK_TOPIC)  # a place is free
 
 
+def wake_overdue(tx: Tx) -> None:
+    """A worker may have died before it told a sleeping timer that its task is due sooner."""
+    timers = col(Task.kind).in_([job.kind for job in jobs().values() if job.is_timer])
+    tx.exec(update(Task).where(timers, col(Task.due_at) <= clock.now()).values(workflow_id=None))
+    tx.announce(WORK_TOPIC)
+
+
 def rest(tx: Tx, tasks: Iterable[Task], pause: timedelta) -> None:
     """Until then the tasks do not start, and leave any place that they have to others."""
     later = "UPDATE outbox SET due_at = %s WHERE id = ANY(%s::uuid[])"

@@ -112,6 +112,16 @@ def test_the_sweep_starts_again_what_someone_terminated(instance, person):
     wait_until(is_back)
 
 
+def test_the_sweep_wakes_a_timer_whose_signal_was_lost(instance, person):
+    todo = person.write("/todos", title="Sooner", due_at="2099-01-01T09:00:00Z")
+    name = f"reminder-{todo['id']}"
+    wait_until(lambda: (run := run_of(instance, name)) and "timer_started" in run.history)
+    with person.transaction() as tx:
+        tx.sql("UPDATE outbox SET due_at = now() WHERE subject = %s", todo["id"])
+    with_client(instance, lambda client: client.get_schedule_handle("sweep").trigger())
+    assert ended(instance, name).steps == ["remind"] and person.items("/notes")
+
+
 def test_the_sweep_reaches_every_user_in_steps(account, monkeypatch):
     with account.app.transaction(SYSTEM) as system:
         later = [add_user(system, f"{account.user_id} {n}").id for n in range(2)]
