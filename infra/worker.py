@@ -86,6 +86,7 @@ def build_workers(app: App, client: Client) -> list[Worker]:
         workflows=WORKFLOWS,
         workflow_runner=SandboxedWorkflowRunner(restrictions=_SANDBOX),
         max_cached_workflows=CACHED_WORKFLOWS,
+        disable_eager_activity_execution=True,  # which would pass more urgent steps in the queue
         max_concurrent_activities=SLOTS,
         max_concurrent_local_activities=LOCAL_SLOTS,
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),

@@ -87,8 +87,9 @@ def keep(tx: Tx, finished: Task, subjects: Sequence[UUID]) -> None:
     query = select(Task).where(col(Task.subject).in_(subjects), col(Task.workflow_id).is_(None))
     pipeline, free = jobs()[finished.kind].name, tx.exec(query).all()
     able = [each for each in free if (hold := jobs()[each.kind].hold(tx)) is None or hold.is_brief]
-    if step := next((each for each in able if jobs()[each.kind].name == pipeline), None):
+    if step := next((each for each in free if jobs()[each.kind].name == pipeline), None):
         step.urgency = finished.urgency
+    if step and step in able:
         if _room(tx, jobs()[step.kind], step.urgency):
             step.workflow_id = finished.workflow_id
             # That step is likely to change the event, and then to keep its follow-ups.

@@ -57,6 +57,14 @@ def test_one_user_cannot_fill_a_worker_with_analyses(account, model):
         assert len(started(account)) == places
 
 
+def test_an_analysis_that_waits_for_a_model_stays_bulk(account, model):
+    with account.transaction() as tx:
+        uploads.accept(tx, "s.png", screenshot(["a"], (90, 40)), is_bulk=True)
+    account.work("read", "embed")
+    account.use(model)
+    assert [(s.job.kind, s.urgency) for s in admit(account).starts] == [("analyse", Urgency.BULK)]
+
+
 def test_the_newest_note_goes_first(account):
     notes = [upload(account, "note.txt", b"Note %d" % n) for n in range(5)]
     assert started(account) == [[notes[4]], [notes[3]]]
