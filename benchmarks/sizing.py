@@ -19,6 +19,7 @@ from temporalio.testing import ActivityEnvironment
 from activities.sweep import SweepSteps
 from benchmarks.measure import PARTS, cpu_by_part, megabytes_by_part, report
 from lifeloom.core.app import SYSTEM
+from lifeloom.core.offers import all_offers
 from lifeloom.services.sources.syncing import TICK
 from tests.harness.dovecot import Dovecot
 from tests.harness.fake_model import FakeModel
@@ -132,6 +133,7 @@ def cost_of(day, habit, idle):
 
 def sweep_seconds(instance):
     """For one user, in the worker."""
+    all_offers()  # a worker has loaded them
     step, started = SweepSteps(instance.app).wake_users, time.process_time()
     for _ in range(100):
         ActivityEnvironment().run(step, 0)
