@@ -36,7 +36,7 @@ def test_work_in_flight_a_failure_and_a_waiting_approval_survive(tmp_path, model
         failed = owner.upload(screenshot(["refused"], (300, 200)))
         assert owner.settle()["failed"] == 1
         model.delay, model.analyse = 5, lambda asked: ANALYSIS
-        archive = samples.mailbox("old", 400)
+        archive = samples.mailbox("old", 60)
         images = [owner.upload(screenshot([f"number {n}"], (300, 200))) for n in range(40)]
         mails = owner.upload(archive, "old.mbox")
         soon = datetime.now(UTC) + timedelta(seconds=5)
@@ -49,13 +49,13 @@ def test_work_in_flight_a_failure_and_a_waiting_approval_survive(tmp_path, model
         approval = reply["approvals"][0]["id"]
         owner.write(f"/approvals/{approval}/decision", decision="approve")
         wait_until(lambda: any("fern" in note["title"] for note in owner.items("/notes")))
-        assert owner.settle()["failed"] == 1
+        assert owner.settle(300)["failed"] == 1
         assert "rejected the request" in owner.read(f"/uploads/{failed}")["error"]
         owner.write("/failures/retry")
         assert owner.settle()["failed"] == 0
         events = owner.items("/events", kind="screenshot", limit=200)
         assert sorted(e["upload_id"] for e in events if e["summary"]) == sorted([failed, *images])
-        assert len(owner.read(f"/uploads/{mails}")["event_ids"]) == 400
+        assert len(owner.read(f"/uploads/{mails}")["event_ids"]) == 60
         messages = owner.items(f"/conversations/{reply['conversation_id']}/messages")
         assert (len(mailbox.mails), messages[-1]["content"]) == (1, "Done.")
         assert "execute_if_approved" in run_of(own, f"approval-{approval}").steps

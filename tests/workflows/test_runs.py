@@ -1,6 +1,7 @@
 """The recurring runs, syncs, reminders and deliveries, as the Temporal UI shows them."""
 
 from datetime import UTC, datetime, timedelta
+from uuid import uuid4
 
 from temporalio.client import WorkflowExecutionStatus
 
@@ -12,6 +13,17 @@ from tests.harness.fake_model import Fail
 from tests.harness.servers import Sink, wait_until
 from tests.harness.temporal import ended, run_of, with_client
 from tests.insights.conftest import note_on
+from workflows.policies import TASK_QUEUE
+
+
+async def sweep_now(client):
+    """Not by its schedule, which skips a run while another is going."""
+    await client.execute_workflow(
+        "Sweep",
+        id=f"sweep-{uuid4()}",
+        task_queue=TASK_QUEUE,
+        execution_timeout=timedelta(minutes=2),
+    )
 
 
 def test_a_late_failure_of_reasoning_keeps_the_batches_before_it(instance, person, model):
@@ -104,11 +116,12 @@ def test_the_sweep_starts_again_what_someone_terminated(instance, person):
         await (handle := client.get_workflow_handle(name)).terminate()
         assert (await handle.describe()).status == WorkflowExecutionStatus.TERMINATED
 
+    with_client(instance, terminate)
+
     def is_back():
-        with_client(instance, lambda client: client.get_schedule_handle("sweep").trigger())
+        with_client(instance, sweep_now)
         return run_of(instance, name).status == "RUNNING"
 
-    with_client(instance, terminate)
     wait_until(is_back)
 
 
@@ -118,7 +131,7 @@ def test_the_sweep_wakes_a_timer_whose_signal_was_lost(instance, person):
     wait_until(lambda: (run := run_of(instance, name)) and "timer_started" in run.history)
     with person.transaction() as tx:
         tx.sql("UPDATE outbox SET due_at = now() WHERE subject = %s", todo["id"])
-    with_client(instance, lambda client: client.get_schedule_handle("sweep").trigger())
+    with_client(instance, sweep_now)
     assert ended(instance, name).steps == ["remind"] and person.items("/notes")
 
 
