@@ -16,7 +16,8 @@ class TaskSteps(Steps):
         """None once it is due, or gone."""
         with private_failures(), self.app.transaction(work.user_id) as tx:
             tasks = outbox.held(tx, workflow_id(), work.kind)
-        return max((tasks[0].due_at - clock.now()).total_seconds(), 0) or None if tasks else None
+        seconds = (tasks[0].due_at - clock.now()).total_seconds() if tasks else 0
+        return seconds if seconds > 0 else None
 
     @step
     def remind(self, work: Work) -> list[str]:

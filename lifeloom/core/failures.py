@@ -8,13 +8,13 @@ from datetime import datetime
 from itertools import groupby
 from uuid import UUID
 
-import psycopg
 from sqlalchemy import exc
 from sqlmodel import Field, col, delete, select, update
 
 from lifeloom.core import outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import Row, SealedJSON
+from lifeloom.core.database import DOWN_ERRORS
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.jobs import jobs
 from lifeloom.core.language import Language, explain
@@ -22,7 +22,7 @@ from lifeloom.core.logs import describe
 from lifeloom.core.outbox import Task, Urgency
 from lifeloom.core.paging import Page, Paging, page_of
 
-_OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, psycopg.OperationalError)
+_OUTAGES = (*DOWN_ERRORS, exc.InterfaceError, exc.TimeoutError)
 _PAST_A_LIMIT = "54"  # the SQLSTATE class that is operational too, but that no wait will mend
 
 log = logging.getLogger(__name__)

@@ -161,14 +161,14 @@ def finish(tx: Tx, tasks: Iterable[Task]) -> set[UUID]:
 
 
 def claiming(
-    work: Callable[[Tx, set[UUID]], None], *, lock: str | None = None
+    work: Callable[[Tx, set[UUID]], None], *, locks_events: bool = False
 ) -> Callable[[App, list[Task]], None]:
     """A job's step of one transaction. `work` is given the subjects that were still to do."""
 
     def run(app: App, due: list[Task]) -> None:
         with app.transaction(due[0].user_id) as tx:
-            if lock:
-                tx.serialise(lock)  # first: whoever holds it may be renewing these tasks
+            if locks_events:
+                tx.lock_events()  # first: whoever holds it may be renewing these tasks
             if subjects := finish(tx, due):
                 work(tx, subjects)
 

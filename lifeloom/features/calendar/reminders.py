@@ -63,7 +63,7 @@ def _tell(tx: Tx, found: Occurrence) -> None:
 
 REMIND = Job(
     "remind_meetings",
-    outbox.claiming(_remind, lock="events"),
+    outbox.claiming(_remind, locks_events=True),
     workflow="reminder",
     is_timer=True,
     is_notice=True,

@@ -98,4 +98,4 @@ def describe_again(tx: Tx, event_ids: Collection[UUID]) -> None:
         delete_events(tx, list(empty))
 
 
-DESCRIBE = Job("describe_health", outbox.claiming(describe_again, lock="events"), batch=200)
+DESCRIBE = Job("describe_health", outbox.claiming(describe_again, locks_events=True), batch=200)

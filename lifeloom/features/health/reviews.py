@@ -92,7 +92,7 @@ REVIEW_KIND = queue.ReviewKind(
 )
 NOTICE = Job(
     "notice_consumption",
-    outbox.claiming(_notice, lock="events"),
+    outbox.claiming(_notice, locks_events=True),
     batch=10,
     follows=(SAID,),
     wants=lambda text: bool(mentions.mentions(text)),

@@ -15,4 +15,4 @@ def _watch(tx: Tx, due: set[UUID]) -> None:
         bills.close_paid(tx)
 
 
-WATCH = Job(booking.WATCH_KIND, outbox.claiming(_watch, lock="events"))
+WATCH = Job(booking.WATCH_KIND, outbox.claiming(_watch, locks_events=True))

@@ -97,5 +97,5 @@ def _ask(tx: Tx, looked_at: set[UUID | None], twins: dict[Any, Any]) -> None:
 
 
 RESTATE = Job(
-    "restate_entries", outbox.claiming(regroup, lock="events"), batch=2000
+    "restate_entries", outbox.claiming(regroup, locks_events=True), batch=2000
 )  # queued by triggers

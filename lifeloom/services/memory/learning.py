@@ -247,4 +247,4 @@ def _recheck(tx: Tx, event_ids: set[UUID]) -> None:
     tx.announce(TOPIC)
 
 
-RECHECK = Job("recheck", outbox.claiming(_recheck, lock="events"), batch=100)
+RECHECK = Job("recheck", outbox.claiming(_recheck, locks_events=True), batch=100)
