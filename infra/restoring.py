@@ -79,7 +79,7 @@ def _install(
                     undo.callback(shutil.rmtree, settings.home / "files", ignore_errors=True)
                 elif not is_bucket_used:
                     undo.callback(_empty, storage)
-                load_backup(path, passphrase, url, storage)
+                load_backup(path, passphrase, url, storage, settings)
                 undo.pop_all()
                 storage.delete(CLAIM)
             shutil.rmtree(home.temporal, ignore_errors=True)  # the dispatcher rebuilds it

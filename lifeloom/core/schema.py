@@ -39,7 +39,7 @@ def prepare_database(settings: Settings, url: str) -> Keyring:
             create_key_file(settings.key_file)
         keyring = _matching_keyring(settings, proof)
         key_holders.register(settings)
-        _migrate(url)
+        _migrate(url, settings, keyring)
         if proof is None:
             connection.execute("INSERT INTO instance VALUES (%s)", [keyring.seal(b"lifeloom")])
         settle_storage(settings, connection)
@@ -117,7 +117,9 @@ def refuse_newer(revision: str) -> None:
         raise SetupError("This data was written by a newer Lifeloom. Upgrade Lifeloom to open it.")
 
 
-def upgrade(connection: Connection, revision: str = "head") -> None:
+def upgrade(
+    connection: Connection, settings: Settings, keyring: Keyring, revision: str = "head"
+) -> None:
     """Migrate within the connection's transaction."""
     # Imported here, so that the long-running processes do not carry it.
     from alembic import command
@@ -125,7 +127,7 @@ def upgrade(connection: Connection, revision: str = "head") -> None:
 
     config = Config()
     config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
-    config.attributes["connection"] = connection
+    config.attributes.update(connection=connection, settings=settings, keyring=keyring)
     command.upgrade(config, revision)
 
 
@@ -141,11 +143,11 @@ def changing_schema(url: str) -> Iterator[Connection]:
         engine.dispose()
 
 
-def _migrate(url: str) -> None:
+def _migrate(url: str, settings: Settings, keyring: Keyring) -> None:
     with connect(url) as raw:
         revision = revision_of(raw)
     if revision:
         refuse_newer(revision)
     if revision != REVISIONS[-1]:
         with changing_schema(url) as connection:
-            upgrade(connection)
+            upgrade(connection, settings, keyring)

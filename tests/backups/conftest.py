@@ -10,6 +10,7 @@ from lifeloom.core import clock, schema
 from lifeloom.core.accounts.users import add_user, owner_id
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.database import connect_as_given
+from lifeloom.core.keyring import Keyring
 from lifeloom.core.settings import Settings
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake.originals import write_original
@@ -65,7 +66,7 @@ def templates(instance):
             bare.execute("CREATE EXTENSION vector")
         connection.execute("CREATE DATABASE migrated OWNER lifeloom TEMPLATE bare")
     with schema.changing_schema(Machines(instance, None).url("migrated")) as connection:
-        schema.upgrade(connection)
+        schema.upgrade(connection, Settings(), Keyring({1: bytes(32)}, bytes(32)))
 
 
 @pytest.fixture

@@ -1,7 +1,4 @@
-"""How migrations create tables, so that none lacks its user and its policy.
-
-The policies bind migrations too: one that rewrites rows sets `lifeloom.user_id` for each user.
-"""
+"""How migrations create tables, so that none lacks its user and its policy."""
 
 from alembic import op
 

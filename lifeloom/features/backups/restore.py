@@ -11,6 +11,8 @@ from psycopg import Connection
 
 from lifeloom.core import schema
 from lifeloom.core.files import owner_of
+from lifeloom.core.keyring import read_keyring
+from lifeloom.core.settings import Settings
 from lifeloom.core.storage import Storage
 from lifeloom.core.tables import user_tables
 from lifeloom.features.backups.archive import Entry, Label, Reader, damaged
@@ -36,13 +38,16 @@ _GUARDS = """
 """
 
 
-def load_backup(path: Path, passphrase: str, database_url: str, storage: Storage) -> None:
+def load_backup(
+    path: Path, passphrase: str, database_url: str, storage: Storage, settings: Settings
+) -> None:
     """The schema is built as it was at the backup, filled, and then migrated to this release's."""
+    keyring = read_keyring(settings.key_file)
     with path.open("rb") as file, schema.changing_schema(database_url) as migrating:
         connection = cast(Connection[Any], migrating.connection.driver_connection)
         entries = Reader(file, passphrase).entries()
         manifest, _ = next(entries)
-        schema.upgrade(migrating, manifest["revision"])
+        schema.upgrade(migrating, settings, keyring, manifest["revision"])
         guarding = _unguard(connection)
         while (entry := next(entries, None)) and "table" in entry[0]:  # the files come after
             _load_rows(connection, *entry)
@@ -53,7 +58,7 @@ def load_backup(path: Path, passphrase: str, database_url: str, storage: Storage
         connection.execute(
             "INSERT INTO instance VALUES (%s)", [bytes.fromhex(manifest["key_proof"])]
         )
-        schema.upgrade(migrating)
+        schema.upgrade(migrating, settings, keyring)
         connection.execute("UPDATE instance SET restored_from = %s", [manifest["taken_at"]])
 
 
