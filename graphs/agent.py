@@ -22,6 +22,7 @@ from lifeloom.core.accounts import users
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import InvalidError, NotFoundError
 from lifeloom.core.language import language_of, translate
+from lifeloom.core.stopping import StoppedError
 from lifeloom.services.chat import conversations, skills
 from lifeloom.services.chat.history import History, history
 from lifeloom.services.chat.models import ChatMessage
@@ -63,13 +64,21 @@ def answer(turn: Turn) -> ChatMessage:
 
     If that turn died, it starts again, unless it had changed or requested something.
     """
-    if turn.question.key is None:
-        return _from_the_start(turn)
-    with turn.context.gateway.app.transaction(turn.question.user_id) as guard:
-        guard.serialise(f"turn {turn.question.id}")  # dies with its process
-        if reply := conversations.reply_to(guard, turn.question):
-            return reply
-        requests, writes = conversations.effects_of(guard, turn.question)
+    try:
+        with turn.stream.stop.heeded():
+            turn.stream.check()
+            return _from_the_start(turn) if turn.question.key is None else _once(turn)
+    except StoppedError:
+        return turn.stop()
+
+
+def _once(turn: Turn) -> ChatMessage:
+    app, question = turn.context.gateway.app, turn.question
+    with app.long_locks.holding(question.id.int % 2**63):
+        with app.transaction(question.user_id) as tx:
+            if reply := conversations.reply_to(tx, question):
+                return reply
+            requests, writes = conversations.effects_of(tx, question)
         if not (requests or writes):
             return _from_the_start(turn)
         turn.state["draft"] |= {"approval_ids": requests, "action_ids": writes}

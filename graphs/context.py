@@ -7,15 +7,12 @@ from datetime import tzinfo
 from typing import Any
 
 from lifeloom.core.language import Language
+from lifeloom.core.stopping import Stop
 from lifeloom.services.chat.history import History
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.gateway.gateway import Gateway
 from lifeloom.services.gateway.tool import Tool
 from lifeloom.services.llm.prompts import without_thinking
-
-
-class StoppedError(Exception):
-    """The user stopped the turn."""
 
 
 class Stream:
@@ -24,14 +21,13 @@ class Stream:
     def __init__(self) -> None:
         self.emit: Callable[[str, dict[str, Any]], None] = lambda name, data: None
         self.shown = ""
-        self.is_stopped = False
+        self.stop = Stop()
         # Cleared from when tools start until the state has what they did, which a stop waits for.
         self.at_rest = threading.Event()
         self.at_rest.set()
 
     def check(self) -> None:
-        if self.is_stopped:
-            raise StoppedError
+        self.stop.check()
 
     def say(self, text: str, *, as_paragraph: bool = True) -> None:
         if text:

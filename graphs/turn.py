@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from typing import Any
 
 from graphs.citations import citations
-from graphs.context import Context, StoppedError
+from graphs.context import Context
 from graphs.state import State
 from lifeloom.core import outbox
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.failures import is_outage
 from lifeloom.core.language import explain, translate
 from lifeloom.core.logs import describe
+from lifeloom.core.stopping import StoppedError
 from lifeloom.services.chat import conversations
 from lifeloom.services.chat.models import ChatMessage, MessageState
 from lifeloom.services.llm.messages import to_dicts
@@ -54,8 +55,8 @@ class Turn:
             self._fail(LifeloomError("Something went wrong. The API's log says where."))
 
     def stop(self) -> ChatMessage:
-        """From any thread. It does not wait for the model."""
-        self.stream.is_stopped = True
+        """From any thread. The call to the model is closed."""
+        self.stream.stop.set()
         self.stream.at_rest.wait()
         return self.finish("stopped")
 

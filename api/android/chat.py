@@ -1,17 +1,16 @@
 """The app's chat."""
 
-import asyncio
-import hashlib
 from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import Form, Request, UploadFile
 from starlette.concurrency import run_in_threadpool
 
+from api import model_work
 from api.android.address import App, AppTx
 from api.android.markup import simplified
+from api.hub import TheHub
 from api.routing import Router
-from api.v1.chat import TURNS
 from api.v1.conversations import MessageView, message_page, message_views
 from graphs import agent
 from lifeloom.core.accounts.users import localise, zone_of
@@ -40,6 +39,7 @@ def _conversation(given: str) -> UUID:
 @router.post("/send-with-file")
 async def send(
     caller: App,
+    hub: TheHub,
     request: Request,
     message: Annotated[str, Form(max_length=32_768)] = "",
     conversation_id: Annotated[str, Form()] = "",
@@ -47,12 +47,14 @@ async def send(
 ) -> dict[str, Any]:
     conversation = _conversation(conversation_id) if conversation_id else None
     turn_id, question = await run_in_threadpool(_question, caller, message, conversation, file)
-
-    def answer() -> ChatMessage:
-        tools = tools_of(caller.app, caller.user_id)
-        return agent.answer(agent.begin(caller.app, caller.user_id, tools, question))
-
-    reply = await asyncio.get_running_loop().run_in_executor(TURNS, answer)
+    app, user_id = caller.app, caller.user_id
+    turn = await run_in_threadpool(
+        lambda: agent.begin(app, user_id, tools_of(app, user_id), question)
+    )
+    topic = conversations.stop_topic(turn.question.conversation_id)
+    reply = await model_work.start(
+        hub, user_id, lambda: agent.answer(turn), topic, turn.stream.stop.set
+    )
     is_awaited = not await request.is_disconnected()
     return await run_in_threadpool(_concluded, caller, turn_id, reply, is_awaited)
 
@@ -60,10 +62,11 @@ async def send(
 def _question(
     caller: App, message: str, conversation: UUID | None, file: UploadFile | None
 ) -> tuple[UUID, agent.Question]:
-    data = file.file.read() if file else b""
-    request = ascii((caller.credential, conversation, message, hashlib.sha256(data).digest()))
     with caller.transaction() as tx:
-        attached = [uploads.accept(tx, file.filename or "", data).id] if file and data else []
+        attached = []
+        if file and file.size:  # the same file keeps its id
+            attached = [uploads.accept(tx, file.filename or "", file.file).id]
+        request = ascii((caller.credential, conversation, message, attached))
         turn_id = retries.turn_for(tx, request, starts_conversation=conversation is None)
     return turn_id, agent.Question(message, conversation, attached, key=f"android {turn_id}")
 

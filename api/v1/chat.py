@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -12,6 +11,7 @@ from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
+from api import model_work
 from api.access import Caller, Full
 from api.hub import Hub, TheHub
 from api.v1.conversations import MessageView, message_views
@@ -24,8 +24,6 @@ from lifeloom.services.gateway.toolbox import tools_of
 
 router = APIRouter(tags=["chat"])
 KEEP_ALIVE_SECONDS = 15
-# Turns wait on a model for long, so they stay out of the threads that serve other requests.
-TURNS = ThreadPoolExecutor(32, thread_name_prefix="turn")
 
 type Events = asyncio.Queue[tuple[str, Any]]
 
@@ -83,15 +81,14 @@ def _start(caller: Caller, hub: Hub, turn: Turn, *, is_streamed: bool) -> Events
         except Exception as error:  # noqa: BLE001 - handed to the request
             emit("error", error)
 
-    def on_topic(topic: str) -> None:
-        if topic == stop_topic(turn.question.conversation_id):
-            loop.run_in_executor(None, conclude, turn.stop)
-
     if is_streamed:
         turn.stream.emit = emit
-    leave = hub.listen(caller.user_id, on_topic)
-    loop.run_in_executor(TURNS, conclude, lambda: agent.answer(turn)).add_done_callback(
-        lambda _: leave()
+    model_work.start(
+        hub,
+        caller.user_id,
+        lambda: conclude(lambda: agent.answer(turn)),
+        stop_topic(turn.question.conversation_id),
+        lambda: loop.run_in_executor(None, conclude, turn.stop),
     )
     return events
 

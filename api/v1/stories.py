@@ -120,7 +120,11 @@ def get_timeline(tx: ReaderTx, profile_id: UUID, paging: Paged) -> Timeline:
 
 @router.post("/profiles/{profile_id}/stories", status_code=201, response_model=StoryView)
 async def tell_story(
-    caller: Full, profile: Known, body: StoryWish, accept: Annotated[str, Header()] = ""
+    caller: Full,
+    hub: TheHub,
+    profile: Known,
+    body: StoryWish,
+    accept: Annotated[str, Header()] = "",
 ) -> StoryView | Response:
     """With `Accept: text/event-stream`: the events `title` and `token`, then `done` or `error`.
 
@@ -129,9 +133,15 @@ async def tell_story(
     order = telling.Order(profile.id, body.wish, body.length, body.language)
     if "text/event-stream" in accept:
         return EventSourceResponse(
-            story_stream.events(caller, order, StoryView), headers={"X-Accel-Buffering": "no"}
+            story_stream.events(caller, hub, order, StoryView), headers={"X-Accel-Buffering": "no"}
         )
-    return StoryView.model_validate(await story_stream.start(caller, order))
+    return StoryView.model_validate(await story_stream.start(caller, hub, order))
+
+
+@router.post("/profiles/{profile_id}/stories/stop", status_code=204)
+def stop_story(tx: FullTx, profile_id: UUID) -> None:
+    """Stop the stories that are being told. They are not kept."""
+    telling.request_stop(tx, profile_id)
 
 
 @router.get("/profiles/{profile_id}/stories")

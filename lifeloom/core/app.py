@@ -18,6 +18,7 @@ from lifeloom.core.database import CHANNEL, begin, open_engine
 from lifeloom.core.errors import SetupError, gone
 from lifeloom.core.files import FileStore
 from lifeloom.core.keyring import Keyring
+from lifeloom.core.long_locks import LongLocks
 from lifeloom.core.settings import Settings
 from lifeloom.core.storage import open_storage
 
@@ -127,6 +128,7 @@ class App:
     database_url: str
     engine: Engine
     files: FileStore
+    long_locks: LongLocks
     key_check: _KeyCheck = field(default_factory=_KeyCheck)
 
     @classmethod
@@ -134,7 +136,7 @@ class App:
         engine = open_engine(database_url)
         use_keyring(engine, keyring)
         files = FileStore(open_storage(settings), keyring, engine)
-        return cls(settings, keyring, database_url, engine, files)
+        return cls(settings, keyring, database_url, engine, files, LongLocks(engine))
 
     @contextmanager
     def transaction(

@@ -191,7 +191,7 @@ def test_a_stop_during_a_tool_lists_what_the_tool_did(account, model):
 
     def run_while_stopped(*arguments):
         stops.append(pool.submit(turn.stop))
-        wait_until(lambda: turn.stream.is_stopped)
+        wait_until(lambda: turn.stream.stop.is_set)
         return todo.run(*arguments)
 
     tools = {**own_tools(), todo.name: replace(todo, run=run_while_stopped)}

@@ -262,6 +262,23 @@ class FakeModel(FakeService):
         yield b"data: [DONE]\n\n"
 
 
+class HungModel(FakeModel):
+    """While `is_hung`, a chat gets no byte, and counts as `waiting` until its caller hangs up."""
+
+    def __init__(self):
+        super().__init__()
+        self.is_hung, self.waiting = True, set()
+
+    def handle(self, exchange):
+        if not self.is_hung or Asked(json.loads(exchange.body)).shape:
+            return super().handle(exchange)
+        self.waiting.add(exchange)
+        try:
+            exchange.rfile.read(1)
+        finally:
+            self.waiting.remove(exchange)
+
+
 _ENVELOPE = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "fake"}
 _DETAILS = [
     {"type": "reasoning.text", "text": "Let me see.", "format": "anthropic-claude-v1", "index": 0},

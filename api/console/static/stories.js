@@ -1,7 +1,10 @@
 // Asks for a story and shows it as it is told.
-import { events, request, toast } from "./api.js";
+import { call, events, request, toast } from "./api.js";
 
 const form = document.getElementById("teller");
+const path = `/profiles/${form?.dataset.profile}/stories`;
+
+form?.stop.addEventListener("click", () => call("POST", `${path}/stop`));
 
 form?.addEventListener("submit", async (event) => {
   event.preventDefault();
@@ -9,10 +12,9 @@ form?.addEventListener("submit", async (event) => {
   const card = document.getElementById("telling");
   const [title, text, working] = card.children;
   title.textContent = text.textContent = "";
-  [button.disabled, card.hidden, working.hidden] = [true, false, false];
+  [button.disabled, form.stop.hidden, card.hidden, working.hidden] = [true, false, false, false];
   try {
     const body = { wish: form.wish.value, length: form.elements.namedItem("length").value };
-    const path = `/profiles/${form.dataset.profile}/stories`;
     for await (const [name, data] of events(await request("POST", path, body, { Accept: "text/event-stream" }))) {
       if (name === "title") title.textContent = data.text;
       if (name === "token") text.append(data.text);
@@ -22,6 +24,6 @@ form?.addEventListener("submit", async (event) => {
   } catch (error) {
     toast(error.message, true);
   } finally {
-    [button.disabled, card.hidden, working.hidden] = [false, !text.textContent, true];
+    [button.disabled, form.stop.hidden, card.hidden, working.hidden] = [false, true, !text.textContent, true];
   }
 });

@@ -85,6 +85,14 @@ def tell(app: App, user_id: int, order: Order, emit: drafting.Emit | None = None
         return keep(tx, order, draft)
 
 
+def request_stop(tx: Tx, profile_id: UUID) -> None:
+    tx.announce(stop_topic(tx.need(Profile, profile_id).id))
+
+
+def stop_topic(profile_id: UUID) -> str:
+    return f"stop:{profile_id}"
+
+
 def gist_of(story: Story, summary: str) -> str:
     return prompt.cut(" ".join(f"“{story.title}” {summary}".split()), prompt.GIST_CHARACTERS)
 
@@ -105,4 +113,5 @@ def delete_story(tx: Tx, story_id: UUID) -> None:
 
 
 def delete_profile(tx: Tx, profile_id: UUID) -> None:
+    tx.announce(stop_topic(profile_id))
     profiles.remove(tx, profile_id, [SOURCE, feedback.SOURCE])

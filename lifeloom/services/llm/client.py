@@ -12,6 +12,7 @@ from lifeloom.core import outbox
 from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.app import App, Known
 from lifeloom.core.rate_limits import AtOnce
+from lifeloom.core.stopping import check_stop
 from lifeloom.services.llm import availability, budget, wire
 from lifeloom.services.llm.endpoint import Endpoint, endpoint_of
 from lifeloom.services.llm.errors import (
@@ -27,7 +28,7 @@ from lifeloom.services.llm.prices import cost_of
 from lifeloom.services.llm.wire import Request
 
 BUSY_WAIT_SECONDS = 30
-CHATS_AT_ONCE = 8  # for an invited user: each holds one of the process's threads for turns
+CHATS_AT_ONCE = 8  # for an invited user
 _chats = AtOnce(CHATS_AT_ONCE)
 
 
@@ -86,6 +87,7 @@ def _call(purpose: Purpose, request: Request) -> AIMessage:
 def _reserve(purpose: Purpose, request: Request) -> tuple[Endpoint, Request, ModelCall]:
     deadline = time.monotonic() + BUSY_WAIT_SECONDS
     while True:
+        check_stop()
         with purpose.app.transaction(purpose.user_id, purpose.known) as tx:
             endpoint = endpoint_of(tx)
             if not endpoint.is_set:

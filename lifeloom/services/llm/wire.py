@@ -17,6 +17,7 @@ from pydantic import SecretStr
 
 from lifeloom.core.errors import ForbiddenError
 from lifeloom.core.network import Reach
+from lifeloom.core.stopping import check_stop, make_stoppable
 from lifeloom.services.llm import answer_limit
 from lifeloom.services.llm.chat_model import ChatModel, joined
 from lifeloom.services.llm.endpoint import Endpoint
@@ -48,7 +49,7 @@ def _chat_model(
     patience = HOSTED_ANSWER_SECONDS if base_url.startswith("https:") else LOCAL_ANSWER_SECONDS
     hooks = {"request": [answer_limit.ask_for_plain], "response": [answer_limit.bound]}
     checked = None if reach.is_unlimited else reach.client(follow_redirects=True, event_hooks=hooks)
-    return ChatModel(
+    chat = ChatModel(
         is_openai=is_openai,
         http_client=checked,
         base_url=base_url,
@@ -60,6 +61,8 @@ def _chat_model(
         use_responses_api=None if is_openai else False,
         store=False if is_openai else None,
     )
+    make_stoppable(chat.root_client._client)
+    return chat
 
 
 def send(endpoint: Endpoint, model: str, request: Request, max_tokens: int) -> AIMessage:
@@ -73,6 +76,7 @@ def send(endpoint: Endpoint, model: str, request: Request, max_tokens: int) -> A
         else:
             reply = bound.invoke(request.messages)
     except (openai.OpenAIError, httpx2.HTTPError, ForbiddenError) as error:
+        check_stop()  # the SDK takes a stop for a lost connection
         raise classify(error, endpoint) from None
     except (ValueError, TypeError, LookupError, AttributeError) as error:
         if error.args and isinstance(error.args[0], dict):  # an error object inside a 200
