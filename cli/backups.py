@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cli.connection import connect
-from cli.output import dim, local_time, plain
+from cli.output import dim, plain
 from lifeloom.core.errors import ConflictError, LifeloomError, SetupError
 from lifeloom.core.garbage_collection import quick_imports
 from lifeloom.core.language import counted
@@ -157,7 +157,7 @@ def _report(step: str) -> None:
 
 
 def _describe(contents: "Contents") -> None:
-    taken_at = local_time(contents.taken_at.isoformat())
+    taken_at = f"{contents.taken_at.astimezone():%Y-%m-%d %H:%M %Z}"  # no account is at hand
     typer.echo(f"Backup of {taken_at}. Users: {contents.users:,}. Files: {contents.files:,}.")
     if contents.unreadable:
         files = counted(contents.unreadable, "file was", "files were")

@@ -3,9 +3,13 @@
 import json
 import re
 from datetime import datetime
+from functools import cache
 from typing import Annotated, Any
+from zoneinfo import ZoneInfo
 
 import typer
+
+from cli.connection import connect
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the server's answer as JSON.")]
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -42,5 +46,14 @@ def dim(text: str) -> str:
     return typer.style(plain(text), dim=True)
 
 
+@cache
+def user_zone() -> ZoneInfo:
+    """The account's, which need not be this machine's."""
+    return ZoneInfo(connect().get("/me")["timezone"])
+
+
 def local_time(iso: str) -> str:
-    return f"{datetime.fromisoformat(iso).astimezone():%Y-%m-%d %H:%M}"
+    """A date stays a date."""
+    if "T" not in iso:
+        return iso
+    return f"{datetime.fromisoformat(iso).astimezone(user_zone()):%Y-%m-%d %H:%M}"

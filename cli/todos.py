@@ -18,8 +18,8 @@ def list_todos(context: typer.Context, as_json: AsJson = False) -> None:
     """
     if context.invoked_subcommand:
         return
-    page = connect().get("/todos", done=False, limit=200)
-    for todo in listed(page, as_json):
+    page = {"items": connect().get_all("/todos", done=False, limit=200), "next_cursor": None}
+    for todo in sorted(listed(page, as_json), key=lambda todo: todo["due_at"] or "never"):
         due = " ".join(
             filter(None, [todo["due_at"] and local_time(todo["due_at"]), todo["repeat"]])
         )
@@ -40,12 +40,29 @@ def add(
 
 
 @commands.command()
-def done(todo_id: str) -> None:
+def edit(
+    todo_id: str,
+    title: str | None = None,
+    at: Annotated[str | None, typer.Option(help="A time in your zone, a day, or never.")] = None,
+    repeat: Literal["daily", "weekdays", "weekly", "monthly", "yearly", "never"] | None = None,
+) -> None:
+    """Move or rename a to-do.
+
+    Example: lifeloom todos edit ID --at 2027-03-02
+    """
+    changes = {"title": title, "due_at": at, "repeat": repeat}
+    connect().send("PATCH", f"/todos/{todo_id}", json=changes)
+
+
+@commands.command()
+def done(
+    todo_id: str, undo: Annotated[bool, typer.Option("--undo", help="Take that back.")] = False
+) -> None:
     """Mark a to-do as done.
 
     Example: lifeloom todos done ID
     """
-    connect().send("PATCH", f"/todos/{todo_id}", json={"done": True})
+    connect().send("PATCH", f"/todos/{todo_id}", json={"done": not undo})
 
 
 @commands.command()

@@ -158,7 +158,7 @@ class _Checks:
             raise _RemarkError("None yet. Run `lifeloom backup FILE`, or see Settings, Backups.")
         if last.error:
             raise LifeloomError(**last.error)
-        return f"{last.path}, {last.created_at.astimezone():%Y-%m-%d %H:%M}"
+        return f"{last.path}, {last.created_at.astimezone():%Y-%m-%d %H:%M %Z}"
 
     def temporal(self) -> str:
         self._pollers()

@@ -22,6 +22,7 @@ from lifeloom.core.columns import new_id
 from lifeloom.core.jobs import jobs
 from lifeloom.core.logs import describe
 from lifeloom.core.outbox import SETTINGS_TOPIC, WORK_TOPIC, Urgency
+from lifeloom.services import zone_change
 from workflows.policies import TASK_QUEUE
 from workflows.retiring import USER, retire
 from workflows.schedules import ensure_sweep, follow_timetable, type_of
@@ -137,6 +138,7 @@ class Dispatcher:
     async def _follow_settings(self, user_id: int) -> None:
         def read() -> runs.Timetable:
             with self._app.transaction(user_id) as tx:
+                zone_change.follow(tx)
                 runs.catch_up(tx)
                 return runs.timetable_of(tx)
 

@@ -24,7 +24,7 @@ from lifeloom.services.llm import usage
 from lifeloom.services.memory.views import Filter, list_memories
 from lifeloom.services.pictures.models import ocr_lines
 from lifeloom.services.search.snippets import highlights
-from lifeloom.services.todos import todos
+from lifeloom.services.todos import lists as todos
 
 router = Router()
 SHOWN_CHARACTERS = 100_000

@@ -12,7 +12,7 @@ from lifeloom.core.paging import Paging
 from lifeloom.features.health import weekly_report
 from lifeloom.services.feed import notes
 from lifeloom.services.feed.models import Category
-from lifeloom.services.todos import todos
+from lifeloom.services.todos import lists as todos
 
 router = Router()
 

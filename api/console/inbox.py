@@ -1,5 +1,7 @@
 """What waits for the user: approvals, things to review, and to-dos."""
 
+from functools import partial
+
 from fastapi import Response
 
 from api.console.rendering import render
@@ -7,12 +9,12 @@ from api.routing import FullTx, Router
 from api.v1.common import Paged
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
-from lifeloom.core.paging import Paging
+from lifeloom.core.paging import Paging, slice_of
 from lifeloom.services.feed.notes import count_unread
 from lifeloom.services.gateway import approvals
 from lifeloom.services.gateway.models import Approval, ApprovalStatus
 from lifeloom.services.review.queue import count_reviews, list_reviews
-from lifeloom.services.todos import todos
+from lifeloom.services.todos import lists, todos
 
 router = Router()
 SHOWN = Paging(limit=200)
@@ -39,7 +41,8 @@ def inbox_page(tx: FullTx, paging: Paged) -> Response:
 
 @router.get("/inbox/todos")
 def todos_page(tx: FullTx, paging: Paged, done: bool = False) -> Response:
-    return render(tx, "todos.html", page=todos.list_todos(tx, paging, done), done=done)
+    page = slice_of(lists.by_urgency(tx, done), paging)
+    return render(tx, "todos.html", page=page, done=done, is_ticked=partial(todos.is_ticked, tx))
 
 
 @router.get("/fragments/badge")

@@ -1,7 +1,7 @@
 """Renders templates in the user's language and zone."""
 
 import json
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, date, datetime, tzinfo
 from functools import cache, partial
 from http import HTTPStatus
 from typing import Any
@@ -27,7 +27,9 @@ _UPLOAD_LIMITS = {
 
 
 @pass_context
-def _moment(context: Context, moment: datetime) -> str:
+def _moment(context: Context, moment: date) -> str:
+    if not isinstance(moment, datetime):
+        return format_date(moment, locale=context["language"])
     return f"{_day(context, moment)} {moment.astimezone(context['zone']):%H:%M}"
 
 

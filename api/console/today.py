@@ -1,6 +1,7 @@
 """The home page."""
 
 from datetime import date, timedelta
+from functools import partial
 from http import HTTPStatus
 from itertools import islice
 from typing import Any
@@ -24,7 +25,7 @@ from lifeloom.features.ledger import budgets, reports
 from lifeloom.features.ledger.money import written
 from lifeloom.services.feed import notes
 from lifeloom.services.review.queue import count_reviews, list_reviews
-from lifeloom.services.todos import todos
+from lifeloom.services.todos import lists, todos
 
 router = Router()
 DECISIONS = 2
@@ -47,7 +48,8 @@ def today_page(tx: FullTx, welcomed: bool = False) -> Response:
         next_midnight=end,
         has_data=done.data,
         agenda=list(islice(occurrences.in_order(tx, clock.now(), end + AHEAD), LINES)),
-        todos=todos.due_before(tx, end + AHEAD, LINES),
+        todos=lists.by_urgency(tx, last=today(tx) + AHEAD)[:LINES],
+        is_ticked=partial(todos.is_ticked, tx),
         **_decisions(tx),
         digest=notes.digest_since(tx, start),
         notes=notes.latest_unread(tx, LINES),

@@ -10,12 +10,12 @@ from pydantic import BaseModel, Field
 from api.access import Full, Impartial
 from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Changes, Paged, View
-from lifeloom.core import outbox
 from lifeloom.core.accounts import credentials, passwords, users
 from lifeloom.core.accounts.models import Scope, Token
 from lifeloom.core.app import Tx
 from lifeloom.core.language import Language
 from lifeloom.core.paging import Page
+from lifeloom.services import zone_change
 from lifeloom.services.gateway import approvals
 
 router = Router(tags=["accounts"])
@@ -79,8 +79,7 @@ def change_profile(tx: FullTx, caller: Full, changes: ProfileChanges) -> Profile
     if changes.language:
         users.set_language(tx, changes.language)
     if changes.timezone:
-        users.set_zone(tx, changes.timezone)
-        outbox.settings_changed(tx)
+        zone_change.set_zone(tx, changes.timezone)
     if changes.password is not None:
         approvals.require_impartial(tx, caller.credential)
         passwords.set_password(tx, changes.password, keep=caller.credential)

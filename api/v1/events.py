@@ -1,6 +1,6 @@
 """The stream of events."""
 
-from datetime import datetime
+from datetime import datetime, time
 from typing import Annotated
 from uuid import UUID
 
@@ -65,6 +65,7 @@ def add_events(tx: SenderTx, body: NewEvents) -> dict[str, list[UUID]]:
             **event.model_dump(exclude={"occurred_at", "title"}),
             title=event.title or "",
             occurred_at=clock.aware(event.occurred_at, zone),
+            is_local=event.occurred_at.timetz() == time(),  # a day
         )
         for event in body.events
     ]

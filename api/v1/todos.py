@@ -1,6 +1,7 @@
 """To-dos and reminders."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from functools import partial
 from uuid import UUID
 
 from pydantic import BaseModel, Field
@@ -8,10 +9,11 @@ from pydantic import BaseModel, Field
 from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged, View
 from lifeloom.core import clock
+from lifeloom.core.app import Tx
 from lifeloom.core.clock import Moment
 from lifeloom.core.paging import Page
-from lifeloom.services.todos import todos
-from lifeloom.services.todos.models import Repeat
+from lifeloom.services.todos import lists, todos
+from lifeloom.services.todos.models import Repeat, Todo
 
 router = Router(prefix="/todos", tags=["to-dos"])
 
@@ -19,18 +21,19 @@ router = Router(prefix="/todos", tags=["to-dos"])
 class TodoView(View):
     id: UUID
     title: str
-    due_at: datetime | None
+    due_at: datetime | date | None = Field(description="a date if it is due on a day")
     remind_at: datetime | None
     repeat: Repeat | None
     every: int
     done_at: datetime | None
+    done: bool = Field(description="for a repeat: it was ticked, and `due_at` is its next time")
     event_id: UUID | None = Field(description="where its date was found")
     closed_by: UUID | None = Field(description="the event that showed it done")
     created_at: datetime
 
 
-class TodoChanges(BaseModel):
-    done: bool
+class TodoChanges(todos.TodoEdit):
+    done: bool | None = None
 
 
 class Snooze(BaseModel):
@@ -38,26 +41,32 @@ class Snooze(BaseModel):
     minutes: int = Field(default=60, ge=1, le=525_600, description="from now, without `until`")
 
 
+def _view(tx: Tx, todo: Todo) -> TodoView:
+    derived = {"due_at": todo.due, "done": todos.is_ticked(tx, todo)}
+    return TodoView.model_validate(todo.model_dump() | derived)
+
+
 @router.get("")
 def list_todos(tx: ReaderTx, paging: Paged, done: bool | None = None) -> Page[TodoView]:
-    return todos.list_todos(tx, paging, done).map(TodoView.model_validate)
+    return lists.newest(tx, paging, done).map(partial(_view, tx))
 
 
 @router.post("", status_code=201)
 def add_todo(tx: FullTx, body: todos.NewTodo) -> TodoView:
-    return TodoView.model_validate(todos.add_todo(tx, body))
+    return _view(tx, todos.add_todo(tx, body))
 
 
 @router.patch("/{todo_id}")
 def change_todo(tx: FullTx, todo_id: UUID, body: TodoChanges) -> TodoView:
-    """A repeating one that is done moves on to its next time. Delete it to end it."""
-    return TodoView.model_validate(todos.set_done(tx, todo_id, body.done))
+    """Changes what is given. `done` moves a repeat on to its next time, once; false undoes that."""
+    todo = todos.edit_todo(tx, todo_id, body)
+    return _view(tx, todo if body.done is None else todos.set_done(tx, todo_id, body.done))
 
 
 @router.post("/{todo_id}/snooze")
 def snooze_todo(tx: FullTx, todo_id: UUID, body: Snooze) -> TodoView:
     until = body.until or clock.now() + timedelta(minutes=body.minutes)
-    return TodoView.model_validate(todos.snooze(tx, todo_id, until))
+    return _view(tx, todos.snooze(tx, todo_id, until))
 
 
 @router.delete("/{todo_id}", status_code=204)

@@ -3,6 +3,7 @@
 from lifeloom.services.feature import Feature
 from lifeloom.services.feed import digest, notices
 from lifeloom.services.gateway import approvals
+from lifeloom.services.hooks import AfterZoneChange
 from lifeloom.services.intake import reading
 from lifeloom.services.maintenance import chores
 from lifeloom.services.memory import chat_facts, indexing, learning, reviews
@@ -11,7 +12,7 @@ from lifeloom.services.notify import sending
 from lifeloom.services.search import embedding
 from lifeloom.services.sources import syncing
 from lifeloom.services.todos import digest as todo_digest
-from lifeloom.services.todos import reminders
+from lifeloom.services.todos import reminders, todos
 from lifeloom.services.todos import tools as todo_tools
 
 FEATURE = Feature(
@@ -36,4 +37,9 @@ FEATURE = Feature(
     ],
     digest=[*todo_digest.SECTIONS, *digest.SECTIONS],
     reviews=reviews.KINDS,
+    hooks=[
+        AfterZoneChange(todos.follow_zone),
+        AfterZoneChange(sending.follow_zone),
+        AfterZoneChange(digest.follow_zone),
+    ],
 )

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from lifeloom.core.app import Tx
 
@@ -13,6 +14,13 @@ class AfterRestore:
     """Sets aside what may have been done since the backup was made."""
 
     run: Callable[[Tx], None]
+
+
+@dataclass(frozen=True)
+class AfterZoneChange:
+    """Works out again what was derived from the user's zone. It is given the old one."""
+
+    run: Callable[[Tx, ZoneInfo], None]
 
 
 @dataclass(frozen=True)
@@ -36,4 +44,4 @@ class MeetingTimes:
     between: Callable[[Tx, date, date], list[datetime]]
 
 
-type Hook = AfterRestore | BeforeClosing | BeforeExpiry | MeetingTimes
+type Hook = AfterRestore | AfterZoneChange | BeforeClosing | BeforeExpiry | MeetingTimes

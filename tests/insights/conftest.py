@@ -12,7 +12,7 @@ from lifeloom.services.events.stream import Draft
 from lifeloom.services.feed import notes
 from lifeloom.services.notify import receivers
 from lifeloom.services.search.index import record
-from lifeloom.services.todos import todos
+from lifeloom.services.todos import lists, todos
 from tests.harness.servers import Sink
 
 NOON = datetime(2027, 3, 10, 12, tzinfo=UTC)
@@ -49,7 +49,7 @@ class Life:
 
     def todos(self, done=False):
         with self.transaction() as tx:
-            return todos.list_todos(tx, Paging(), done).items
+            return lists.newest(tx, Paging(), done).items
 
     def move_to(self, zone):
         with self.transaction() as tx:

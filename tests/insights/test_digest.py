@@ -16,21 +16,20 @@ def test_the_digest_links_each_line_and_forgets_what_is_deleted(life, model, tim
     life.todo("Tax return", NOON - timedelta(days=2))
     kept, secret = life.add("Parcel [1](/x) arrived", "Secret diagnosis")
     life.run("digest")
-    assert life.feed() == []  # a new user's first is tomorrow's
+    assert life.feed("digest") == []  # a new user's first is tomorrow's
     time_travel.advance(hours=20)
     life.run("digest")
-    [digest] = life.feed()
+    [digest] = life.feed("digest")
     assert "### Today\n- [2027-03-11 12:00 Dentist](/inbox/todos)\n\n### Overdue" in digest.content
     assert "Parcel \\[1\\](/x) arrived [" in digest.content and set(digest.event_ids) == {
         kept,
         secret,
     }
-    assert "Tax return" in life.pushed[0]["body"] and model.requests == []
+    assert "Tax return" in life.pushed[1]["body"] and model.requests == []
     life.add("One more")
     life.run("digest", by_hand=True)
-    assert [("One more" in note.content) for note in life.feed()] == [True] and len(
-        life.pushed
-    ) == 1
+    assert [("One more" in note.content) for note in life.feed("digest")] == [True]
+    assert len(life.pushed) == 2  # the late reminder, and one digest
     with life.transaction() as tx:
         delete_event(tx, secret)
     life.work()

@@ -8,14 +8,15 @@ from hypothesis import strategies as st
 
 from lifeloom.core import clock
 from lifeloom.core.paging import Paging
-from lifeloom.features.insights import found_dates
+from lifeloom.features.insights import briefing, found_dates
 from lifeloom.services.events.models import Event
 from lifeloom.services.events.stream import delete_event
 from lifeloom.services.pictures.findings import Dated
 from lifeloom.services.review import queue
 from lifeloom.services.todos import todos
-from lifeloom.services.todos.todos import next_after
+from lifeloom.services.todos.repeats import next_after
 from tests.agent.conftest import calling
+from tests.calendar.conftest import undo, use
 from tests.harness import by_hand
 from tests.harness.fake_model import ANALYSIS
 from tests.harness.servers import wait_until
@@ -23,7 +24,7 @@ from tests.insights.conftest import NOON
 from tests.pictures import screenshot
 
 WARSAW = ZoneInfo("Europe/Warsaw")
-MOMENTS = st.datetimes(datetime(2026, 1, 1), datetime(2030, 1, 1), timezones=st.just(UTC))  # noqa: DTZ001
+MOMENTS = st.datetimes(datetime(2026, 1, 1), datetime(2030, 1, 1))  # noqa: DTZ001
 
 
 def test_a_reminder_missed_for_three_days_arrives_once_marked_late(life, time_travel):
@@ -95,21 +96,82 @@ def test_thirty_days_with_restarts_and_a_clock_change(life, time_travel):
     st.integers(1, 3),
 )
 def test_repeats_keep_the_local_time_and_skip_nothing(first, after, repeat, every):
-    following = next_after(first, repeat, every, after, WARSAW)
-    local, start = following.astimezone(WARSAW), first.astimezone(WARSAW)
-    assert following > after and following >= first - timedelta(hours=1)
-    assert local.time() == start.time() or start.hour == 2  # the hour that a change of clocks drops
-    assert (
-        next_after(first, repeat, every, following - timedelta(microseconds=1), WARSAW) == following
-    )
-    assert repeat != "weekly" or (local.date() - start.date()).days % (7 * every) == 0
-    assert repeat != "weekdays" or local.weekday() < 5
+    following = next_after(first, repeat, every, after)
+    assert following > after and following >= first and following.time() == first.time()
+    assert next_after(first, repeat, every, following - timedelta(microseconds=1)) == following
+    assert repeat != "weekly" or (following - first).days % (7 * every) == 0
+    assert repeat != "weekdays" or following.weekday() < 5
 
 
 def test_the_31st_comes_back_after_a_short_month():
-    first = datetime(2027, 1, 31, 9, tzinfo=UTC)
-    february = next_after(first, "monthly", 1, first, UTC)
-    assert (february.day, next_after(first, "monthly", 1, february, UTC).day) == (28, 31)
+    first = datetime.fromisoformat("2027-01-31T09:00")
+    february = next_after(first, "monthly", 1, first)
+    assert (february.day, next_after(first, "monthly", 1, february).day) == (28, 31)
+
+
+def test_a_tick_counts_once_and_can_be_undone(life, time_travel):
+    pills, rent = (
+        life.todo("Pills", NOON, repeat="daily"),
+        life.todo("Rent", "2027-03-10", repeat="monthly"),
+    )
+    life.work()
+
+    def tick(todo_id, done=True):
+        with life.transaction() as tx:
+            return str(todos.set_done(tx, todo_id, done).due_local)[5:10]
+
+    for hours in 1, 0, 9:
+        time_travel.advance(hours=hours)
+        assert (tick(pills), tick(rent)) == ("03-11", "04-10")
+    assert [tick(pills, False), tick(pills, False), tick(pills)] == ["03-10", "03-10", "03-11"]
+    time_travel.moment = NOON + timedelta(hours=23)  # taken early, the next day
+    assert [tick(pills), tick(pills), tick(pills, False)] == ["03-12", "03-12", "03-11"]
+    time_travel.advance(hours=1)
+    life.work()
+    assert sorted(push["title"] for push in life.pushed) == ["Pills", "Pills", "Rent"]
+    time_travel.advance(days=25)
+    assert [tick(rent), tick(rent)] == ["05-10", "05-10"]
+
+
+@pytest.mark.parametrize("due", ["2027-03-10T11:00", "2027-03-10T11:00Z", "2027-03-01"])
+def test_a_todo_set_in_the_past_reminds_at_once(life, due):
+    life.todo("Call Ann", due)
+    life.work()
+    life.work()
+    assert [push["title"] for push in life.pushed] == ["Late reminder: Call Ann"]
+
+
+def test_the_agent_edits_only_what_is_given_with_undo(life):
+    todo_id = str(life.todo("Rent", "2027-03-31T08:00", repeat="monthly"))
+    [before] = life.todos()
+    moved = use(life.account, "update_todo", id=todo_id, due_at="2027-04-02T10:00", title=None)
+    renamed = use(life.account, "update_todo", id=todo_id, title="Pay rent")
+    [todo] = life.todos()
+    assert (todo.title, todo.repeat, f"{todo.remind_at:%d %H}") == ("Pay rent", "monthly", "02 10")
+    undo(life.account, moved)
+    assert (life.todos()[0].title, life.todos()[0].remind_at) == ("Pay rent", before.remind_at)
+    undo(life.account, renamed)
+    assert life.todos()[0].model_dump() == before.model_dump()
+    use(life.account, "update_todo", id=todo_id, due_at="never")
+    assert (life.todos()[0].due, life.todos()[0].remind_at) == (None, None)
+
+
+def test_an_urgent_todo_is_listed_before_newer_and_stale_ones(life):
+    life.todo("Renew the passports", "2027-03-11")
+    for number in range(110):
+        life.todo(f"Errand {number}", "2026-01-01" if number % 2 else None)
+
+    def listed(**filters):
+        return use(life.account, "list_todos", **filters).result.text.splitlines()
+
+    assert listed()[0].startswith("111 ") and listed()[2].startswith("Renew")
+    assert listed()[-1].endswith("cursor 50.") and len(listed(cursor="100")) == 3 + 11
+    for filters in {"query": "renewing passport"}, {"start": "2027-03-11", "end": "2027-03-11"}:
+        assert listed(**filters)[0].startswith("1 ")
+    assert listed(state="done") == ["0 to-dos match (done)."]
+    with life.transaction() as tx:
+        text = briefing.lay_out(tx, briefing.Briefing(), [], [])[0]
+    assert "T1: Renew the passports (2027-03-11)" in text and "11 less urgent" in text
 
 
 def find(life, text, occurred_at=NOON, **found):

@@ -35,6 +35,7 @@ class User(SQLModel, table=True):
     is_closed: bool = False  # deleted, and waiting for its data to be removed
     created_at: datetime = Field(default_factory=lambda: clock.now())
     timezone: str | None = None
+    derived_zone: str = "UTC"  # in which the instants of their days and local times were worked out
     language: Language | None = Field(default=None, sa_type=Text)
 
 

@@ -39,7 +39,11 @@ def add_user(
     if find_user(system, name):
         raise ConflictError("There is already a user called $name. Choose another name.", name=name)
     user = User(
-        name=name, name_digest=_name_digest(system, name), is_owner=is_owner, allowance=allowance
+        name=name,
+        name_digest=_name_digest(system, name),
+        is_owner=is_owner,
+        allowance=allowance,
+        derived_zone=((is_owner and system.app.settings.timezone) or machine_zone()).key,
     )
     system.add(user)
     system.flush()
@@ -103,10 +107,6 @@ def require_owner(tx: Tx) -> None:
         raise ForbiddenError("Only the owner of this Lifeloom can do that.")
 
 
-def set_zone(tx: Tx, zone: ZoneInfo) -> None:
-    current_user(tx).timezone = zone.key
-
-
 def zone_of(tx: Tx) -> ZoneInfo:
     if tx.app.settings.timezone and is_owner(tx):
         return tx.app.settings.timezone
@@ -131,6 +131,11 @@ def machine_zone() -> ZoneInfo:
 
 def local_now(tx: Tx) -> datetime:
     return clock.now().astimezone(zone_of(tx))
+
+
+def wall_time(tx: Tx, moment: datetime) -> datetime:
+    """What the user's clock shows then, without a zone."""
+    return (moment.astimezone(zone_of(tx)) if moment.tzinfo else moment).replace(tzinfo=None)
 
 
 def today(tx: Tx) -> date:

@@ -19,6 +19,7 @@ from lifeloom.services.events.models import Event, Upload
 from lifeloom.services.feed.models import Note
 from lifeloom.services.memory.models import Memory
 from lifeloom.services.todos.models import Todo
+from lifeloom.services.todos.todos import described
 
 type Page = tuple[str, Iterable[str]]  # its path and its paragraphs
 
@@ -106,5 +107,4 @@ def _memories(tx: Tx, heading: str) -> Iterator[str]:
 def _todos(tx: Tx, heading: str) -> Iterator[str]:
     yield heading
     for todo in _all(tx, select(Todo).where(Todo.state == "accepted").order_by(col(Todo.id))):
-        due = f" ({todo.due_at.astimezone(zone_of(tx)):%Y-%m-%d %H:%M})" if todo.due_at else ""
-        yield f"- [{'x' if todo.done_at else ' '}] {_line(todo.title)}{due}"
+        yield f"- [{'x' if todo.done_at else ' '}] {_line(described(tx, todo))}"

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from sqlalchemy import Column, LargeBinary, Table, select
 from sqlmodel import SQLModel
 
+from lifeloom.core import clock
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
@@ -87,7 +88,10 @@ def records(tx: Tx, columns: list[Column[Any]]) -> Iterator[Record]:
     zone, names = zone_of(tx), [column.name for column in columns]
     query = select(*columns).order_by(*columns[0].table.primary_key)
     for row in tx.connection().execute(query.execution_options(yield_per=_FETCHED)):
-        values = (each.astimezone(zone) if isinstance(each, datetime) else each for each in row)
+        values = (
+            clock.aware(each, zone).astimezone(zone) if isinstance(each, datetime) else each
+            for each in row
+        )
         yield dict(zip(names, values, strict=True))
 
 

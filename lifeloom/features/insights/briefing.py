@@ -15,12 +15,13 @@ from lifeloom.services.events.models import Event
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.memory import views
 from lifeloom.services.search.query import Query, search
-from lifeloom.services.todos import todos
+from lifeloom.services.todos import lists, todos
 
 NEW_CHARACTERS = 600
 RELATED_CHARACTERS = 300
 LOOKUPS = 8  # new events in a batch for which related ones are searched
 NOTES_SHOWN = 30
+TODOS_SHOWN = 100
 
 
 class Briefing(BaseModel):
@@ -73,10 +74,12 @@ def _earlier_notes(tx: Tx, briefing: Briefing) -> list[str]:
 
 
 def _open_todos(tx: Tx, briefing: Briefing) -> list[str]:
-    return [
+    found = lists.by_urgency(tx)
+    lines = [
         f"{_name(briefing.todos, 'T', todo.id)}: {todos.described(tx, todo)}"
-        for todo in todos.list_todos(tx, Paging(limit=100), done=False).items
+        for todo in found[:TODOS_SHOWN]
     ]
+    return lines + [f"And {len(found) - len(lines)} less urgent ones."] * (len(found) > len(lines))
 
 
 def _name(names: dict[str, UUID], letter: str, row_id: UUID) -> str:

@@ -68,18 +68,14 @@ def _describe(tx: Tx, todo_id: UUID) -> queue.Doubt:
 def _confirm(tx: Tx, todo_id: UUID) -> None:
     todo = tx.need(Todo, todo_id, lock=True)
     todo.state = "accepted"
-    todos.schedule(tx, todo)
+    todos.schedule(tx, todo, even_if_past=True)
 
 
 def _edit(tx: Tx, todo_id: UUID, content: str) -> None:
     """The text has the form that was shown: a title, then a time in brackets."""
-    todo = tx.need(Todo, todo_id, lock=True)
     parts = re.fullmatch(r"(?s)(.+?)\s*[(（](\d{4}-[^)）]*)[)）]\s*", content)
-    new = todos.NewTodo.model_validate(
-        {"title": parts[1], "due_at": parts[2]} if parts else {"title": content}
-    )
-    todo.title = new.title
-    todo.due_at = clock.aware(new.due_at, zone_of(tx)) if new.due_at else todo.due_at
+    given = {"title": parts[1], "due_at": parts[2]} if parts else {"title": content}
+    todos.edit_todo(tx, todo_id, todos.TodoEdit.model_validate(given))
     _confirm(tx, todo_id)
 
 

@@ -122,4 +122,5 @@ def _draft(tx: Tx, known: Known, note: Note) -> Draft:
         occurred_at=clock.aware(
             note.written_at or datetime.fromtimestamp(modified, UTC), zone_of(tx)
         ),
+        is_local=note.written_at is not None and note.written_at.tzinfo is None,
     )

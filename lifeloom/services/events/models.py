@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from pydantic import NaiveDatetime
 from sqlalchemy import BigInteger
 from sqlmodel import Field
 
@@ -47,6 +48,7 @@ class Event(Row, table=True):
     thread_label: int | None = Field(sa_type=BigInteger)
     own_words: bool  # written by the user; anything else is external text
     occurred_at: datetime
+    occurred_local: NaiveDatetime | None = None  # set if it is dated by the user's own clock
     upload_id: UUID | None
     pinned: bool = False  # spared by retention
     quiet: bool = False  # searchable, but not analysed, reasoned about or listed in the digest

@@ -12,6 +12,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col, delete, select, update
 
 from lifeloom.core import clock, outbox
+from lifeloom.core.accounts.users import wall_time
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.paging import Page, Paging, page_of
@@ -37,6 +38,7 @@ class Draft:
     own_words: bool = False
     upload_id: UUID | None = None
     quiet: bool = False  # see `Event`
+    is_local: bool = False  # dated by a day or a local time, which it keeps in another zone
 
 
 @dataclass(frozen=True)
@@ -189,10 +191,13 @@ def _identity(tx: Tx, draft: Draft) -> bytes:
 
 
 def _columns(tx: Tx, draft: Draft) -> dict[str, Any]:
-    content = {**vars(draft), "occurred_at": draft.occurred_at.timestamp()}
+    given = dict(vars(draft))
+    local = wall_time(tx, draft.occurred_at) if given.pop("is_local") else None
+    content = {**given, "occurred_at": local or draft.occurred_at.timestamp()}
     del content["quiet"]
     return {
-        **vars(draft),
+        **given,
+        "occurred_local": local,
         "user_id": tx.user_id,
         "fingerprint": tx.digest("event content", repr(list(content.values()))),
         "source_label": source_label(tx, draft.source),

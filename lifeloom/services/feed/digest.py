@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from babel.dates import format_date
 from sqlmodel import col, func, select
@@ -69,6 +70,12 @@ def write_digest(app: App, user_id: int) -> None:
             notes.announce(tx, notes.add_note(tx, draft, topic=topic), KIND, body=plain)
         elif note := tx.exec(select(Note).where(Note.topic == topic)).first():
             notes.rewrite(tx, note, draft)
+
+
+def follow_zone(tx: Tx, old: ZoneInfo) -> None:
+    """Today's digest has times in its lines, so it is brought up to date."""
+    if once.has_happened(tx, _name(tx)):
+        outbox.enqueue(tx, KIND, [outbox.own_subject(tx)])
 
 
 def _name(tx: Tx) -> str:

@@ -1,9 +1,13 @@
 """Queues a push, and delivers it through the first receiver that takes it."""
 
 from uuid import UUID
+from zoneinfo import ZoneInfo
+
+from sqlmodel import select
 
 from lifeloom.core import clock, outbox
-from lifeloom.core.accounts.users import language_for, localise
+from lifeloom.core.accounts import preferences
+from lifeloom.core.accounts.users import language_for, local_now, localise
 from lifeloom.core.app import App, Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import ConflictError, LifeloomError, TryAgainError, UncertainError
@@ -48,6 +52,15 @@ def push(
     tx.add(row)
     if row.status == "queued":
         outbox.enqueue(tx, DELIVER.kind, [row.id], row.send_at)
+
+
+def follow_zone(tx: Tx, old: ZoneInfo) -> None:
+    """What waits for the end of the quiet hours waits for their end in the new zone."""
+    send_at = rules.after_quiet_hours(local_now(tx), preferences.load(tx, rules.PushOptions))
+    waiting = select(Push).where(Push.status == "queued", Push.send_at > clock.now())
+    for row in tx.exec(waiting.with_for_update()):
+        row.send_at = send_at
+        outbox.enqueue(tx, DELIVER.kind, [row.id], send_at)
 
 
 def withdraw(row: Push) -> None:

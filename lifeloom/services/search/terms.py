@@ -206,6 +206,16 @@ def _codes(folded: str) -> Iterator[_Found]:
                 yield "".join(parts), *match.span(), "code"
 
 
+def has_words(text: str, words: str) -> bool:
+    """Whether each of the words is in the text, as written or in another form."""
+    folded = text.casefold()
+    missing = [word for word in words.casefold().split() if word not in folded]
+    if not missing:
+        return True
+    terms = set(bag_of_terms(text))
+    return all((own := set(bag_of_terms(word))) and own <= terms for word in missing)
+
+
 def overlap(first: str, second: str) -> float:
     """The share of the shorter text's words, or pairs of Chinese characters, that the other has."""
     one, other = _word_set(first), _word_set(second)

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from lifeloom.core import clock, outbox
-from lifeloom.core.accounts.users import language_for
+from lifeloom.core.accounts.users import language_for, wall_time
 from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.language import translate
@@ -24,27 +24,25 @@ def _remind(app: App, due: list[Task]) -> None:
 
 
 def _deliver(tx: Tx, todo: Todo, *, is_late: bool) -> None:
-    now, language = clock.now(), language_for(tx)
-    # A repeat is due at its latest occurrence, so the ones missed collapse into this one.
-    while (
-        todo.due_at
-        and (following := todos.occurrence_after(tx, todo, todo.due_at))
-        and following <= now
-    ):
-        todo.due_at = following
+    language = language_for(tx)
+    todos.set_due(tx, todo, todo.reminds_for)
+    todos.catch_up(tx, todo)
     title = summary = todo.title
     if is_late:
         title = translate(language, "Late reminder: $title", title=todo.title)
-    if todo.due_at:
-        summary = translate(language, "Due $when", when=todos.when(tx, todo.due_at))
+    if todo.due:
+        summary = translate(language, "Due $when", when=todos.when(tx, todo.due))
     sources = [todo.event_id] if todo.event_id else []
     note = notes.add_note(tx, notes.Draft("reminder", title, summary, "", sources), todo_id=todo.id)
     notes.announce(tx, note, "found_dates" if todo.event_id else None, subject=todo.id)
-    following = todos.occurrence_after(
-        tx, todo, max(now, (todo.due_at or now) - timedelta(seconds=1))
-    )
+    following = None
+    if due := todo.due_local:  # a snooze may end before it, and then it still reminds
+        since = due if todo.reminds_for else due - todos.INSTANT
+        following = todos.occurrence_after(todo, max(wall_time(tx, clock.now()), since))
+    if todo.reminds_for:
+        todo.ticked_at = todo.ticked_local = None
     todo.remind_at = None
-    todos.remind_at(tx, todo, following and todos.reminding_time(tx, todo, following))
+    todos.remind_for(tx, todo, following)
 
 
 REMIND = Job(todos.REMIND_KIND, _remind, workflow="reminder", is_timer=True, is_notice=True)

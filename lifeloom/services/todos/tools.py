@@ -1,20 +1,21 @@
 """Tools for to-dos, reminders and the feed."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from pydantic import Field
 
-from lifeloom.core.accounts.users import localise
+from lifeloom.core import clock
+from lifeloom.core.accounts.users import localise, wall_time
 from lifeloom.core.app import Tx
 from lifeloom.core.citations import NUMBERS
 from lifeloom.core.clock import Moment
-from lifeloom.core.paging import Paging
+from lifeloom.core.paging import Paging, slice_of
 from lifeloom.services.feed import notes
 from lifeloom.services.gateway.tool import EVERY_DOOR, Result, ToolList, deleting
 from lifeloom.services.llm.prompts import fence
-from lifeloom.services.todos import todos
+from lifeloom.services.todos import lists, todos
 from lifeloom.services.todos.models import Todo
 
 _TODOS_CUE = re.compile(
@@ -25,6 +26,12 @@ _TODOS_CUE = re.compile(
 
 TodoId = Annotated[UUID, Field(description="from list_todos")]
 Time = Annotated[Moment, Field(description="ISO 8601, in the user's local time")]
+DueDay = Annotated[Moment | None, Field(description="due day")]
+
+SHOWN = 50
+_DONE = {"open": False, "done": True, "all": None}
+_TIMES = {"due_local", "due_at", "done_at", "remind_at", "reminds_for", "ticked_local", "ticked_at"}
+_SERIES = {"repeat", "every", "first_due_local"}
 
 TOOLS = ToolList()
 
@@ -34,54 +41,96 @@ def create_todo(tx: Tx, new: todos.NewTodo) -> Result:
     """Add a to-do or a reminder. It reminds the user at `due_at`, and can repeat."""
     todo = todos.add_todo(tx, new)
     summary = localise(tx, "Added the to-do: $title", title=todos.described(tx, todo))
-    reminder = (
-        f"It reminds at {todos.when(tx, todo.remind_at)}."
-        if todo.remind_at
-        else "It has no reminder."
-    )
-    return Result(
-        f"Added, with id {todo.id}. {reminder}", summary=summary, undo={"id": str(todo.id)}
-    )
+    text = f"Added, with id {todo.id}. {_reminder(tx, todo)}"
+    return Result(text, summary=summary, undo={"id": str(todo.id)})
+
+
+def _reminder(tx: Tx, todo: Todo) -> str:
+    if not todo.remind_at:
+        return "It has no reminder."
+    if todo.remind_at < clock.now() - todos.JUST_PAST:
+        return "That time has passed, so it reminds now."
+    return f"It reminds at {todos.when(tx, todo.remind_at)}."
 
 
 @TOOLS.read("standard", cue=_TODOS_CUE)
-def list_todos(tx: Tx) -> Result:
-    """List the open to-dos and reminders."""
-    page = todos.list_todos(tx, Paging(limit=100), done=False)
-    lines = "\n".join(
-        f"{todos.described(tx, todo)}, {todo.repeat or 'once'}, id {todo.id}" for todo in page.items
-    )
-    more = "\nThere are older ones too." if page.next_cursor else ""
-    return Result(f"Open to-dos:\n{fence(lines)}{more}" if lines else "There are no open to-dos.")
+def list_todos(
+    tx: Tx,
+    query: str | None = None,
+    start: DueDay = None,
+    end: DueDay = None,
+    state: Literal["open", "done", "all"] = "open",
+    cursor: str | None = None,
+) -> Result:
+    """List and count to-dos and reminders, the most urgent first."""
+    first, last = (wall_time(tx, day).date() if day else None for day in (start, end))
+    found = lists.by_urgency(tx, _DONE[state], query or "", first, last)
+    page = slice_of(found, Paging(cursor, SHOWN))
+    lines = [f"{len(found)} to-dos match ({state})."]
+    if page.items:
+        lines.append(fence("\n".join(_line(tx, todo) for todo in page.items)))
+    if page.next_cursor:
+        lines.append(f"For more, call again with cursor {page.next_cursor}.")
+    return Result("\n".join(lines))
 
 
-def _times(tx: Tx, todo_id: UUID) -> dict[str, Any]:
-    return tx.need(Todo, todo_id, lock=True).model_dump(
-        mode="json", include={"id", "due_at", "done_at", "remind_at"}
-    )
+def _line(tx: Tx, todo: Todo) -> str:
+    facts = [todos.described(tx, todo), todo.repeat or "once"]
+    facts += [f"every {todo.every}"] * bool(todo.repeat and todo.every > 1)
+    if done_at := todo.done_at or todo.ticked_at:
+        facts.append(f"{'last ' * bool(todo.repeat)}done {todos.when(tx, done_at)}")
+    return ", ".join([*facts, f"id {todo.id}"])
 
 
-def _restore_times(tx: Tx, undo: dict[str, Any]) -> None:
+def _saved(tx: Tx, todo_id: UUID, names: set[str] = _TIMES) -> dict[str, Any]:
+    return tx.need(Todo, todo_id, lock=True).model_dump(mode="json", include={"id", *names})
+
+
+def _restore(tx: Tx, undo: dict[str, Any]) -> None:
     todo = tx.need(Todo, UUID(undo["id"]), lock=True)
     before = Todo.model_validate(todo.model_dump() | undo)
-    todo.due_at, todo.done_at = before.due_at, before.done_at
+    if before.due_local and before.due_at and undo.keys() & _TIMES and "due_local" not in undo:
+        before.due_local = wall_time(tx, before.due_at)  # recorded before local times were stored
     todos.remind_at(tx, todo, before.remind_at)
+    todo.sqlmodel_update(before.model_dump())
+    todos.place_in_zone(tx, todo)
 
 
-@TOOLS.write(undo=_restore_times)
+class _Edit(todos.TodoEdit):
+    id: TodoId
+
+
+@TOOLS.write(undo=_restore)
+def update_todo(tx: Tx, edit: _Edit) -> Result:
+    """Move or edit a to-do, with its repeats. Give only what changes."""
+    before = _saved(tx, edit.id, {"title", *_TIMES, *_SERIES})
+    todo = todos.edit_todo(tx, edit.id, edit)
+    after = _saved(tx, edit.id, set(before))
+    if after == before:
+        return Result("Nothing changed: it is like that already.")
+    if after["title"] == before["title"]:
+        del before["title"]
+    elif before | {"title": todo.title} == after:
+        before = {name: before[name] for name in ("id", "title")}
+    summary = localise(tx, "Changed the to-do: $title", title=todos.described(tx, todo))
+    return Result(f"Changed. {_reminder(tx, todo)}", summary=summary, undo=before)
+
+
+@TOOLS.write(undo=_restore)
 def complete_todo(tx: Tx, id: TodoId) -> Result:
     """Mark a to-do as done."""
-    if (before := _times(tx, id))["done_at"]:
-        return Result("It was done already.")
+    before = _saved(tx, id)
     todo = todos.set_done(tx, id, True)
+    if _saved(tx, id) == before:
+        return Result("It was done already.")
     summary = localise(tx, "Marked as done: $title", title=todo.title)
     return Result("Marked as done.", summary=summary, undo=before)
 
 
-@TOOLS.write(undo=_restore_times)
+@TOOLS.write(undo=_restore)
 def snooze_todo(tx: Tx, id: TodoId, until: Time) -> Result:
-    """Have a to-do remind again later."""
-    before = _times(tx, id)
+    """Have a to-do remind again later, this once."""
+    before = _saved(tx, id)
     todo = todos.snooze(tx, id, until)
     when = todos.when(tx, todo.remind_at or until)
     summary = localise(tx, "Snoozed until $when: $title", when=when, title=todo.title)
