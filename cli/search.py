@@ -16,6 +16,9 @@ def search(
     limit: int = 10,
     kind: Annotated[str | None, typer.Option(help="Such as screenshot or document.")] = None,
     source: str | None = None,
+    author: Annotated[str | None, typer.Option(help="A name or an address.")] = None,
+    person: Annotated[str | None, typer.Option(help="The author or a recipient.")] = None,
+    thread: Annotated[str | None, typer.Option(help="The id of an item in it.")] = None,
     start: Annotated[str | None, typer.Option(help="The first date, as 2026-03-01.")] = None,
     end: Annotated[str | None, typer.Option(help="The last date.")] = None,
     thorough: Annotated[bool, typer.Option("--thorough", help="Slower, and finds more.")] = False,
@@ -27,6 +30,7 @@ def search(
     """
     client = connect()
     filters = {"kind": kind, "source": source, "start": start, "end": end}
+    filters |= {"author": author, "person": person, "thread": thread}
     found = client.get("/search", q=" ".join(query), limit=limit, thorough=thorough, **filters)
     for hit in listed(found, as_json, "Nothing found."):
         typer.echo(f"{bold(hit['title'] or hit['kind'])}  {dim(local_time(hit['occurred_at']))}")

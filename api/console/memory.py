@@ -10,7 +10,8 @@ from api.v1.common import Paged
 from api.v1.memories import Filtered
 from lifeloom.core.paging import Paging
 from lifeloom.services.memory import profiles, views
-from lifeloom.services.search.query import Query, search
+from lifeloom.services.search.filters import Query
+from lifeloom.services.search.query import search
 
 router = Router(prefix="/memory")
 RELATED_EVENTS = Paging(limit=10)

@@ -8,10 +8,10 @@ from api.console.rendering import render
 from api.console.shortcuts import shortcuts
 from api.routing import FullTx, Router
 from api.v1.common import OptionalDay, Paged
-from api.v1.search import search_between
 from lifeloom.core.paging import Page, Paging
 from lifeloom.services.intake.library import kinds_of
-from lifeloom.services.search import query
+from lifeloom.services.search.filters import Query as Asked
+from lifeloom.services.search.query import search
 
 router = Router()
 RESULTS = 20
@@ -25,17 +25,19 @@ def search_page(
     q: Annotated[str, Query(max_length=1000)] = "",
     kind: Annotated[str, Query(pattern=r"^[\w.-]*$")] = "",
     source: str = "",
+    person: Annotated[str, Query(max_length=1000)] = "",
     start: OptionalDay = None,
     end: OptionalDay = None,
     thorough: bool = False,
     hx_target: Annotated[str, Header()] = "",
 ) -> Response:
     is_quick = hx_target == "quick-results"
-    asked = query.Query(q, (kind,) if kind else (), source or None, thorough=thorough)
+    asked = Asked(q, (kind,) if kind else (), source, person=person, thorough=thorough)
     wanted = Paging(paging.cursor, QUICK_RESULTS if is_quick else RESULTS)
-    form = {"q": q, "kind": kind, "source": source, "start": start or "", "end": end or ""}
-    is_plain = not (paging.cursor or kind or source or start or end)
-    page = search_between(tx, asked, start, end, wanted) if q.strip() else Page([])
+    filters = {"kind": kind, "source": source, "person": person, "start": start, "end": end}
+    form = {"q": q} | {name: value or "" for name, value in filters.items()}
+    is_plain = not (paging.cursor or any(filters.values()))
+    page = search(tx, asked.during(tx, start, end), wanted) if q.strip() else Page([])
     is_fragment = hx_target or paging.cursor
     return render(
         tx,

@@ -9,12 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from api.large_json import LargeJsonRoute
 from api.routing import FullTx, ReaderTx, Router, SenderTx
 from api.v1.common import Kind, Paged, View
+from api.v1.search import Filters
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.clock import Moment
-from lifeloom.core.paging import Page
+from lifeloom.core.paging import Page, slice_of
 from lifeloom.services.events import stream
 from lifeloom.services.search.index import record
+from lifeloom.services.search.listing import Group, Grouping, Listing
 
 router = Router(prefix="/events", tags=["events"])
 Label = Annotated[str, Field(max_length=1000)]
@@ -46,11 +48,18 @@ class EventView(View):
     text: str
     summary: str
     author: str | None
+    recipients: list[str] | None
     thread: str | None
     occurred_at: datetime
     own_words: bool
     upload_id: UUID | None
     pinned: bool
+
+
+class Counts(BaseModel):
+    total: int
+    items: list[Group]
+    next_cursor: str | None
 
 
 class EventChanges(BaseModel):
@@ -77,10 +86,20 @@ router.add_api_route("", add_events, methods=["POST"], route_class_override=Larg
 
 
 @router.get("")
-def list_events(
-    tx: ReaderTx, paging: Paged, kind: Kind | None = None, source: str | None = None
-) -> Page[EventView]:
-    return stream.list_events(tx, paging, kind, source).map(EventView.model_validate)
+def list_events(tx: ReaderTx, paging: Paged, filters: Filters, q: Label = "") -> Page[EventView]:
+    """Newest first. With `q`, those that hold all of its words; `OR` separates alternatives."""
+    return Listing(tx, filters.query(tx, q)).page(paging).map(EventView.model_validate)
+
+
+@router.get("/counts")
+def count_events(
+    tx: ReaderTx, paging: Paged, filters: Filters, q: Label = "", group_by: Grouping = "kind"
+) -> Counts:
+    """How many events the same parameters list, in all and for each group."""
+    groups = Listing(tx, filters.query(tx, q)).groups(group_by)
+    page = slice_of(groups, paging)
+    total = sum(group.count for group in groups)
+    return Counts(total=total, items=list(page.items), next_cursor=page.next_cursor)
 
 
 @router.get("/{event_id}")

@@ -1,63 +1,50 @@
-"""Search."""
+"""Search, and the filters that it shares with the list of events."""
 
-import re
-from dataclasses import replace
-from datetime import date, datetime, timedelta
+from dataclasses import dataclass
 from typing import Annotated
 
 import fastapi
-from pydantic import ValidatorFunctionWrapHandler, WrapValidator
+from fastapi import Depends
 
 from api.routing import ReaderTx, Router
 from api.v1.common import Kind, Paged
-from lifeloom.core import clock
-from lifeloom.core.accounts.users import start_of, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.clock import Moment
-from lifeloom.core.errors import InvalidError
-from lifeloom.core.paging import Page, Paging
-from lifeloom.services.search.query import Hit, Query, search
+from lifeloom.core.clock import DayOrMoment
+from lifeloom.core.paging import Page
+from lifeloom.services.search.filters import Query
+from lifeloom.services.search.query import Hit, search
 
 router = Router(tags=["search"])
 
 
-def _day_if_bare(given: str, parse: ValidatorFunctionWrapHandler) -> date:
-    moment: datetime = parse(given)
-    return moment.date() if re.fullmatch(r"\d{4}-\d\d-\d\d", given) else moment
+def _text(description: str) -> object:
+    return fastapi.Query(max_length=1000, description=description)
 
 
-def search_between(
-    tx: Tx, query: Query, start: date | None, end: date | None, paging: Paging
-) -> Page[Hit]:
-    """Each bound is a time, or a day that counts whole."""
+@dataclass(frozen=True)
+class _Filters:
+    kind: Annotated[list[Kind] | None, fastapi.Query(max_length=50)] = None
+    source: str | None = None
+    start: DayOrMoment | None = None
+    end: Annotated[
+        DayOrMoment | None, fastapi.Query(description="a date counts whole; a time is exclusive")
+    ] = None
+    author: Annotated[str | None, _text("a name, an address or a number")] = None
+    person: Annotated[str | None, _text("the same, of the author or a recipient")] = None
+    thread: Annotated[str | None, _text("its name, or the id of an event in it")] = None
 
-    def moment(bound: date, days_later: int) -> datetime:
-        if isinstance(bound, datetime):
-            return clock.aware(bound, zone_of(tx))
-        return start_of(tx, bound + timedelta(days_later))
+    def query(self, tx: Tx, text: str, *, thorough: bool = False) -> Query:
+        people = {"author": self.author, "person": self.person, "thread": self.thread}
+        asked = Query(text, tuple(self.kind or ()), self.source, None, None, thorough, **people)
+        return asked.during(tx, self.start, self.end)
 
-    query = replace(
-        query, start=moment(start, 0) if start else None, end=moment(end, 1) if end else None
-    )
-    if query.start and query.end and query.start > query.end:
-        raise InvalidError("`start` is after `end`. Swap them, or leave one out.")
-    return search(tx, query, paging)
+
+Filters = Annotated[_Filters, Depends()]
 
 
 @router.get("/search")
 def search_events(
-    tx: ReaderTx,
-    paging: Paged,
-    q: str,
-    source: str | None = None,
-    kind: Annotated[list[Kind] | None, fastapi.Query(max_length=50)] = None,
-    start: Moment | None = None,
-    end: Annotated[Moment, WrapValidator(_day_if_bare)] | None = None,
-    thorough: bool = False,
+    tx: ReaderTx, paging: Paged, filters: Filters, q: str, thorough: bool = False
 ) -> Page[Hit]:
-    """Events by words and meaning, best first. `kind` may be repeated.
-
-    A date as `end` includes that whole day; a time is exclusive.
-    """
-    query = Query(q, tuple(kind or ()), source, thorough=thorough)
-    return search_between(tx, query, start, end, paging)
+    """Events by words and meaning, best first. `kind` may be repeated."""
+    return search(tx, filters.query(tx, q, thorough=thorough), paging)

@@ -15,7 +15,8 @@ from lifeloom.core.paging import Paging
 from lifeloom.features.vault import daily_notes, folder, links
 from lifeloom.features.vault.markdown import read_note
 from lifeloom.services.events.stream import delete_event
-from lifeloom.services.search.query import Query, search
+from lifeloom.services.search.filters import Query
+from lifeloom.services.search.query import search
 from lifeloom.services.sources import managing
 from tests.calendar.conftest import undo, use
 from tests.conftest import Account

@@ -3,7 +3,7 @@ from datetime import timedelta
 from lifeloom.core.accounts import preferences
 from lifeloom.core.paging import Paging
 from lifeloom.services.events.models import Event
-from lifeloom.services.events.stream import delete_event, list_events
+from lifeloom.services.events.stream import delete_event
 from lifeloom.services.feed import notes
 from lifeloom.services.intake import uploads
 from lifeloom.services.maintenance import retention
@@ -12,6 +12,8 @@ from lifeloom.services.memory.candidates import Candidate
 from lifeloom.services.memory.learning import learn
 from lifeloom.services.memory.recall import recall
 from lifeloom.services.review.queue import count_reviews
+from lifeloom.services.search.filters import Query
+from lifeloom.services.search.listing import Listing
 from tests.agent.conftest import MAIL, calling
 from tests.harness.servers import wait_until
 from tests.harness.temporal import run_of
@@ -38,7 +40,7 @@ def test_short_term_memories_and_stale_questions_expire_and_nothing_else_does(li
     life.run("maintenance")
     assert [memory.content for memory in memories(life, history=True)] == ["May own a boat"]
     with life.transaction() as tx:
-        assert (count_reviews(tx), len(list_events(tx, Paging()).items)) == (0, 2)
+        assert (count_reviews(tx), len(Listing(tx, Query()).page(Paging()).items)) == (0, 2)
 
 
 def test_over_a_hundred_weak_memories_merge_and_the_originals_stay(life, model, time_travel):
@@ -87,7 +89,7 @@ def test_retention_previews_then_deletes_and_spares_what_is_pinned(life, monkeyp
     assert (preview.events, preview.file_bytes, preview.memories, preview.notes) == (5, 12, 1, 0)
     life.run("maintenance")
     with life.transaction() as tx:
-        assert {event.text for event in list_events(tx, Paging()).items} == {
+        assert {event.text for event in Listing(tx, Query()).page(Paging()).items} == {
             "pinned",
             "cited",
             "recent",

@@ -19,8 +19,10 @@ from lifeloom.services.intake.reader import draft_for
 from lifeloom.services.intake.uploads import attach
 from lifeloom.services.maintenance import retention
 from lifeloom.services.pictures.models import Screenshot
+from lifeloom.services.search.filters import Query
 from lifeloom.services.search.index import record
-from lifeloom.services.search.query import Query, search
+from lifeloom.services.search.listing import Listing
+from lifeloom.services.search.query import search
 from tests.ledger.conftest import alipay
 
 TEXT = "【招商银行】您账户1356于03月02日12:00在支付宝-金拱门快捷支付25.00元"
@@ -107,7 +109,9 @@ def test_retention_leaves_the_books_as_they_are(books):
     books.do(preferences.change, retention.Retention, {"keep_days": 1})
     books.do(retention.apply_some)
     assert books.spent() == {"CNY": 32}
-    assert [event.id for event in books.ask(stream.list_events, Paging()).items] == upload.event_ids
+    assert [
+        event.id for event in books.ask(lambda tx: Listing(tx, Query()).page(Paging())).items
+    ] == upload.event_ids
 
 
 def test_an_answer_is_asked_for_once_and_remembered(books):

@@ -12,8 +12,9 @@ import pytest
 from lifeloom.core.paging import Paging
 from lifeloom.services.events.stream import Draft
 from lifeloom.services.search.embedding import KIND, adopt_model
+from lifeloom.services.search.filters import Query
 from lifeloom.services.search.index import record
-from lifeloom.services.search.query import Query, search
+from lifeloom.services.search.query import search
 from lifeloom.services.search.status import search_status
 from tests.harness.servers import FakeService
 

@@ -9,7 +9,8 @@ from lifeloom.core.database import connect_as_given
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Paging
 from lifeloom.services.events.stream import delete_events
-from lifeloom.services.search.query import Query, search
+from lifeloom.services.search.filters import Query
+from lifeloom.services.search.query import search
 from tests.search.conftest import MARCH
 
 

@@ -5,8 +5,9 @@ from PIL import Image
 
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Paging
-from lifeloom.services.events.stream import list_events
 from lifeloom.services.intake import uploads
+from lifeloom.services.search.filters import Query
+from lifeloom.services.search.listing import Listing
 from tests.pictures import screenshot
 
 MIXED = "# 桂林行程\n\n周五入住 Hilton 酒店，订单号 G1234。"
@@ -42,7 +43,9 @@ def test_text_reads_the_same_however_it_was_saved(account, text, encoding):
         uploads.accept(tx, "Notes.TXT", text.replace("\n", "\r\n").encode(encoding))
     account.work("read")
     with account.transaction() as tx:
-        assert [(e.kind, e.text) for e in list_events(tx, Paging()).items] == [("document", text)]
+        assert [(e.kind, e.text) for e in Listing(tx, Query()).page(Paging()).items] == [
+            ("document", text)
+        ]
 
 
 @pytest.mark.parametrize(

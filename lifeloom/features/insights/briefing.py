@@ -14,7 +14,8 @@ from lifeloom.features.insights.thoughts import NewNote
 from lifeloom.services.events.models import Event
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.memory import views
-from lifeloom.services.search.query import Query, search
+from lifeloom.services.search.filters import Query
+from lifeloom.services.search.query import search
 from lifeloom.services.todos import lists, todos
 
 NEW_CHARACTERS = 600

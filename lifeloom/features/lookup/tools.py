@@ -1,31 +1,36 @@
-"""Tools that read the user's stored events."""
+"""Tools that search, list and read the user's stored events."""
 
 import re
 import time
-from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain, zip_longest
 from typing import Annotated
 from uuid import UUID
 
 from pydantic import Field
-from sqlmodel import col, select
+from sqlmodel import col
 
 from lifeloom.core import clock
-from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.paging import Paging
+from lifeloom.core.clock import DayOrMoment
+from lifeloom.core.paging import Paging, slice_of
+from lifeloom.core.rows import by_id
+from lifeloom.features.lookup import arithmetic, matches, reading, threads
+from lifeloom.features.lookup.differences import differences
+from lifeloom.features.lookup.entries import excerpt, heading, joined, source_of
 from lifeloom.services.events.models import Event
-from lifeloom.services.gateway.tool import CHAT_ONLY, PART_CHARACTERS, Result, Source, ToolList
+from lifeloom.services.gateway.tool import CHAT_ONLY, PART_CHARACTERS, Arguments, Result, ToolList
 from lifeloom.services.intake import views
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.memory import profiles
 from lifeloom.services.pictures.models import Screenshot
-from lifeloom.services.search.query import Hit, Query, search
+from lifeloom.services.search.filters import Query
+from lifeloom.services.search.listing import Grouping, Listing
+from lifeloom.services.search.snippets import snippet
 
-HITS = 8
-PREFETCHED_HITS = 5
-EXCERPT_CHARACTERS = 1200
+EXCERPT_BYTES, SEARCH_BYTES = 600, 4000
+PREFETCHED_BYTES = 450
+LISTED, LISTED_CHARACTERS, GROUPS = 30, 110, 100
+REFERRED = 2  # of the last answer's sources, shown again
 ATTACHED_PAGES = 3
 READ_WAIT_SECONDS = 60
 
@@ -38,81 +43,142 @@ _RECENT_CUE = re.compile(
 )
 
 Words = Annotated[str, Field(min_length=1, max_length=1000)]
-Queries = Annotated[list[str], Field(min_length=1, max_length=8)]
-EventId = Annotated[UUID, Field(description="the id shown beside a result")]
-Offset = Annotated[int, Field(ge=0, description="to read on in a long text")]
+Name = Annotated[str, Field(max_length=1000)]
+Offset = Annotated[int, Field(ge=0, le=10**8)]
 
 TOOLS = ToolList()
 
 
-def _entry(tx: Tx, item: Hit | Event, text: str) -> tuple[Source, str]:
-    event_id, snippet = (
-        (item.event_id, item.snippet) if isinstance(item, Hit) else (item.id, item.text[:200])
-    )
-    source = Source(event_id, " ".join(": ".join(filter(None, [item.title, snippet])).split()))
-    body = "\n".join(
-        filter(None, [item.title, item.author and f"From: {item.author}", item.summary, text])
-    )
-    local = item.occurred_at.astimezone(zone_of(tx))
-    heading = f"{source.mark} {item.kind}, {local:%a %Y-%m-%d %H:%M}, id {event_id}"
-    # Even the user's own earlier words are data here: only the current message instructs.
-    return source, f"{heading}\n{fence(body)}"
+class Search(Arguments):
+    query: Words
+    kind: Name = ""
+    author: Name = ""
+    start: DayOrMoment | None = None
+    end: DayOrMoment | None = None
+
+    def asked(self, tx: Tx) -> Query:
+        kinds = (self.kind.lower(),) if self.kind else ()
+        return Query(self.query, kinds, author=self.author).during(tx, self.start, self.end)
 
 
-def _listing(tx: Tx, items: Iterable[Hit | Event], characters: int = EXCERPT_CHARACTERS) -> Result:
-    entries: dict[UUID, tuple[Source, str]] = {}
-    for item in items:
-        text = item.passage if isinstance(item, Hit) else item.text
-        entry = _entry(tx, item, text[:characters])
-        entries.setdefault(entry[0].event_id, entry)
-    text = "\n\n".join(text for _, text in entries.values())
-    return Result(text or "Nothing found.", [source for source, _ in entries.values()])
+class Selection(Search):
+    query: Name = ""
+    person: Name = Field(default="", description="author or recipient")
+    thread: UUID | None = None
+    group_by: Grouping | None = None
+    cursor: Name = ""
 
 
-def _hits(tx: Tx, query: str, limit: int, *, thorough: bool = True) -> list[Hit]:
-    return list(search(tx, Query(query[:1000], thorough=thorough), Paging(limit=limit)).items)
+def _found(tx: Tx, *queries: Query) -> Result:
+    best = matches.best(tx, [replace(query, thorough=True) for query in queries])
+    words, room = " ".join(query.text for query in queries), SEARCH_BYTES * min(len(queries), 2)
+    return joined(matches.shown(tx, best, words, EXCERPT_BYTES, room))
+
+
+def _kinds(tx: Tx) -> str:
+    return ", ".join(group.name for group in Listing(tx, Query()).groups("kind"))
 
 
 @TOOLS.read("light")
-def search_knowledge(tx: Tx, query: Words) -> Result:
-    """Search the user's screenshots, messages and documents, by words or meaning."""
-    return _listing(tx, _hits(tx, query, HITS))
+def search_knowledge(tx: Tx, search: Search) -> Result:
+    """Search all that the user has stored, by words or meaning."""
+    result = _found(tx, search.asked(tx))
+    if search.kind and not result.sources:
+        return Result(f"Nothing found. The kinds are: {_kinds(tx)}.")
+    return result
 
 
 @TOOLS.read("standard")
-def search_multi(tx: Tx, queries: Queries) -> Result:
-    """Run several searches of the user's data at once, for a question with several parts."""
-    each = max(2 * HITS // len(queries), 3)
-    ranks = zip_longest(*(_hits(tx, query, each) for query in queries))
-    return _listing(tx, filter(None, chain.from_iterable(ranks)))
+def search_multi(
+    tx: Tx, queries: Annotated[list[str], Field(min_length=1, max_length=8)]
+) -> Result:
+    """Run several searches at once, for a question with several parts."""
+    return _found(tx, *map(Query, queries))
+
+
+@TOOLS.read("light")
+def list_items(tx: Tx, chosen: Selection) -> Result:
+    """Count and list ALL items with every word of `query` (or: a OR b), newest first."""
+    thread = str(chosen.thread) if chosen.thread else None
+    query = replace(chosen.asked(tx), person=chosen.person, thread=thread)
+    listing = Listing(tx, query, *([] if chosen.kind else [Event.kind != "chat"]))
+    count = listing.count()
+    opening = "1 item matches." if count == 1 else f"{count} items match."
+    if not count:
+        return Result(opening + (f"\nThe kinds are: {_kinds(tx)}." if chosen.kind else ""))
+    if chosen.group_by:
+        groups = slice_of(listing.groups(chosen.group_by), Paging(chosen.cursor, GROUPS))
+        lines = [f"{' '.join(each.name.split()) or '-'}: {each.count}" for each in groups.items]
+        sources, cursor = [], groups.next_cursor
+    else:
+        page = listing.page(Paging(chosen.cursor, LISTED))
+        lines = [_line(tx, event, chosen.query) for event in page.items]
+        sources, cursor = [source_of(event) for event in page.items], page.next_cursor
+    rest = f"\nThere are more: go on with cursor={cursor}" if cursor else ""
+    return Result(f"{opening}\n{fence('\n'.join(lines))}{rest}", sources)
+
+
+def _line(tx: Tx, event: Event, words: str) -> str:
+    start = snippet(event.text[:5000] or event.summary, words, LISTED_CHARACTERS)
+    parts = [heading(tx, event), (event.author or "")[:80], event.title[:120], start]
+    return " ".join(" | ".join(filter(None, parts)).split())
 
 
 @TOOLS.read("light", cue=_RECENT_CUE)
 def get_recent(tx: Tx, limit: Annotated[int, Field(ge=1, description="at most 30")] = 10) -> Result:
     """List the user's latest screenshots and other items."""
-    query = select(Event).where(col(Event.kind).not_in(_NOT_NEWS), Event.occurred_at <= clock.now())
-    query = query.order_by(col(Event.occurred_at).desc())
-    return _listing(tx, tx.exec(query.limit(min(limit, 30))).all(), characters=400)
+    listing = Listing(tx, Query(end=clock.now()), col(Event.kind).not_in(_NOT_NEWS))
+    events = listing.page(Paging(limit=min(limit, LISTED))).items
+    return joined(excerpt(tx, event, "", PREFETCHED_BYTES) for event in events)
+
+
+@TOOLS.read("light")
+def read_event(tx: Tx, id: UUID, find: Name = "", offset: Offset = 0) -> Result:
+    """Read an item in full, or its passages with the words of `find`."""
+    event = tx.need(Event, id)
+    is_searched = find and len(event.text) > PART_CHARACTERS // 4
+    return reading.places(tx, event, find) if is_searched else reading.part(tx, event, offset)
 
 
 @TOOLS.read("standard")
-def read_event(tx: Tx, id: EventId, offset: Offset = 0) -> Result:
-    """Read one item in full."""
-    event = tx.need(Event, id)
-    end = offset + PART_CHARACTERS
-    source, text = _entry(tx, event, event.text[offset:end])
-    return Result(
-        text + (f"\nThere is more: read on at offset {end}." if end < len(event.text) else ""),
-        [source],
-    )
+def read_thread(tx: Tx, id: UUID, start: Annotated[Offset, Field(ge=1)] | None = None) -> Result:
+    """Read the whole thread of a mail or message."""
+    return threads.read(tx, tx.need(Event, id), start)
+
+
+@TOOLS.read("standard")
+def compare_items(tx: Tx, old: UUID, new: UUID, offset: Offset = 0) -> Result:
+    """Every difference between two documents."""
+    events = tx.need(Event, old), tx.need(Event, new)
+    changes = differences(*(event.text for event in events))
+    text, end = "\n".join(changes), offset + PART_CHARACTERS
+    sources = [source_of(event) for event in events]
+    opening = f"Changes from {sources[0].mark} to {sources[1].mark}: {len(changes)}."
+    rest = f"\nThere is more: read on at offset {end}." if end < len(text) else ""
+    return Result(f"{opening} [-was-] {{+is now+}}\n{fence(text[offset:end])}{rest}", sources)
+
+
+@TOOLS.read("light")
+def calculate(tx: Tx, expression: Annotated[str, Field(max_length=4000)]) -> Result:
+    """Exact arithmetic, also with dates: 2027-03-01 - 2027-01-04"""
+    return Result(arithmetic.calculate(expression))
 
 
 @TOOLS.read(None, doors=CHAT_ONLY)
-def prefetch(tx: Tx, question: str, earlier: tuple[UUID, ...] = ()) -> Result:
-    """Matches for a question, before the model is asked."""
-    hits = _hits(tx, question, PREFETCHED_HITS, thorough=False) if question else []
-    cited = select(Event).where(col(Event.id).in_(earlier[:3]))
-    return _listing(tx, [*hits, *(tx.exec(cited).all() if earlier else [])])
+def prefetch(
+    tx: Tx, question: str, earlier: tuple[UUID, ...] = (), follows: str = "", room: int = 2000
+) -> Result:
+    """Matches before the model is asked, after the `earlier` sources that a follow-up is about."""
+    questions = [f"{question} {follows}", question] if follows else [question]
+    words, known = questions[0][:1000], by_id(tx, Event, earlier[:REFERRED])
+    referred = [
+        excerpt(tx, known[each], words, PREFETCHED_BYTES, "cited in your last answer")
+        for each in earlier
+        if each in known
+    ]
+    best = matches.best(tx, [Query(each) for each in questions if each])
+    room -= sum(len(each.text.encode()) for each in referred) // 2
+    return joined([*matches.shown(tx, best, words, PREFETCHED_BYTES, room), *referred])
 
 
 @TOOLS.read(None, doors=CHAT_ONLY)
@@ -128,6 +194,6 @@ def read_attachment(tx: Tx, upload_id: UUID) -> Result:
             )
         time.sleep(0.1)
         tx.expire_all()
-    result = read_event(tx, upload.event_ids[0])
+    result = reading.part(tx, tx.need(Event, upload.event_ids[0]))
     screenshot = tx.get(Screenshot, upload.id)
     return replace(result, images=screenshot.read_pages(tx, ATTACHED_PAGES) if screenshot else ())

@@ -44,6 +44,7 @@ class Event(Row, table=True):
     text: str = Field(sa_type=SealedText)
     summary: str = Field(sa_type=SealedText)
     author: str | None = Field(sa_type=SealedText)
+    recipients: list[str] | None = Field(default=None, sa_type=SealedJSON)  # written like `author`
     thread: str | None = Field(sa_type=SealedText)
     thread_label: int | None = Field(sa_type=BigInteger)
     own_words: bool  # written by the user; anything else is external text
@@ -52,6 +53,7 @@ class Event(Row, table=True):
     upload_id: UUID | None
     pinned: bool = False  # spared by retention
     quiet: bool = False  # searchable, but not analysed, reasoned about or listed in the digest
+    is_advert: bool = False  # sent to a crowd, and about nothing of the user's: it ranks low
 
 
 class UploadLink(Row, table=True):

@@ -15,7 +15,6 @@ from lifeloom.core import clock, outbox
 from lifeloom.core.accounts.users import wall_time
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
-from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.core.rows import has_any
 from lifeloom.services.events.models import Event, Upload, UploadLink
 
@@ -34,11 +33,13 @@ class Draft:
     title: str = ""
     summary: str = ""
     author: str | None = None
+    recipients: list[str] | None = None
     thread: str | None = None
     own_words: bool = False
     upload_id: UUID | None = None
     quiet: bool = False  # see `Event`
     is_local: bool = False  # dated by a day or a local time, which it keeps in another zone
+    is_advert: bool = False
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,10 @@ def source_label(tx: Tx, source: str) -> int:
 
 
 def thread_label(tx: Tx, draft: Draft) -> int | None:
-    return _label_of_thread(tx, draft.source, draft.thread) if draft.thread else None
+    return label_of_thread(tx, draft.source, draft.thread) if draft.thread else None
 
 
-def _label_of_thread(tx: Tx, source: str, thread: str) -> int:
+def label_of_thread(tx: Tx, source: str, thread: str) -> int:
     return tx.label("thread", f"{source}\0{thread}")
 
 
@@ -98,17 +99,6 @@ def set_pinned(tx: Tx, event_id: UUID, pinned: bool) -> Event:
 
 def has_data(tx: Tx) -> bool:
     return has_any(tx, Event) or has_any(tx, Upload)
-
-
-def list_events(
-    tx: Tx, paging: Paging, kind: str | None = None, source: str | None = None
-) -> Page[Event]:
-    query = select(Event)
-    if kind:
-        query = query.where(Event.kind == kind)
-    if source:
-        query = query.where(Event.source_label == source_label(tx, source))
-    return page_of(tx, query, paging, by="occurred_at")
 
 
 def delete_event(tx: Tx, event_id: UUID) -> None:
@@ -160,7 +150,7 @@ def carriers_of(tx: Tx, upload_id: UUID, limit: int) -> Sequence[Event]:
 def delete_thread(tx: Tx, source: str, thread: str) -> None:
     query = select(Event.id).where(
         Event.source_label == source_label(tx, source),
-        Event.thread_label == _label_of_thread(tx, source, thread),
+        Event.thread_label == label_of_thread(tx, source, thread),
     )
     delete_events(tx, tx.exec(query).all())
 
@@ -194,7 +184,7 @@ def _columns(tx: Tx, draft: Draft) -> dict[str, Any]:
     given = dict(vars(draft))
     local = wall_time(tx, draft.occurred_at) if given.pop("is_local") else None
     content = {**given, "occurred_at": local or draft.occurred_at.timestamp()}
-    del content["quiet"]
+    del content["quiet"], content["recipients"], content["is_advert"]
     return {
         **given,
         "occurred_local": local,

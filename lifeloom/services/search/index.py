@@ -11,7 +11,7 @@ from lifeloom.core.app import Tx
 from lifeloom.services.events.stream import Draft, Stored, store, thread_label
 from lifeloom.services.search import authors, postings
 from lifeloom.services.search.embedding import EMBED
-from lifeloom.services.search.passages import array, cut, traits_of
+from lifeloom.services.search.passages import Trait, array, cut, traits_of
 from lifeloom.services.search.terms import bag_of_terms
 from lifeloom.services.search.vectors import model_id
 
@@ -72,7 +72,8 @@ def _write(tx: Tx, numbers: Sequence[int], passages: Sequence[_Passage]) -> int:
         words = bag_of_terms(text)
         lengths.append(len(words))
         author = (draft.author or "")[:MAX_AUTHOR_LENGTH]
-        words += bag_of_terms(author) if is_first else [postings.CONTINUES]
+        parties = " ".join([author, *(draft.recipients or ())])
+        words += bag_of_terms(parties) if is_first else [postings.CONTINUES]
         words += filter(None, [authors.term_of(author)])
         words += [postings.kind_term(draft.kind), postings.source_term(draft.source)]
         bags.append(words)
@@ -89,7 +90,7 @@ def _write(tx: Tx, numbers: Sequence[int], passages: Sequence[_Passage]) -> int:
         # An event outside any thread is a thread of its own passages.
         array(thread_label(tx, p.draft) or label(f"event:{p.event_id}") for p in passages),
         array(lengths),
-        array(int(traits_of(p.text)) for p in passages),
+        array(int(traits_of(p.text) | Trait.ADVERT & -p.draft.is_advert) for p in passages),
         [tx.app.keyring.seal(p.text.encode()) for p in passages],
         terms.arrays(),
     )

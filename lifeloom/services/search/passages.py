@@ -38,6 +38,7 @@ class Trait(IntFlag):
     NAMES = 4  # names a place, person or work
     DATED = 8  # says when something happens
     CHINESE = 16
+    ADVERT = 32
 
 
 def traits_of(text: str) -> Trait:

@@ -112,6 +112,10 @@ class Postings:
             mask[self.entries[term]["number"]] = True
         return mask
 
+    def firsts(self) -> Numbers:
+        """For each passage its event's first, which stands for the event. Needs `CONTINUES`."""
+        return np.maximum.accumulate(np.arange(self.size) * ~self.mask([CONTINUES]))
+
     def bm25(self, term: str, scope: Mask, population: int) -> tuple[Numbers, Scores, float]:
         """The passages in scope that hold a term, its score in each, and its rarity there."""
         numbers = self.entries[term]["number"].astype(np.intp)

@@ -17,8 +17,9 @@ from lifeloom.core.paging import Page, Paging, offset_of, slice_of
 from lifeloom.services.search import authors, postings, ranking, rerank
 from lifeloom.services.search.candidates import Pool, gather
 from lifeloom.services.search.dates import Period, periods, undated
+from lifeloom.services.search.filters import Query, between, passages_of, scope_of
 from lifeloom.services.search.nearest import Meaning, meaning_of, nearest
-from lifeloom.services.search.passages import Trait, array
+from lifeloom.services.search.passages import Trait, array, read
 from lifeloom.services.search.postings import Mask, Numbers, Postings, Scores
 from lifeloom.services.search.snippets import highlights, snippet
 from lifeloom.services.search.terms import is_chinese, query_tokens, terms
@@ -28,7 +29,8 @@ MAX_QUERY_LENGTH = 1000  # characters; the rest is ignored
 _SEALED = ("passage", "external_id", "source", "title", "summary", "author")
 _HITS = text(
     "SELECT number, p.text AS passage, e.* FROM passages p, LATERAL (SELECT id AS event_id, "
-    "external_id, kind, source, title, summary, author, occurred_at, upload_id, own_words "
+    "external_id, kind, source, title, summary, author, occurred_at, upload_id, own_words, "
+    "is_advert, octet_length(text) AS size "
     "FROM events WHERE id = p.event_id LIMIT 1) e WHERE number = ANY(CAST(:numbers AS integer[]))"
 ).columns(**dict.fromkeys(_SEALED, SealedText()))
 
@@ -38,16 +40,6 @@ AFTERMATH = timedelta(days=7)  # people tell of things some days after they happ
 _ASKS_WHEN = re.compile(
     r"^\W*(?:when|how long)\b|什么时候|何时|哪一?[天年]|几[号点月]", re.IGNORECASE
 )
-
-
-@dataclass(frozen=True)
-class Query:
-    text: str
-    kinds: tuple[str, ...] = ()
-    source: str | None = None
-    start: datetime | None = None
-    end: datetime | None = None  # exclusive
-    thorough: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,6 +54,8 @@ class Hit:
     occurred_at: datetime
     upload_id: UUID | None
     own_words: bool
+    is_advert: bool
+    size: int  # about the bytes of its whole text
     passage: str  # the best passage, whole: what the agent reads
     snippet: str  # plain text
     highlights: list[tuple[int, int]]  # spans of the snippet
@@ -109,12 +103,10 @@ def _hit(row: Any, query: str, score: float) -> Hit:
 def retrieve(tx: Tx, query: Query, count: int) -> list[tuple[int, float]]:
     """The first `count` results. Their order does not depend on `count`, so pages agree."""
     tokens = query_tokens(query.text)
-    filters = [postings.kind_term(kind) for kind in query.kinds]
-    filters += [postings.source_term(query.source)] if query.source else []
     mentions = authors.mentions(query.text)
     wanted = [*(token.term for token in tokens), *(mention.term for mention in mentions)]
-    index = postings.fetch(tx, [*wanted, *filters, postings.CONTINUES])
-    if index is None or not (scope := _scope(tx, query, index)).any():
+    index = postings.fetch(tx, [*wanted, *query.terms, postings.CONTINUES])
+    if index is None or not (scope := scope_of(tx, query, index)).any():
         return []
     # Any zone shows whether the query names a date at all, which saves looking up the user's.
     named = periods(query.text, clock.now().date())
@@ -128,8 +120,7 @@ def retrieve(tx: Tx, query: Query, count: int) -> list[tuple[int, float]]:
     topic = undated(authors.in_first_person(query.text, mentions), placed)
     meaning = meaning_of(tx, topic) if tokens else None
     is_only_dates = bool(named) and {t.term for t in tokens if t.kind != "pair"} <= {*date_terms}
-    # An event's passages have consecutive numbers; the first stands for the event.
-    events = np.maximum.accumulate(np.arange(index.size) * ~index.mask([postings.CONTINUES]))
+    events = index.firsts()
 
     by_words = (words.total + words.identifiers * words.total.max()) * words.matches
     if is_only_dates:
@@ -181,33 +172,9 @@ def _in_order(
     return results
 
 
-def _scope(tx: Tx, query: Query, index: Postings) -> Mask:
-    scope = np.ones(index.size, bool)
-    if query.kinds:
-        scope &= index.mask(map(postings.kind_term, query.kinds))
-    if query.source:
-        scope &= index.mask([postings.source_term(query.source)])
-    if query.start or query.end:
-        scope &= _between(tx, query.start, query.end, index.size)
-    return scope
-
-
-def _between(tx: Tx, start: datetime | None, end: datetime | None, size: int) -> Mask:
-    packed = tx.sql(
-        "SELECT string_agg(int4send(number), '') FROM passages "
-        "WHERE occurred_at >= %s::timestamptz AND occurred_at < %s::timestamptz",
-        start or "-infinity",
-        end or "infinity",
-    ).scalar_one()
-    numbers = np.frombuffer(packed or b"", ">i4")
-    mask = np.zeros(size, bool)
-    mask[numbers[numbers < size]] = True
-    return mask
-
-
 def _period_scores(tx: Tx, named: list[Period], size: int) -> Scores:
     def during(start: date, end: date) -> Mask:
-        return _between(tx, start_of(tx, start), start_of(tx, end), size)
+        return between(tx, start_of(tx, start), start_of(tx, end), size)
 
     scores = np.zeros(size)
     for start, end, _ in named[:4]:
@@ -261,3 +228,14 @@ def _closest(
         others = scope & ~np.isin(events, events[found])
         chosen += nearest(tx, meaning, others, index.passages, count - len(chosen))
     return chosen
+
+
+def passages_about(tx: Tx, event_id: UUID, words: str, count: int) -> tuple[list[str], int]:
+    """One event's best passages for some words, in their order, and how many match at all."""
+    tokens = query_tokens(words[:MAX_QUERY_LENGTH])
+    if (index := postings.fetch(tx, [token.term for token in tokens])) is None:
+        return [], 0
+    found = postings.match(index, tokens, passages_of(tx, [event_id], index.size), "")
+    numbers = np.flatnonzero(found.matches)
+    best = numbers[np.argsort(-found.total[numbers], kind="stable")[:count]]
+    return [text for _, (_, text) in sorted(read(tx, best.tolist()).items())], len(numbers)

@@ -27,6 +27,7 @@ WEIGHTS = {
     "names": 0.8,
     "dated": 0.4,
     "dated_when_asked": 1.0,
+    "advert": -4.0,
     "identifiers": 30.0,  # more than all the rest together
 }
 # How much of a neighbour's match counts, by its distance: replies follow what they are about.
@@ -99,6 +100,7 @@ def signals(pool: Pool, evidence: Evidence) -> dict[str, Scores]:
         "names": has(Trait.NAMES),
         "dated": has(Trait.DATED),
         "dated_when_asked": has(Trait.DATED) * evidence.asks_when,
+        "advert": has(Trait.ADVERT),
         "identifiers": evidence.identifiers,
     }
 
