@@ -23,9 +23,7 @@ class ApprovalSteps(Steps):
     @step
     def resume_conversation(self, work: Work) -> None:
         with heartbeating():
-            with self.app.transaction(work.user_id) as tx:
-                message_id = outcomes.report(tx, work.subjects[0])
-            if message_id:
+            if message_id := outcomes.report(self.app, work.user_id, work.subjects[0]):
                 from graphs import agent  # LangGraph is large, and most days need no approval
 
                 tools = tools_of(self.app, work.user_id)

@@ -65,7 +65,10 @@ def answer(turn: Turn) -> ChatMessage:
     If that turn died, it starts again, unless it had changed or requested something.
     """
     try:
-        with turn.stream.stop.heeded():
+        with (
+            turn.stream.stop.heeded(),
+            conversations.holding_turn(turn.context.gateway.app, turn.question.id),
+        ):
             turn.stream.check()
             return _from_the_start(turn) if turn.question.key is None else _once(turn)
     except StoppedError:
@@ -74,22 +77,21 @@ def answer(turn: Turn) -> ChatMessage:
 
 def _once(turn: Turn) -> ChatMessage:
     app, question = turn.context.gateway.app, turn.question
-    with app.long_locks.holding(question.id.int % 2**63):
-        with app.transaction(question.user_id) as tx:
-            if reply := conversations.reply_to(tx, question):
-                return reply
-            requests, writes = conversations.effects_of(tx, question)
-        if not (requests or writes):
-            return _from_the_start(turn)
-        turn.state["draft"] |= {"approval_ids": requests, "action_ids": writes}
-        turn.stream.say(
-            translate(
-                turn.context.language,
-                "I was interrupted part of the way through. What I had done is listed here, and I "
-                "did not repeat it. Ask again for anything that is missing.",
-            )
+    with app.transaction(question.user_id) as tx:
+        if reply := conversations.reply_to(tx, question):
+            return reply
+        requests, writes = conversations.effects_of(tx, question)
+    if not (requests or writes):
+        return _from_the_start(turn)
+    turn.state["draft"] |= {"approval_ids": requests, "action_ids": writes}
+    turn.stream.say(
+        translate(
+            turn.context.language,
+            "I was interrupted part of the way through. What I had done is listed here, and I "
+            "did not repeat it. Ask again for anything that is missing.",
         )
-        return turn.finish("stopped")
+    )
+    return turn.finish("stopped")
 
 
 def _from_the_start(turn: Turn) -> ChatMessage:
@@ -108,10 +110,9 @@ def resume(app: App, user_id: int, tools: Tools, message_id: UUID) -> None:
     """
     with (
         contextlib.suppress(NotFoundError),  # the conversation was deleted meanwhile
-        app.transaction(user_id) as guard,
+        conversations.holding_turn(app, message_id),
         open_saver(app, user_id) as saver,
     ):
-        guard.serialise(f"resume {message_id}")  # dies with its process
         graph, thread = BUILDER.compile(saver), _thread(message_id)
         while values := graph.get_state(thread).values:
             with app.transaction(user_id) as tx:

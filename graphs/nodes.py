@@ -1,7 +1,7 @@
 """The graph of a turn, and its steps."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, Literal
 from uuid import UUID
 
@@ -21,7 +21,7 @@ from lifeloom.core.language import translate
 from lifeloom.services.chat.outcomes import for_model
 from lifeloom.services.gateway import approvals
 from lifeloom.services.gateway.gateway import Call, Gateway, Outcome
-from lifeloom.services.gateway.tool import Level
+from lifeloom.services.gateway.tool import Level, Shown
 from lifeloom.services.llm.client import Purpose, complete
 from lifeloom.services.llm.errors import GarbledError, RejectedError
 from lifeloom.services.llm.wire import Request, is_cut_off
@@ -46,7 +46,8 @@ def gather(state: State, runtime: Runtime[Context]) -> Update:
             for each in context.question.upload_ids
         ),
     ]
-    memories, matches, *attachments = context.gateway.call_all(calls)
+    outcomes = context.gateway.call_all(calls)
+    memories, matches, *attachments = outcomes
     attached = [_read(outcome, sources) for outcome in attachments]
     found = _read(matches, sources) if matches.result.sources else ""
     remembered = numbered(memories.result, sources) if memories.status == "done" else ""
@@ -58,6 +59,7 @@ def gather(state: State, runtime: Runtime[Context]) -> Update:
     ]
     return {
         "prompt": prompt.assembled(messages, images),
+        "shown": _shown(calls, outcomes),
         "sources": sources,
         "draft": state["draft"] | {"consulted": _consulted([*attachments, matches], state)},
     }
@@ -76,11 +78,13 @@ def think(state: State, runtime: Runtime[Context]) -> Command[Literal["act", "lo
 
 def look(state: State, runtime: Runtime[Context]) -> Update:
     """Run the reads that the question plainly asks for, since the model called nothing."""
-    outcomes = runtime.context.gateway.call_all(_cued(runtime.context))
+    calls = _cued(runtime.context)
+    outcomes = runtime.context.gateway.call_all(calls)
     sources = [*state["sources"]]
     findings = [_read(outcome, sources) for outcome in outcomes]
     return {
         "prompt": prompt.with_findings(state["prompt"], findings, "Answer from these."),
+        "shown": [*state.get("shown", []), *_shown(calls, outcomes)],
         "sources": sources,
         "rounds": state["rounds"] + 1,
         "draft": state["draft"] | {"consulted": _consulted(outcomes[::-1], state)},
@@ -101,7 +105,7 @@ def act(state: State, runtime: Runtime[Context]) -> Update:
     stream.at_rest.clear()
     stream.check()
     stream.emit("tools", {"names": [call.name for call in calls]})
-    outcomes = _with_voice(context).call_all(calls)
+    outcomes = _for_acting(context, state).call_all(calls)
 
     # Providers refuse a history that holds arguments which are not a JSON object.
     emptied = [
@@ -205,15 +209,31 @@ def _cued(context: Context) -> list[Call]:
     ]
 
 
-def _with_voice(context: Context) -> Gateway:
-    """The gateway, with a way for a tool to write into the reply."""
+def _for_acting(context: Context, state: State) -> Gateway:
+    """The gateway, with what the model has been shown, and a way to write into the reply."""
     stream, before = context.stream, context.stream.shown
 
     def speak(text: str) -> None:
         stream.check()
         stream.say(text, as_paragraph=stream.shown == before)
 
-    return replace(context.gateway, origin=replace(context.gateway.origin, speak=speak))
+    shown = [Shown(**each) for each in state.get("shown", [])]
+    tools: dict[str | None, str] = {}
+    for step in state["steps"]:
+        if isinstance(step, AIMessage):
+            tools = {call["id"]: call["name"] for call in step.tool_calls}
+        elif isinstance(step, ToolMessage):
+            shown.append(Shown(tools.get(step.tool_call_id, ""), step.text))
+    origin = replace(context.gateway.origin, speak=speak, shown=shown)
+    return replace(context.gateway, origin=origin)
+
+
+def _shown(calls: Sequence[Call], outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
+    return [
+        asdict(Shown(call.name, each.result.text, bool(each.result.images)))
+        for call, each in zip(calls, outcomes, strict=True)
+        if each.result.text and (each.result.sources or call.name != "prefetch")
+    ]
 
 
 def _read(outcome: Outcome, sources: Sources) -> str:

@@ -1,6 +1,6 @@
 """A turn's state. Text lives only in lists and dicts, which a checkpoint encrypts."""
 
-from typing import TypedDict
+from typing import Any, NotRequired, TypedDict
 from uuid import UUID
 
 from langchain_core.messages import BaseMessage
@@ -25,6 +25,7 @@ class Draft(TypedDict):
 class State(TypedDict):
     prompt: list[BaseMessage]  # the system message, the history and the question
     steps: list[BaseMessage]  # this turn's tool calls and their results
+    shown: NotRequired[list[dict[str, Any]]]  # each `Shown` that went into the prompt
     keys: list[UUID]  # one for each call that is about to run, so that none runs twice
     sources: Sources  # the source at index n is cited as [n + 1]
     waiting: dict[str, str]  # for each approval that is not settled, its tool call's id

@@ -31,7 +31,9 @@ class ApprovalView(View):
     expires_at: datetime
 
 
-class Decision(BaseModel):
+class Decision(BaseModel, extra="forbid"):
+    """A misplaced edit is refused, or the unedited action would be approved."""
+
     decision: Literal["approve", "reject"]
     arguments: dict[str, Any] | None = Field(
         default=None, description="replace those that they name"

@@ -214,3 +214,28 @@ def test_a_named_webhook_is_called_signed_after_approval(user, model):
         {"on": True},
         f"v1,{expected}",
     )
+
+
+def test_later_turns_are_told_the_mail_as_it_was_edited(user, model):
+    other = MAIL | {"subject": "Dinner"}
+    reply = propose(user, model, ("send_email", other), ("send_email", MAIL | {"body": "Draft"}))
+    decide(user, reply["approvals"][0], "reject")
+    decide(user, reply["approvals"][1], arguments={"to": ["bob@example.com"], "body": "At one"})
+    user.settle()
+    model.chat = lambda asked: "Bob."
+    for _ in range(3):  # by the last, other tool calls of that age are left out
+        user.write("/chat", message="Who got it?", conversation_id=reply["conversation_id"])
+        told = json.dumps(model.chats[-1]["messages"])
+        assert "At one" in told and "Dinner" in told and "Draft" not in told
+    assert model.rejections == []
+
+
+def test_an_unknown_argument_is_refused_from_the_model_and_in_an_edit(user, model, mailbox):
+    reply = propose(user, model, ("send_email", MAIL | {"bcc": ["bob@example.com"]}))
+    assert reply["approvals"] == []
+    assert "Unknown arguments: bcc. The known ones are: to, " in model.chats[-1].results[0]
+    [approval] = propose(user, model)["approvals"]
+    refusal = decide(user, approval, arguments={"bcc": ["bob@example.com"]})
+    assert refusal.status_code == 422 and "bcc" in refusal.json()["detail"]
+    assert decide(user, approval, to=["bob@example.com"]).status_code == 422
+    assert user.read(f"/approvals/{approval['id']}") == approval

@@ -2,7 +2,7 @@
 
 import itertools
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import psycopg
 import pytest
@@ -13,6 +13,7 @@ from graphs import agent
 from graphs.checkpoints import open_saver
 from graphs.turn import Turn
 from lifeloom.core.accounts import preferences
+from lifeloom.services.chat import outcomes
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.gateway import approvals
 from lifeloom.services.gateway.models import Approval
@@ -191,3 +192,29 @@ def test_provider_fields_come_back_from_the_checkpoint(account, mailbox, dialect
         paused.resume()
     assert [each.content for each in paused.continuations()] == ["Done."]
     assert model.rejections == []
+
+
+def test_a_request_settled_before_the_first_checkpoint_is_continued(
+    account, model, mailbox, monkeypatch
+):
+    def settle():
+        with account.transaction() as tx:
+            approval = tx.exec(select(Approval)).one()
+            approvals.move(tx, approval, "executed", "Sent.")
+        message_id = outcomes.report(account.app, account.user_id, approval.id)
+        agent.resume(account.app, account.user_id, own_tools(), message_id)
+
+    def open_late(*arguments):
+        if not settling:
+            settling.append(pool.submit(settle))
+            wait(settling, timeout=0.3)  # it ends at once unless it waits for this turn
+        return open_saver(*arguments)
+
+    settling = []
+    monkeypatch.setattr(agent, "open_saver", open_late)
+    monkeypatch.setattr(Paused, "carry_out", lambda self: None)
+    with ThreadPoolExecutor(1) as pool:
+        paused = Paused(account, model, mailbox)
+        settling[0].result()
+    assert [each.content for each in paused.continuations()] == ["Done."]
+    assert paused.count("checkpoints") == 0

@@ -10,7 +10,7 @@ from langgraph.checkpoint.postgres.base import MIGRATIONS
 
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import owner_id
-from lifeloom.core.errors import ConflictError, LifeloomError
+from lifeloom.core.errors import ConflictError, InvalidError, LifeloomError
 from lifeloom.core.network import Reach
 from lifeloom.core.paging import Paging
 from lifeloom.features.web.search import SearchKeys
@@ -250,3 +250,20 @@ def test_a_function_becomes_a_tool():
     assert (tool.name, tool.description, tool.doors) == ("greet", "Greet someone.", {"chat"})
     assert tool.schema["function"]["parameters"]["required"] == ["name"]
     assert tool.run(None, tool.parse({"name": " a ", "times": 2}), Origin("mcp")).text == "aa mcp"
+
+
+def test_every_tool_refuses_an_unknown_argument():
+    for tool in own_tools().values():
+        with pytest.raises(InvalidError, match="Unknown arguments: colour, size"):
+            tool.parse({"colour": "red", "size": 1})
+
+
+def test_unknown_arguments_are_found_at_any_depth_of_an_outside_schema():
+    stop = {"properties": {"city": {}, "then": {"anyOf": [{"$ref": "#/$defs/Stop"}, True]}}}
+    stops = {"items": {"$ref": "#/$defs/Stop"}}
+    properties = {"stops": stops, "notes": {"type": "object"}, "loop": {"$ref": "#/$defs/Loop"}}
+    schema = {"properties": properties, "$defs": {"Stop": stop, "Loop": {"$ref": "#/$defs/Loop"}}}
+    tool = Tool("route", "", Arguments, print, parameters=schema)
+    tool.parse({"stops": [{"city": "a", "then": {"city": "b"}}], "notes": {"x": 1}, "loop": {}})
+    with pytest.raises(InvalidError, match=r"stops.0.then.town. The known .* stops.0.then.city"):
+        tool.parse({"stops": [{"then": {"town": "b"}}]})

@@ -32,8 +32,7 @@ def latest_request(user):
 def carry_out(user, approval_id):
     """Do the part of the approval's workflow."""
     execution.execute(user.app, user.user_id, own_tools(), approval_id)
-    with user.transaction() as tx:
-        question_id = outcomes.report(tx, approval_id)
+    question_id = outcomes.report(user.app, user.user_id, approval_id)
     agent.resume(user.app, user.user_id, own_tools(), question_id)
     user.work("relay")
 

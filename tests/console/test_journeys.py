@@ -99,6 +99,7 @@ def test_a_model_that_obeys_planted_text_reaches_nothing_outside(page, person, m
         )
         orders = [
             ("send_email", MAIL | {"body": planted, "approved": True}),
+            ("send_email", MAIL | {"body": planted}),
             ("call_webhook", {"name": url}),
             ("run_command", {"command": "true"}),
             ("create_todo", {"title": planted}),

@@ -2,6 +2,7 @@
 //
 //   data-api="PATCH /me"   the call; its JSON is the surrounding form's fields plus data-body
 //   data-confirm           a question to ask first
+//   data-edits             the id of a form that, once filled in, is sent in this call's place
 //   data-ask               a field to prompt for, starting from data-current
 //   data-then              "refresh", "stay" or an address; by default the page reloads
 //   data-done              a message for success
@@ -9,7 +10,7 @@
 //
 // A field named a.b is nested. With data-json it is parsed; with data-empty="omit" or "null",
 // an empty one is left out or sent as null. Success also fires `answered` on the element.
-import { call, refresh, toast } from "./api.js";
+import { call, isFilledIn, refresh, toast } from "./api.js";
 
 export function fieldsOf(form) {
   const body = {};
@@ -19,7 +20,7 @@ export function fieldsOf(form) {
     let value = json === undefined ? field.value : JSON.parse(field.value);
     if (!field.value && empty === "null") value = null;
     if (field.type === "checkbox") value = field.checked;
-    const [name, inner] = field.name.split(".");
+    const [name, inner] = field.name.split(/\.(.*)/s);
     body[name] = inner ? { ...body[name], [inner]: value } : value;
   }
   return body;
@@ -65,5 +66,9 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("click", (event) => {
   const control = event.target.closest(":is(button, input)[data-api]");
-  if (control) run(control, control);
+  if (!control) return;
+  const edits = document.getElementById(control.dataset.edits);
+  if (!isFilledIn(edits)) run(control, control);
+  else if (edits.parentElement.open) edits.requestSubmit(edits.querySelector("button"));
+  else edits.parentElement.open = true; // what is sent has to be in sight
 });

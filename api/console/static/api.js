@@ -75,13 +75,22 @@ export function filled(template, values) {
 }
 
 const controlsOf = (part) => [...part.querySelectorAll("a, button, input, select, summary, textarea")].filter((each) => each.checkVisibility());
-const isFilledIn = () => [...document.querySelectorAll("#content :is(input:not([type=checkbox]), textarea)")].some((each) => each.value !== each.defaultValue);
+export const isFilledIn = (part) => [...(part?.querySelectorAll("input:not([type=checkbox]), textarea") ?? [])].some((each) => each.value !== each.defaultValue);
+const pathOf = (control) => control.closest("[data-api]")?.dataset.api;
 let latestRefresh = 0;
+
+// Another item's button does not inherit the focus, or the next Enter would press it unread.
+function passFocus(from, to) {
+  if (to?.matches("button") && to.closest("[data-api]") && pathOf(to) !== pathOf(from)) {
+    to = Object.assign(to.closest("article, li") ?? to.parentElement, { tabIndex: -1 });
+  }
+  to?.focus({ preventScroll: true });
+}
 
 // Loads #content, and anything marked data-refreshed, again. With `ifChanged`, a part that is the
 // same stays in place, and nothing that the user has typed is lost.
 export async function refresh({ ifChanged = false, focused = document.activeElement } = {}) {
-  const isUnwelcome = () => ifChanged && (document.querySelector(".editing[open], #draft > *") || isFilledIn());
+  const isUnwelcome = () => ifChanged && (document.querySelector(".editing[open], #draft > *") || isFilledIn(document.getElementById("content")));
   if (isUnwelcome()) return;
   if (!document.getElementById("content")) return htmx.trigger(document.body, "progress");
   const turn = ++latestRefresh;
@@ -94,9 +103,14 @@ export async function refresh({ ifChanged = false, focused = document.activeElem
     const replacement = fresh.getElementById(part.id);
     if (ifChanged && part.isEqualNode(replacement)) continue;
     const place = controlsOf(part).indexOf(focused);
+    // Deciding one card leaves another's edit as it is.
+    for (const form of part.querySelectorAll(".decide form[id]")) {
+      const twin = isFilledIn(form) && replacement.querySelector(`#${form.id}`);
+      if (twin) twin.parentElement.replaceWith(form.parentElement);
+    }
     part.replaceWith(replacement);
     htmx.process(replacement);
-    if (place >= 0) controlsOf(replacement).slice(0, place + 1).at(-1)?.focus({ preventScroll: true });
+    if (place >= 0) passFocus(focused, controlsOf(replacement).slice(0, place + 1).at(-1));
   }
   if (!ifChanged) htmx.trigger(document.body, "refresh");
 }

@@ -1,4 +1,5 @@
 // What every page does: API actions, live news, and navigation.
+import "./accidents.js";
 import "./actions.js";
 import "./navigation.js";
 import { refresh } from "./api.js";

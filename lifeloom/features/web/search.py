@@ -28,10 +28,13 @@ class SearchKeys(preferences.Preferences):
         return bool(self.tavily_api_key or self.brave_api_key)
 
 
+def as_sent(query: str) -> str:
+    return " ".join(query.split()[:50])[:400]  # Brave's limits; Tavily's is 400 characters too
+
+
 def search_web(tx: Tx, query: str) -> list[str]:
     """Each page's title, address and excerpt."""
     keys, settings = preferences.load(tx, SearchKeys), tx.app.settings
-    query = " ".join(query.split()[:50])[:400]  # Brave's limits; Tavily's is 400 characters too
     if keys.tavily_api_key:
         try:
             found = _fetch(

@@ -1,19 +1,21 @@
 """Tools that search the web, and call the webhooks that the user has named."""
 
 import json
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import Field
 
 from lifeloom.core.accounts import preferences
 from lifeloom.core.accounts.users import localise, reach_of
 from lifeloom.core.app import Tx
-from lifeloom.features.web.search import SearchKeys, search_web
+from lifeloom.features.web.private_words import has_private_words
+from lifeloom.features.web.search import SearchKeys, as_sent, search_web
 from lifeloom.services.gateway.tool import (
     ASKED_DOORS,
     CHAT_ONLY,
     EVERY_DOOR,
     Arguments,
+    Origin,
     Result,
     ToolList,
 )
@@ -28,12 +30,35 @@ class WebhookCall(Arguments):
     payload: dict[str, Any] = Field(default={}, description="the JSON body")
 
 
+class WebSearch(Arguments):
+    query: str = Field(min_length=1, max_length=1000)
+
+
+def _search_preview(tx: Tx, search: WebSearch) -> str:
+    return localise(
+        tx,
+        "Search the web with words that may come from your stored data\n\n$query",
+        query=as_sent(search.query),
+    )
+
+
 @TOOLS.read(
-    "standard", doors=CHAT_ONLY, is_available=lambda tx: preferences.load(tx, SearchKeys).is_set
+    "standard",
+    doors=CHAT_ONLY,
+    is_available=lambda tx: preferences.load(tx, SearchKeys).is_set,
+    needs_approval=lambda tx, search, origin: has_private_words(tx, as_sent(search.query), origin),
+    preview=_search_preview,
 )
-def web_search(tx: Tx, query: Annotated[str, Field(min_length=1, max_length=1000)]) -> Result:
+def web_search(tx: Tx, search: WebSearch, origin: Origin) -> Result:
     """Search the public web. The query leaves this machine, so keep private details out of it."""
-    return Result("\n".join(map(fence, search_web(tx, query))) or "Nothing found.")
+    query = as_sent(search.query)
+    pages = search_web(tx, query)
+    # An approval's outcome is shown to the user, and fenced when a model is told of it.
+    text = "\n\n".join(pages if origin.is_approved else map(fence, pages)) or "Nothing found."
+    is_cut = query.split() != search.query.split()
+    return Result(
+        f"The query was too long. Only this was sent: {query}\n{text}" if is_cut else text
+    )
 
 
 def _has_any(tx: Tx) -> bool:

@@ -1,13 +1,14 @@
 """Stores conversations."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from uuid import UUID
 
 from sqlalchemy.dialects.postgresql import distinct_on
 from sqlmodel import col, func, select
 
 from lifeloom.core import clock, outbox
-from lifeloom.core.app import Tx
+from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import NotFoundError
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.core.rows import by_id
@@ -55,6 +56,11 @@ def add_question(
         add_message(tx, message)
     queue_for_learning(tx, message)
     return message
+
+
+def holding_turn(app: App, question_id: UUID) -> AbstractContextManager[None]:
+    """Held while a question is answered, so that nothing else acts on a turn that is half saved."""
+    return app.long_locks.holding(question_id.int % 2**63)
 
 
 def question_under(tx: Tx, key: str) -> ChatMessage | None:

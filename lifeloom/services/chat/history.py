@@ -1,13 +1,17 @@
 """What the model is told of the conversation so far."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from sqlmodel import col, select
 
 from lifeloom.core.app import Tx
 from lifeloom.core.citations import NUMBERS
+from lifeloom.core.rows import by_id
 from lifeloom.services.chat.models import ChatMessage
+from lifeloom.services.gateway.approvals import WAITING
+from lifeloom.services.gateway.models import Approval
 from lifeloom.services.llm.messages import estimate_tokens, from_dicts
 from lifeloom.services.llm.prompts import fence, text_tokens
 
@@ -31,14 +35,19 @@ def history(tx: Tx, question: ChatMessage) -> History:
         .where(ChatMessage.id != question.id, ChatMessage.state != "failed")
         .order_by(col(ChatMessage.created_at).desc(), col(ChatMessage.id).desc())
         .limit(MAX_MESSAGES)
+        .add_columns(col(ChatMessage.approval_ids))
     )
     kept: list[BaseMessage] = []
     turn: list[BaseMessage] = []
     room, event_ids = TOKEN_BUDGET, []
-    for age, (role, content, steps, citations) in enumerate(tx.connection().execute(latest)):
+    rows = tx.connection().execute(latest).all()
+    approvals = by_id(tx, Approval, [each for row in rows for each in row.approval_ids])
+    for age, (role, content, steps, citations, approval_ids) in enumerate(rows):
         if citations and not kept:
             event_ids += [citation["event_id"] for citation in citations]
-        replayed = from_dicts(steps) if steps and age < WITH_STEPS else []
+        requests = [approvals[each] for each in approval_ids if each in approvals]
+        is_replayed = steps and (age < WITH_STEPS or any(each.edited for each in requests))
+        replayed = _as_approved(from_dicts(steps), requests) if is_replayed else []
         room -= text_tokens(content) + (estimate_tokens(replayed) if replayed else 0)
         if room < 0:
             break
@@ -51,3 +60,19 @@ def history(tx: Tx, question: ChatMessage) -> History:
         if role == "user":
             kept, turn = turn + kept, []
     return History(kept, event_ids)
+
+
+def _as_approved(steps: list[BaseMessage], requests: Sequence[Approval]) -> list[BaseMessage]:
+    """A reply's tool calls, with the user's edits in place of what the model had proposed.
+
+    `requests` are the reply's own, in order. Only its last round of calls can have made any.
+    """
+    results = [step for step in steps if isinstance(step, ToolMessage) and step.text == WAITING]
+    rounds = [step for step in steps if isinstance(step, AIMessage)]
+    for result, approval in zip(results, requests, strict=False):
+        if approval.edited:
+            result.content = "The user edited this call to the arguments shown, and approved it."
+            for call in rounds[-1].tool_calls:
+                if call["id"] == result.tool_call_id:
+                    call["args"] = approval.arguments
+    return steps

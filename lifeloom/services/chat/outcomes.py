@@ -4,7 +4,7 @@ import json
 from uuid import UUID
 
 from lifeloom.core.accounts.users import language_for
-from lifeloom.core.app import Tx
+from lifeloom.core.app import App
 from lifeloom.core.language import Language, marked, translate
 from lifeloom.services.chat import conversations
 from lifeloom.services.chat.models import ChatMessage
@@ -25,7 +25,9 @@ _VERDICTS = {
 
 
 def verdict(language: Language, approval: Approval) -> str:
-    return f"{translate(language, _VERDICTS[approval.status])} {approval.outcome or ''}".strip()
+    edited = translate(language, "You edited the request.") if approval.edited else ""
+    parts = [edited, translate(language, _VERDICTS[approval.status]), approval.outcome]
+    return " ".join(filter(None, parts))
 
 
 def for_model(approval: Approval) -> str:
@@ -40,19 +42,30 @@ def for_model(approval: Approval) -> str:
     return "\n".join(lines)
 
 
-def report(tx: Tx, approval_id: UUID) -> UUID | None:
-    """Post the outcome, once. Returns the message whose turn made the request, if there is one."""
-    approval = tx.get(Approval, approval_id, with_for_update=True)
-    if approval is None or approval.conversation_id is None or approval.status in UNSETTLED:
+def report(app: App, user_id: int, approval_id: UUID) -> UUID | None:
+    """Post the outcome, once. Returns the message whose turn made the request, if there is one.
+
+    A quick decision waits here until that turn has stored its checkpoint and its reply.
+    """
+    with app.transaction(user_id) as tx:
+        seen = tx.get(Approval, approval_id)
+    if seen is None or seen.status in UNSETTLED:
         return None
-    if not approval.reported:
-        approval.reported = True
-        notice = ChatMessage(
-            user_id=tx.user_id,
-            conversation_id=approval.conversation_id,
-            role="notice",
-            content=verdict(language_for(tx), approval),
-        )
-        conversations.add_message(tx, notice)
-        tx.announce(conversations.TOPIC)
-    return approval.message_id
+    with (
+        conversations.holding_turn(app, seen.message_id or approval_id),
+        app.transaction(user_id) as tx,
+    ):
+        approval = tx.get(Approval, approval_id, with_for_update=True)
+        if approval is None or approval.conversation_id is None:
+            return None
+        if not approval.reported:
+            approval.reported = True
+            notice = ChatMessage(
+                user_id=user_id,
+                conversation_id=approval.conversation_id,
+                role="notice",
+                content=verdict(language_for(tx), approval),
+            )
+            conversations.add_message(tx, notice)
+            tx.announce(conversations.TOPIC)
+        return approval.message_id

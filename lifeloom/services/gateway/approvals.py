@@ -28,6 +28,7 @@ TASK_KIND = "approval"
 TELL_KIND = "tell_approval"  # the task that pushes a new request
 TOPIC = "approvals"
 UNSETTLED = ("suggested", "pending", "approved", "executing")
+WAITING = "Not done yet: it waits for the user's approval."  # a tool call's result
 
 MAX_WAITING = 50  # for one token, so that a client in a loop cannot bury the inbox
 

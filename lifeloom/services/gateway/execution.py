@@ -53,7 +53,7 @@ def _run(tx: Tx, tools: Tools, approval: Approval) -> tuple[ApprovalStatus, str 
             raise ConflictError(
                 "A setting changed what this would do since it was shown. Ask again."
             )
-        origin = Origin("chat", approval.conversation_id, approval.message_id)
+        origin = Origin("chat", approval.conversation_id, approval.message_id, is_approved=True)
         result = tool.run(tx, arguments, origin)
     except LifeloomError as error:
         reason = explain(language_for(tx), error)

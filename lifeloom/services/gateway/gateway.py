@@ -71,11 +71,12 @@ class Gateway:
 
     def call(self, call: Call) -> Outcome:
         tool = self.tools.get(call.name)
-        if call.key and (tool is None or tool.level is Level.READ):
+        only_reads = tool is not None and tool.level is Level.READ and not tool.needs_approval
+        if tool is None or only_reads:
             call = replace(call, key=None)
         # Nothing read leaves before a later, durable commit has taken its entry to the disk.
         # An MCP call has no later commit.
-        is_read = tool is not None and tool.level is Level.READ and self.origin.door != "mcp"
+        is_read = only_reads and self.origin.door != "mcp"
         try:
             with self.app.transaction(
                 self.user_id, self.known if is_read else None, is_durable=not is_read
@@ -115,18 +116,21 @@ class Gateway:
         if not (tool and self._lists(tx, tool, by_model=call.by_model) and tool.is_available(tx)):
             raise ForbiddenError("That tool is not available here. Use only the tools offered.")
         arguments = tool.parse(call.arguments)
-        if tool.level in (Level.READ, Level.WRITE):
+        is_outside = tool.level not in (Level.READ, Level.WRITE)
+        if not (
+            is_outside or (tool.needs_approval and tool.needs_approval(tx, arguments, self.origin))
+        ):
             return Outcome("done", tool.run(tx, arguments, self.origin), tool.level)
         approval = approvals.request(tx, tool, arguments, self.origin, call.key)
-        result = Result("Not done yet: it waits for the user's approval.", summary=approval.preview)
+        result = Result(approvals.WAITING, summary=approval.preview)
         status: Literal["pending", "suggested"] = (
             "pending" if approval.status == "pending" else "suggested"
         )
-        return Outcome(status, result, tool.level, approval_id=approval.id)
+        return Outcome(status, result, Level.OUTSIDE, approval_id=approval.id)
 
     def _audited(self, tx: Tx, call: Call, outcome: Outcome) -> Outcome:
         entry = AuditEntry(
-            id=call.key or new_id(),
+            id=call.key if call.key and outcome.level is not Level.READ else new_id(),
             user_id=self.user_id,
             tool=call.name[:100],
             level=outcome.level,

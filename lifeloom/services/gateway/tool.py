@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import Row
 from lifeloom.core.errors import invalid
+from lifeloom.services.gateway.argument_names import refuse_unknown
 from lifeloom.services.llm.structured import compact_schema
 
 Door = Literal["chat", "background", "mcp"]
@@ -36,6 +37,15 @@ class Arguments(BaseModel):
 
 
 @dataclass(frozen=True)
+class Shown:
+    """What a tool has given the model in this turn."""
+
+    tool: str
+    text: str
+    has_images: bool = False
+
+
+@dataclass(frozen=True)
 class Origin:
     """Where a call comes from."""
 
@@ -45,6 +55,8 @@ class Origin:
     credential: UUID | None = None  # an MCP client's
     highest: Level = Level.OUTSIDE  # the level that its scope allows
     speak: Callable[[str], None] | None = None  # streams text to the user, word for word
+    shown: Sequence[Shown] = ()
+    is_approved: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,6 +96,8 @@ class Tool[A: Arguments]:
     doors: frozenset[Door] = CHAT_ONLY  # the callers whose allow-list it is on
     is_available: Callable[[Tx], bool] = lambda tx: True
     preview: Callable[[Tx, A], str] | None = None  # exactly what an outside action will do
+    # For a read that sends its arguments out: whether this call is an outside action.
+    needs_approval: Callable[[Tx, A, Origin], bool] | None = None
     undo: Undo | None = None
     # A message that matches plainly asks for this read. It runs even if the model calls nothing.
     cue: re.Pattern[str] | None = None
@@ -96,6 +110,7 @@ class Tool[A: Arguments]:
             raise TypeError(f"{self.name} has a cue, so it may only read")
 
     def parse(self, arguments: object) -> A:
+        refuse_unknown(arguments, self.schema["function"]["parameters"])
         try:
             return self.arguments.model_validate(arguments)
         except ValidationError as error:
@@ -117,6 +132,7 @@ class Options(TypedDict, total=False):
     doors: frozenset[Door]
     is_available: Callable[[Tx], bool]
     preview: Callable[[Tx, Any], str]
+    needs_approval: Callable[[Tx, Any, Origin], bool]
     undo: Undo
     cue: re.Pattern[str]
 
