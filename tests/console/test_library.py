@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import httpx2
 from playwright.sync_api import expect
 
+from lifeloom.core import clock
 from tests.harness.browser import PHONE, signed_in
 from tests.pictures import screenshot
 
@@ -45,7 +46,7 @@ def test_the_library_scrolls_to_its_end_and_back_while_holding_few_tiles(page, p
 
 def test_search_and_decisions_work_by_keyboard_alone(page, person):
     person.add("The boiler is serviced in May", title="Boiler")
-    person.write("/todos", title="Boiler filter", due_at="2026-01-05")
+    person.write("/todos", title="Boiler filter", due_at=f"{clock.now() + timedelta(2):%Y-%m-%d}")
     page.goto("/")
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")  # the skip link
