@@ -50,7 +50,7 @@ class NewMemory(Trimmed):
 class Feedback(Trimmed):
     action: Literal["delete", "reinforce", "correct"]
     content: Content | None = Field(default=None, description="The new text, to correct it.")
-    emotion: Emotion | None = None
+    emotion: Emotion | Literal[""] | None = Field(default=None, description="Empty clears it.")
     keywords: Keywords | None = Field(default=None, description="A new text drops the old ones.")
 
 

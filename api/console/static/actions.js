@@ -29,14 +29,16 @@ export function fieldsOf(form) {
 async function run(source, control) {
   const data = source.dataset;
   const [method, path] = data.api.split(" ");
-  if (data.confirm && !confirm(data.confirm)) return;
+  // A box shows what is saved, so it goes back if nothing was.
+  const toggleBack = () => control.type === "checkbox" && (control.checked = !control.checked);
+  if (data.confirm && !confirm(data.confirm)) return toggleBack();
   const asked = data.ask && prompt(source.ariaLabel, data.current);
   if (data.ask && !asked) return;
   const focused = document.activeElement; // disabling it takes the focus away
-  control.disabled = true;
   try {
     const body = { ...fieldsOf(source.closest("form")), ...JSON.parse(data.body ?? "{}") };
     if (asked) body[data.ask] = asked;
+    control.disabled = true; // only now, since a disabled field is not sent
     const answer = await call(method, path, method === "DELETE" ? undefined : body);
     source.dispatchEvent(new CustomEvent("answered", { detail: answer, bubbles: true }));
     if (data.then === "refresh") await refresh({ focused });
@@ -45,6 +47,7 @@ async function run(source, control) {
     if (data.done) toast(data.done);
     if (data.reveal) reveal(document.getElementById(data.reveal), answer[data.reveal]);
   } catch (error) {
+    toggleBack();
     toast(error.message, true);
   } finally {
     control.disabled = false;

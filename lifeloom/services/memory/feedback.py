@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from typing import Literal
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -62,10 +63,13 @@ def state(tx: Tx, fact: Candidate, filing: Filing) -> tuple[UUID, UUID]:
     return learnt.memory_id, note.id
 
 
-def mark(tx: Tx, memory_id: UUID, keywords: list[str] | None, emotion: Emotion | None) -> None:
-    """Set whichever is given."""
+def mark(
+    tx: Tx, memory_id: UUID, keywords: list[str] | None, emotion: Emotion | Literal[""] | None
+) -> None:
+    """Set whichever is given. An empty one is cleared."""
     memory = _locked(tx, memory_id)
-    memory.emotion = emotion or memory.emotion
+    if emotion is not None:
+        memory.emotion = emotion or None
     if keywords is not None:
         memory.keywords = keywords
         indexing.index(tx, memory, *indexing.vectors_if_ready(tx, [memory.content]))
