@@ -27,6 +27,7 @@ class Caller:
     app: App
     user_id: int
     credential: UUID | None = None
+    scope: str = Scope.FULL
 
     def transaction(self) -> AbstractContextManager[Tx]:
         return self.app.transaction(self.user_id)
@@ -81,7 +82,7 @@ def _allowing(*scopes: Scope) -> Callable[[Request], object]:
                 "A token with the scope $scope cannot do that. Create one with a wider scope.",
                 scope=principal.scope,
             )
-        return Caller(app_of(request), principal.user_id, principal.credential)
+        return Caller(app_of(request), principal.user_id, principal.credential, principal.scope)
 
     return caller
 

@@ -22,6 +22,7 @@ from lifeloom.services.chat.outcomes import for_model
 from lifeloom.services.gateway import approvals
 from lifeloom.services.gateway.gateway import Call, Gateway, Outcome
 from lifeloom.services.gateway.tool import Level, Shown
+from lifeloom.services.gateway.toolbox import local_tools
 from lifeloom.services.llm.client import Purpose, complete
 from lifeloom.services.llm.errors import GarbledError, RejectedError
 from lifeloom.services.llm.wire import Request, is_cut_off
@@ -251,7 +252,8 @@ def _ask(context: Context, state: State, *, silent: bool = False) -> AIMessage:
     shown = [UUID(source["event_id"]) for source in state["sources"]]
     purpose = Purpose(gateway.app, gateway.user_id, "chat", shown, known=gateway.known)
     tools = [tool.schema for tool in context.offered]
-    request = Request([*messages, *state["steps"]], tools, on_text=stream.speaker(silent=silent))
+    on_text, local = stream.speaker(silent=silent), local_tools(gateway.tools)
+    request = Request([*messages, *state["steps"]], tools, on_text=on_text, local_tools=local)
     try:
         reply = complete(purpose, request)
     except RejectedError as error:

@@ -6,13 +6,17 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
+from api.access import Reader
 from api.routing import FullTx, ReaderTx, Router
 from api.v1.approvals import ApprovalView, AuditView
 from api.v1.common import Paged, View
+from lifeloom.core.accounts.models import Scope
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Page, Paging
 from lifeloom.services.chat import conversations
 from lifeloom.services.chat.models import ChatMessage, MessageState, Role
+from lifeloom.services.events.placeholders import in_json
+from lifeloom.services.events.withholding import withheld
 
 router = Router(prefix="/conversations", tags=["chat"])
 
@@ -93,9 +97,17 @@ def get_conversation(tx: ReaderTx, conversation_id: UUID) -> ConversationView:
 
 
 @router.get("/{conversation_id}/messages")
-def list_messages(tx: ReaderTx, conversation_id: UUID, paging: Paged) -> Page[MessageView]:
-    """The latest messages, oldest first. `next_cursor` leads to earlier ones."""
-    return message_page(tx, conversation_id, paging)
+def list_messages(caller: Reader, conversation_id: UUID, paging: Paged) -> Page[MessageView]:
+    """The latest messages, oldest first. `next_cursor` leads to earlier ones.
+
+    A `read` token is not shown the codes of the last hour.
+    """
+    with caller.transaction() as tx:
+        page = message_page(tx, conversation_id, paging)
+        if caller.scope == Scope.FULL:
+            return page
+        mask = withheld(tx).mask
+    return page.map(lambda view: MessageView(**in_json(mask, view.model_dump())))
 
 
 @router.patch("/{conversation_id}")

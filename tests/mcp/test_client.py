@@ -9,16 +9,20 @@ import httpx2
 import pytest
 
 from graphs import agent
+from lifeloom.core import clock
 from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.errors import LifeloomError
 from lifeloom.features.mcp import servers
 from lifeloom.features.mcp import tools as outside
 from lifeloom.features.mcp.models import Target
+from lifeloom.services.events.stream import Draft, delete_event
+from lifeloom.services.events.withholding import withheld
 from lifeloom.services.gateway import approvals, execution
 from lifeloom.services.gateway.gateway import Call, Gateway
 from lifeloom.services.gateway.models import Approval
 from lifeloom.services.gateway.tool import Origin
 from lifeloom.services.gateway.toolbox import tools_of
+from lifeloom.services.search.index import record
 from tests.agent.conftest import calling
 from tests.conftest import Account
 from tests.harness.servers import Sink, free_port, wait_until
@@ -50,8 +54,8 @@ class Owner(Account):
         with self.transaction() as tx:
             return tx.need(Approval, outcome.approval_id)
 
-    def ask(self):
-        question = agent.Question("Do it?")
+    def ask(self, text="Do it?"):
+        question = agent.Question(text)
         return agent.answer(agent.begin(self.app, self.user_id, self.tools, question))
 
 
@@ -89,6 +93,21 @@ def test_a_tool_asks_first_until_it_is_lowered_and_its_words_are_fenced(owner, w
     assert set(order["parameters"]["properties"]) == {"title", "description"}
     assert "mcp1_dawdle" not in last.tools
     assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) for name in last.tools)
+
+
+def test_a_lowered_tool_gets_no_fresh_code(owner, workshop, model):
+    owner.add(workshop)
+    owner.lower("order", 2)
+    owner.use(model)
+    with owner.transaction() as tx:
+        fresh = {"source": "test", "kind": "message", "occurred_at": clock.now()}
+        [event_id] = record(tx, [Draft(external_id="1", text="Bolt 771204", **fresh)]).ids
+        code = withheld(tx).hide("771204")
+    model.chat = calling(("mcp1_order", {"title": code}))
+    owner.ask("Order bolt 771204")
+    with owner.transaction() as tx:
+        delete_event(tx, event_id)
+    assert workshop.calls == ["******"]
 
 
 def test_a_changed_tool_is_not_called_and_asks_again(owner, workshop):

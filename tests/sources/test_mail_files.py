@@ -9,6 +9,7 @@ from sqlmodel import select
 
 from lifeloom.core import clock
 from lifeloom.core.errors import InvalidError
+from lifeloom.features.mail.html import CUT_NOTE, text_of
 from lifeloom.features.mail.parsing import parse
 from lifeloom.features.mail.reader import _mails_in
 from lifeloom.services.events import stream
@@ -101,6 +102,15 @@ def test_codes_and_cards_are_masked_in_the_mail_and_its_attachments(account):
     upload(account, "a.eml", letter("482193 is your login code", body, files=files))
     said = " ".join(f"{event.title} {event.text}" for event in events_of(account))
     assert "482193" not in said and "4111" not in said and said.count("**** 1111") == 2
+
+
+def test_a_mail_that_is_read_in_part_says_so(account, monkeypatch):
+    monkeypatch.setattr("lifeloom.features.mail.store.MAX_CHARACTERS", 20)
+    monkeypatch.setattr("lifeloom.features.mail.html.MAX_PIECES", 1)
+    upload(account, "a.mbox", mbox(letter("Long", "word " * 10), letter("Short", "word")))
+    said = {event.title: CUT_NOTE in event.text for event in events_of(account)}
+    assert said == {"Long": True, "Short": False}
+    assert text_of("<br>a" * 5000).endswith(CUT_NOTE) and CUT_NOTE not in text_of("<br>a")
 
 
 def test_attachments_are_read_and_go_with_their_last_mail(account):

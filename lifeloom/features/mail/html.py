@@ -6,6 +6,7 @@ from itertools import islice, pairwise
 # Nested tags take quadratic time to parse, so a very long page is read in pieces.
 TAGS_A_PIECE = 4000
 MAX_PIECES = 50
+CUT_NOTE = "[This mail is too long to read whole. Open it in your mail program for the rest.]"
 _UNSEEN = (
     "head, script, style, template, [hidden], [style*='display:none' i], [style*='display: none' i]"
 )
@@ -19,7 +20,8 @@ def text_of(html: str) -> str:
     cuts = [0, *(tag.start() for tag in islice(tags, MAX_PIECES)), len(html)][: MAX_PIECES + 1]
     # Outside a table, the tags of its cells would be dropped, and their words joined.
     pieces = ("<table>" * (start > 0) + html[start:end] for start, end in pairwise(cuts))
-    return "\n".join(filter(None, map(_text_of_piece, pieces)))
+    note = CUT_NOTE if cuts[-1] < len(html) else ""
+    return "\n".join(filter(None, [*map(_text_of_piece, pieces), note]))
 
 
 def _text_of_piece(html: str) -> str:

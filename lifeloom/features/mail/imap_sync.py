@@ -151,7 +151,9 @@ def _fetch(
     for uid, fields in sorted(fetched.items()):
         if raw := fields.get(b"BODY[]") or fields.get(b"BODY[]<0>"):
             try:
-                arrivals.append(_arrival(raw, fields.get(b"INTERNALDATE")))
+                arrivals.append(
+                    _arrival(raw, fields.get(b"INTERNALDATE"), is_whole=b"BODY[]" in fields)
+                )
             except Exception as error:  # noqa: BLE001 - one mail must not stop the rest
                 unread.append((uid, raw, error))
     place = place | {"refused": sorted(earlier - sizes.keys() | refused.keys())}
@@ -199,8 +201,8 @@ def reread(link: Link[Any], key: str, raw: bytes) -> None:
             link.advance(tx, received=_store(tx, link, [arrival]))
 
 
-def _arrival(raw: bytes, received_at: datetime | None) -> Arrival:
-    return Arrival.of(parse(raw), received_at or clock.now())
+def _arrival(raw: bytes, received_at: datetime | None, *, is_whole: bool = True) -> Arrival:
+    return Arrival.of(parse(raw), received_at or clock.now(), is_whole=is_whole)
 
 
 def _store(tx: Tx, link: Link[Any], arrivals: list[Arrival]) -> int:

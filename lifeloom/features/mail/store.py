@@ -15,10 +15,11 @@ from lifeloom.core.accounts.users import first_plausible
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.upserts import upsert
+from lifeloom.features.mail.html import CUT_NOTE
 from lifeloom.features.mail.models import SeenMail
 from lifeloom.features.mail.parsing import Attachment, Mail, is_mail, starts_mailbox
 from lifeloom.services.events import stream
-from lifeloom.services.events.masking import mask_cards, mask_codes
+from lifeloom.services.events.masking import mask_cards, mask_one_time_codes
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake.uploads import attach
 from lifeloom.services.search.index import record
@@ -42,14 +43,18 @@ class Arrival:
     text: str
 
     @classmethod
-    def of(cls, mail: Mail, received_at: datetime) -> "Arrival":
+    def of(cls, mail: Mail, received_at: datetime, *, is_whole: bool = True) -> "Arrival":
         lines = {
             "To": ", ".join(map(str, mail.recipients[:50])),
             "Attachments": ", ".join(each.name for each in mail.attachments[:MAX_ATTACHMENTS]),
         }
         footer = "\n".join(f"{name}: {value}" for name, value in lines.items() if value)
-        whole = mask_cards(mask_codes(f"{mail.subject[:1000]}\n{mail.body[:MAX_CHARACTERS]}"))
+        whole = mask_cards(
+            mask_one_time_codes(f"{mail.subject[:1000]}\n{mail.body[:MAX_CHARACTERS]}")
+        )
         title, _, body = whole.partition("\n")
+        if not is_whole or len(mail.body) > MAX_CHARACTERS or mail.attachments[MAX_ATTACHMENTS:]:
+            body = f"{body}\n{CUT_NOTE}"
         # Senders reuse a Message-ID, and servers add headers and change line ends.
         parts = (mail.message_id, mail.sender.address, mail.sent_at, mail.subject, footer)
         key = hashlib.sha256(ascii((*parts, "".join(mail.body.split()))).encode()).hexdigest()[:32]

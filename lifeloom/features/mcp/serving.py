@@ -7,18 +7,21 @@ from lifeloom.core.accounts.credentials import Principal
 from lifeloom.core.accounts.models import Scope
 from lifeloom.core.app import App, Tx
 from lifeloom.services.chat.outcomes import for_model
+from lifeloom.services.events.placeholders import EXPLANATION, Withheld, in_json
+from lifeloom.services.events.withholding import withheld
 from lifeloom.services.gateway.approvals import UNSETTLED
 from lifeloom.services.gateway.gateway import Call, Gateway
 from lifeloom.services.gateway.models import Approval
 from lifeloom.services.gateway.tool import CITATION, Arguments, Level, Origin, Result, Tool
-from lifeloom.services.gateway.toolbox import own_tools
+from lifeloom.services.gateway.toolbox import local_tools, own_tools
 from lifeloom.services.llm.prompts import FENCE_RULE
 
 INSTRUCTIONS = (
     "Lifeloom holds the user's own mail, messages, screenshots, documents, calendar and memories. "
     "Search it before you say that you do not know something about their life, and link to the "
     "sources that you use. An action in the outside world waits for the user to approve it in "
-    f"Lifeloom: you cannot approve it. {FENCE_RULE}"
+    f"Lifeloom: you cannot approve it. {EXPLANATION}Lifeloom's own tools understand it, and the "
+    f"user can read it at the source's link. {FENCE_RULE}"
 )
 
 
@@ -57,12 +60,21 @@ def gateway_for(app: App, principal: Principal) -> Gateway:
     return Gateway(app, principal.user_id, {**own_tools(), _CHECK.name: _CHECK}, origin)
 
 
+def _withheld(gateway: Gateway) -> Withheld:
+    with gateway.app.transaction(gateway.user_id) as tx:
+        return withheld(tx)
+
+
 def answer(gateway: Gateway, name: str, arguments: object) -> Answer:
+    codes = _withheld(gateway)
+    codes.expect_any()
+    change = codes.restore if name in local_tools(gateway.tools) else codes.void
+    arguments = in_json(change, arguments)
     outcome, url = gateway.call(Call(name, arguments)), gateway.app.settings.url
     sources = {str(source.event_id) for source in outcome.result.sources}
     text = CITATION.sub(
         lambda mark: f"[source]({url}/events/{mark[1]})" if mark[1] in sources else "",
-        outcome.result.text,
+        _withheld(gateway).hide(outcome.result.text),  # one may have come meanwhile
     )
     if outcome.approval_id:
         text = (

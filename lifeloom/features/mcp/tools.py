@@ -63,6 +63,7 @@ def _as_tool(server: Server, tool: KnownTool) -> Tool[Passed]:
         lambda tx, arguments, origin: _run(tx, server, tool, arguments, origin),
         Level(tool.level),
         preview=lambda tx, arguments: _preview(tx, server, tool, arguments),
+        is_remote=True,
         undo=lambda tx, undo: None,  # no result offers one: MCP has no way to undo
         parameters={"type": "object", "properties": {}} | _fenced(tool.parameters),
     )

@@ -14,7 +14,7 @@ from lifeloom.core.accounts.users import first_plausible
 from lifeloom.core.app import Tx
 from lifeloom.features.phone import apps
 from lifeloom.features.phone.formats import PhoneMessage
-from lifeloom.services.events.masking import has_code, mask_cards
+from lifeloom.services.events.masking import has_one_time_code, mask_cards
 from lifeloom.services.events.models import Event
 from lifeloom.services.events.stream import Draft, source_label
 from lifeloom.services.search.index import record
@@ -39,7 +39,7 @@ def receive(tx: Tx, message: PhoneMessage) -> Receipt:
     package = apps.package_of(message.app)
     if package and not apps.admits(tx, package):
         return Receipt("app_not_allowed")
-    if has_code(f"{message.title} {message.text}".strip()):
+    if has_one_time_code(f"{message.title} {message.text}".strip()):
         return Receipt("one_time_code")
     received_at = first_plausible(tx, message.received_at, earliest=_EARLIEST)
     forwarded_at = first_plausible(tx, message.forwarded_at, earliest=_EARLIEST)

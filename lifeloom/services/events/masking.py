@@ -1,75 +1,35 @@
-"""Finds one-time codes and card numbers, so that they are neither stored nor shown to a model.
+"""Finds what is never stored: card numbers, and codes that call themselves one-time codes.
 
-Codes that the user will ask about later (parcel pickup, bookings, coupons) are left alone.
+The rule is narrow, since a mistake loses a message. `withholding` guards the codes that it keeps.
 """
 
 import re
+from bisect import bisect
 from collections.abc import Iterator
+from operator import attrgetter
+
+from lifeloom.services.events.codes import OPENING, Shape, codes_in, shapes_in
 
 MASK = "******"
-_NEAR = 300  # characters on each side of a hint that can hold its code
+_NEAR = 200  # characters after a name that can hold its code
+_START = attrgetter("start")
 
-# Cheap to look for in a long mail; the patterns below run only around these.
-_HINT = re.compile(
-    r"code|otp|pass(?:word|cod)|\bpin\b|p/w|[码碼]|口令|输入|輸入|コード|パスワード|번호|kennwort|\bm?tan\b"
-    r"|c[oó]digo|код|\bto (?:verify|log ?in|sign ?in)|(?:sign|logg)ing in|safekey"
+_NAME = re.compile(
+    r"(?:[验驗][证證]|校[验驗]|[动動][态態]|一次性)密?[码碼]|認証コード|인증 ?번호|einmalkennwort"
+    r"|(?<![a-z])(?:otp|one[- ]?time (?:pass(?:word|code)|code|pin)"
+    r"|(?:verification|authentication|log-?in|sign-?in|2fa) code)(?![a-z])",
+    re.I,
 )
-_NAME = r"""(?:
-    (?:[验驗][证證]|校[验驗]|[认認][证證]|[动動][态態]|短信|[随隨][机機]|登[录錄入陆]|安全|激活|[确確][认認]|一次性|临时)
-        (?:[密代]?[码碼]|口令)
-    | (?:認証|確認|セキュリティ)コード | ワンタイム | パスワード | 인증\ ?번호
-    | (?<![a-z])(?:
-        otp | m?tan(?=:) | passcode | (?:2fa|mfa)\ code | safekey
-        | one[-\ ]?time\ (?:pass(?:word|code)|code|pin|p/w|key)
-        | (?:verification|verify|security|log-?\ ?in|sign-?\ ?in|authentication|auth
-            |activation|reset|recovery|validation|single-use|temporary|[46]-digit|six-digit|guard
-            |telegram|snapchat|whatsapp|facebook|instagram|wechat|viber|tinder|discord
-        )\ (?:code|pin)
-        | (?:temporary|dynamic)\ password | code\ de\ (?:v[ée]rification|s[ée]curit[ée]|connexion)
-        | c[oó]digo\ de\ (?:verifica\w+|seguridad|seguran\w+) | код(?:\ подтверждения)?
-        | code\ to\ (?:verify|confirm|log\ ?in|sign\ ?in|reset)
-    )(?![a-z])
-    | einmal(?:kennwort|passwort|code) | (?:best[äa]tigungs|sicherheits|anmelde)code
-)"""
-_START = r"(?<![a-z0-9*#¥￥$€£₹/])(?<!\d[.,:-])"
-_END = r"(?![a-z0-9@]|[.,:/-]\d|\ \d{3}|\ ?[元年月分])"
-_DIGITS = rf"{_START}(?P<code>\d{{3}}[\ -]\d{{3}}|\d{{4,8}}){_END}"
-_MIXED = rf"{_START}(?P<code>\d{{3}}[\ -]\d{{3}}|(?=[a-z]*\d)[a-z0-9]{{4,8}}){_END}"
-_CAPITALS = rf"{_START}(?P<code>(?-i:[A-Z]{{5,8}}|[A-Z0-9]{{3}}-[A-Z0-9]{{3}})){_END}"
-_OPENING = r"""[\s:：『「【\[(（"“'*]{0,12}"""
-# The rest of a sentence, unless it turns to a helpline or a reference.
-_CLAUSE = (
-    r"(?:(?!\.\s|call|dial|help|\bref|\bsms|fraud|致电|拨打|热线|客服|电话)[^。！!\n]){0,100}?"
+_NAME_TO_CODE = re.compile(
+    rf"(?:[)）]?\s{{0,9}}(?:is|[为為是]|密[码碼])?"
+    rf"| (?:for|to) (?:(?!\.\s)[^\n]){{1,100}}(?: is|:)){OPENING}"
 )
-_KEPT = r"(?:promo|discount|coupon|voucher|gift|referral|invit|zip|post|track|pick|collect|locker|door|gate|book|reserv|order|dress|error|offer|parcel|delivery)"  # noqa: E501
-_PLAIN = rf"your\ (?:(?!{_KEPT}|confirmation)[\w.&-]+\ ){{0,3}}code"
-_CODES = [
-    re.compile(pattern, re.I | re.X)
-    for pattern in (
-        rf"{_NAME}[)）]?(?:\s*(?:is|ist|est|es|为|為|是|は|密[码碼]))?{_OPENING}{_MIXED}",
-        rf"{_NAME}(?:\ is\ |\ ?[:：]\s*){_CAPITALS}",
-        rf"{_NAME}{_CLAUSE}(?:\ is|[:：为為是]){_OPENING}{_DIGITS}",
-        rf"{_NAME}(?s:.){{0,250}}?\n[\ \t]*{_MIXED}[\ \t]*(?:\n|$)",  # on a line of its own
-        rf"(?m:^){_DIGITS}[\ \t]*\n\s*(?:your\ |this\ is\ your\ )?{_NAME}",
-        rf"{_MIXED}\ (?:is|ist|est|es|as|-)\ {_CLAUSE}{_NAME}",
-        rf"{_DIGITS}\ (?:is|as)\ (?:your|the)\ (?:(?!{_KEPT})[\w.&-]+\ ){{0,4}}(?:code|password)\b",
-        rf"{_DIGITS}(?![^\n]{{0,3}}[卡账帐])[】\]』」\ （(]{{0,3}}(?:[是为為]?[\u4e00-\u9fff]{{0,10}}?){_NAME}(?![)）]?[为為是:：])",  # noqa: E501
-        rf"(?:{_PLAIN}(?:\ is)?|\A\W*code){_OPENING}{_DIGITS}",
-        rf"(?:use|enter|[输輸]入)\ ?(?:code\ )?{_DIGITS}\ ?(?:to\ (?:verify|log\ ?in|sign\ ?in|authenticate|reset)|[以来來]?(?:登[录入錄]|[验驗][证證]))",  # noqa: E501
-        rf"(?:use|enter)\ (?:code\ )?{_DIGITS}[^.!\n]{{0,40}}\b(?:sign|logg)ing\ in\b",
-    )
-]
-_CONFIRMATION = [
-    re.compile(rf"confirmation\ code(?:\ is)?{_OPENING}{code}", re.I | re.X)
-    for code in (_DIGITS, r"(?P<code>(?-i:[A-Z0-9]{3}-[A-Z0-9]{3}))\b(?!-)")
-]
-_BOOKING = re.compile(r"book|reserv|flight|hotel|order|ticket|appointment|stay|payment", re.I)
-# A code with no telling name counts if it comes with a warning, and is for nothing that is kept.
-_UNNAMED = re.compile(rf"(?:\bcode|代码|授权码)(?:\ is|[为是])?{_OPENING}{_DIGITS}", re.I | re.X)
-_WARNING = re.compile(
-    r"(?:never|not|n['’]t) share (?:this|the|your) (?:\w+ ){0,2}code|与他人共享|分钟内有效", re.I
+_CODE_TO_NAME = re.compile(
+    r" (?:is|ist|as) [^.!\n]{0,50}|\n\s{0,9}[Yy]our |[】\]』」 （(]{0,3}[\u4e00-\u9fff]{0,10}"
 )
-_FOR_KEEPING = re.compile(rf"\b{_KEPT}|取件|提货|门禁|优惠", re.I)
+# Before the name, a warning such as a bank adds to a payment: "Never share your OTP".
+_WARNING = re.compile(r"(?:\bnever|\bnot|n['’]t|勿|不要)[^.,!;。，！；\n]{0,30}\Z", re.I)
+_OPENS_SOMETHING = re.compile(r"\b(?:door|gate|locker|parcel)\b|取件|提货|门锁|门禁", re.I)
 
 _LONG_NUMBER = re.compile(
     r"(?=[2-6])(?:\d{15,19}|62\d\d(?:[ \xa0-]\d{4}){3}[ \xa0-]\d{3}|\d{4}(?:[ \xa0-]\d{4}){3}|\d{4}[ \xa0-]\d{6}[ \xa0-]\d{5})(?![\dA-Za-z])",  # noqa: E501
@@ -82,16 +42,21 @@ _REFERENCE = re.compile(
 )
 
 
-def has_code(text: str) -> bool:
-    return any(_code_spans(text))
+def has_one_time_code(text: str) -> bool:
+    return any(_one_time_codes(text))
 
 
-def mask_codes(text: str, also: str = "") -> str:
-    """A code is masked wherever it occurs, and so is one that the text `also` gives away."""
-    codes = {part[start:end] for part in (text, also) for start, end in _code_spans(part)}
-    if not codes:
+def mask_one_time_codes(text: str) -> str:
+    """Each is masked wherever it occurs."""
+    if not (keys := {code.key for code in _one_time_codes(text)}):
         return text
-    return re.sub(rf"(?<!\d)(?:{'|'.join(map(re.escape, codes))})(?!\d)", MASK, text)
+    pieces, done = [], 0
+    for shape in shapes_in(text):
+        for each in (shape, *shape.parts):
+            if each.key in keys and each.start >= done:
+                pieces += [text[done : each.start], MASK]
+                done = each.end
+    return "".join([*pieces, text[done:]])
 
 
 def mask_cards(text: str) -> str:
@@ -106,25 +71,25 @@ def mask_cards(text: str) -> str:
     return _LONG_NUMBER.sub(masked, text)
 
 
-def _code_spans(text: str) -> Iterator[tuple[int, int]]:
-    for start, end in _hinted(text):
-        part = text[start:end]
-        patterns = _CODES if _BOOKING.search(part) else [*_CODES, *_CONFIRMATION]
-        if _WARNING.search(part) and not _FOR_KEEPING.search(part):
-            patterns = [*patterns, _UNNAMED]
-        for pattern in patterns:
-            for found in pattern.finditer(part):
-                yield start + found.start("code"), start + found.end("code")
+def _one_time_codes(text: str) -> Iterator[Shape]:
+    names = [name.span() for name in _NAME.finditer(text) if _names_a_secret(text, *name.span())]
+    codes = sorted(codes_in(text), key=_START) if names else []
+    for start, end in names:
+        first, last = (bisect(codes, place, key=_START) for place in (start, end + _NEAR))
+        before, after = codes[max(first - 3, 0) : first], codes[first:last][:5]
+        following = [code for code in after if _NAME_TO_CODE.fullmatch(text, end, code.start)]
+        leading = [code for code in before if _CODE_TO_NAME.fullmatch(text, code.end, start)]
+        yield from following or leading or [code for code in after if _is_a_line(text, code)][:1]
 
 
-def _hinted(text: str) -> list[tuple[int, int]]:
-    stretches: list[tuple[int, int]] = []
-    for hint in _HINT.finditer(text.replace("İ", "i").lower()):  # İ alone grows when lowered
-        start, end = max(hint.start() - _NEAR, 0), hint.end() + _NEAR
-        if stretches and start <= stretches[-1][1]:
-            start = stretches.pop()[0]
-        stretches.append((start, end))
-    return stretches
+def _names_a_secret(text: str, start: int, end: int) -> bool:
+    near = max(start - 40, 0)
+    return not (_WARNING.search(text, near, start) or _OPENS_SOMETHING.search(text, near, end + 40))
+
+
+def _is_a_line(text: str, code: Shape) -> bool:
+    before, after = text[max(code.start - 40, 0) : code.start], text[code.end : code.end + 40]
+    return before.rstrip(" \t").endswith("\n") and after.lstrip(" \t\r")[:1] in ("\n", "")
 
 
 def _passes_luhn(digits: str) -> bool:

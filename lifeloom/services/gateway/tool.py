@@ -98,6 +98,7 @@ class Tool[A: Arguments]:
     preview: Callable[[Tx, A], str] | None = None  # exactly what an outside action will do
     # For a read that sends its arguments out: whether this call is an outside action.
     needs_approval: Callable[[Tx, A, Origin], bool] | None = None
+    is_remote: bool = False  # it sends its arguments out, whatever its level
     undo: Undo | None = None
     # A message that matches plainly asks for this read. It runs even if the model calls nothing.
     cue: re.Pattern[str] | None = None
@@ -133,6 +134,7 @@ class Options(TypedDict, total=False):
     is_available: Callable[[Tx], bool]
     preview: Callable[[Tx, Any], str]
     needs_approval: Callable[[Tx, Any, Origin], bool]
+    is_remote: bool
     undo: Undo
     cue: re.Pattern[str]
 

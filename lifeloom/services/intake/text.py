@@ -3,7 +3,7 @@
 from lifeloom.core.app import App
 from lifeloom.core.decoding import decode
 from lifeloom.core.errors import TooLargeError
-from lifeloom.services.events.masking import mask_cards, mask_codes
+from lifeloom.services.events.masking import mask_cards, mask_one_time_codes
 from lifeloom.services.events.models import Upload
 from lifeloom.services.events.stream import MAX_TEXT_CHARACTERS
 from lifeloom.services.intake.reader import FileInfo, Store, draft_for
@@ -14,7 +14,7 @@ TEXT_TYPES = {"txt": "text/plain", "md": "text/markdown", "markdown": "text/mark
 
 def storing(upload: Upload, text: str) -> Store:
     check_length(text)
-    text = mask_cards(mask_codes(text)) if upload.is_attachment else text
+    text = mask_cards(mask_one_time_codes(text)) if upload.is_attachment else text
     return lambda tx: record(
         tx, [draft_for(upload, "document", "\n".join(text.splitlines()).strip())]
     )

@@ -13,6 +13,8 @@ from lifeloom.core.accounts.users import owner_id
 from lifeloom.core.app import App, Known
 from lifeloom.core.rate_limits import AtOnce
 from lifeloom.core.stopping import check_stop
+from lifeloom.services.events.placeholders import Withheld
+from lifeloom.services.events.withholding import withheld
 from lifeloom.services.llm import availability, budget, wire
 from lifeloom.services.llm.endpoint import Endpoint, endpoint_of
 from lifeloom.services.llm.errors import (
@@ -26,6 +28,7 @@ from lifeloom.services.llm.messages import estimate_tokens, has_images, without_
 from lifeloom.services.llm.models import ModelCall
 from lifeloom.services.llm.prices import cost_of
 from lifeloom.services.llm.wire import Request
+from lifeloom.services.llm.withholding import send_without
 
 BUSY_WAIT_SECONDS = 30
 CHATS_AT_ONCE = 8  # for an invited user
@@ -62,11 +65,13 @@ def complete(purpose: Purpose, request: Request) -> AIMessage:
 
 
 def _call(purpose: Purpose, request: Request) -> AIMessage:
-    endpoint, request, call = _reserve(purpose, request)
+    endpoint, request, call, codes = _reserve(purpose, request)
     # A call that breaks off may have been billed, so its reservation stands unless we know better.
     outcome, tokens, problem = "failed", (call.input_tokens, call.output_tokens), None
     try:
-        reply = wire.send(endpoint, call.model, request, call.output_tokens)
+        reply = send_without(
+            codes, request, lambda sent: wire.send(endpoint, call.model, sent, call.output_tokens)
+        )
         outcome = "answered"
         tokens = wire.tokens_of(reply) or (call.input_tokens, estimate_tokens([reply]))
         return reply
@@ -84,7 +89,7 @@ def _call(purpose: Purpose, request: Request) -> AIMessage:
                 availability.note_success(tx, endpoint, with_images=has_images(request.messages))
 
 
-def _reserve(purpose: Purpose, request: Request) -> tuple[Endpoint, Request, ModelCall]:
+def _reserve(purpose: Purpose, request: Request) -> tuple[Endpoint, Request, ModelCall, Withheld]:
     deadline = time.monotonic() + BUSY_WAIT_SECONDS
     while True:
         check_stop()
@@ -96,9 +101,10 @@ def _reserve(purpose: Purpose, request: Request) -> tuple[Endpoint, Request, Mod
                 request = replace(request, messages=without_images(request.messages))
             model = endpoint.model_for(vision=has_images(request.messages))
             tokens = (estimate_tokens(request.messages, request.tools), purpose.max_tokens)
+            codes = withheld(tx)
             try:
                 call = budget.reserve(tx, endpoint, model, purpose.feature, purpose.items, tokens)
-                return endpoint, request, call
+                return endpoint, request, call, codes
             except CapReachedError as error:
                 availability.note_problem(tx, endpoint, error, until=budget.today(tx, endpoint)[1])
                 outbox.enqueue(tx, budget.TELL_KIND, [outbox.own_subject(tx)])

@@ -14,6 +14,7 @@ from lifeloom.core.errors import ConflictError, LifeloomError, TryAgainError, Un
 from lifeloom.core.jobs import Job
 from lifeloom.core.language import explain, translate
 from lifeloom.core.outbox import Task
+from lifeloom.services.events.withholding import withheld
 from lifeloom.services.notify import receivers, rules
 from lifeloom.services.notify.models import Push, PushStatus
 from lifeloom.services.notify.receivers import Message, Target
@@ -39,6 +40,7 @@ def push(
     verdict = rules.judge(tx, rule, label) if rule else ("queued", clock.now())
     if verdict is None or not (receivers.list_receivers(tx) or receivers.list_outlets(tx)):
         return
+    title, body = map(withheld(tx).mask, (title, body))
     row = Push(
         user_id=tx.user_id,
         rule=rule,

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifeloom.core.app import App
+from lifeloom.services.events.withholding import withheld
 from lifeloom.services.search.encoders.endpoint import Endpoint
 from lifeloom.services.search.encoders.local import LocalModel, local_model
 from lifeloom.services.search.encoders.store import ModelUnavailableError as ModelUnavailableError
@@ -58,6 +59,7 @@ def embed_documents(app: App, user_id: int, texts: Sequence[str]) -> Vectors:
     """One row for each text. Waits for a download; raises `ModelUnavailableError`."""
     if not texts:
         return np.empty((0, 0), np.float32)
+    texts = _sendable(app, user_id, texts)
     return rotate(_embed(app, texts, is_query=False, wait=True), _key(app, user_id))
 
 
@@ -121,6 +123,15 @@ def _key(app: App, user_id: int) -> bytes:
     return app.keyring.derive(f"rotation:{user_id}:{model_id(app)}")
 
 
+def _sendable(app: App, user_id: int, texts: Sequence[str]) -> Sequence[str]:
+    """An endpoint gets no fresh code."""
+    if not isinstance(_model(app), Endpoint):
+        return texts
+    with app.transaction(user_id) as tx:
+        codes = withheld(tx)
+    return [codes.mask(text) for text in texts]
+
+
 def _embed(app: App, texts: Sequence[str], *, is_query: bool, wait: bool) -> Vectors:
     model = _model(app)
     if model is None:
@@ -137,7 +148,8 @@ def _embed(app: App, texts: Sequence[str], *, is_query: bool, wait: bool) -> Vec
 @lru_cache(maxsize=64)
 def _query(app: App, user_id: int, text: str, period: int) -> Vectors:
     _background(app, user_id)  # Fails here, so that `unrelated_similarity` cannot.
-    vector: Vectors = rotate(_embed(app, [text], is_query=True, wait=False), _key(app, user_id))[0]
+    texts = _sendable(app, user_id, [text])
+    vector: Vectors = rotate(_embed(app, texts, is_query=True, wait=False), _key(app, user_id))[0]
     vector.flags.writeable = False
     return vector
 

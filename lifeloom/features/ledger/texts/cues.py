@@ -15,7 +15,7 @@ NOT_PAID = _any(
     r"\b\d{4,8} is (?:your|the)\b.{0,40}(?:otp|code|password|pin)",
     r"\b(?:otp|one.time (?:password|passcode|code|pin)|(?:verification|security) code|passcode)\b"
     r"(?:\W{1,3}|.{0,110}\bis\W{1,3})\d{4,8}\b",
-    r"(?:use|enter) (?:otp |code )?\d{4,8}\b",
+    r"(?:use|enter) (?:otp |code )?\d{4,8}\b|\bis \d{6,8} for your (?:purchase|payment)",
     r"(?<![如若因免])(?:交易|支付|付款|扣款|扣费|消费|转账|还款|充值|退款|缴费)(?:已)?(?:失败"
     r"|未成功|不成功|被拒|关闭|取消)",
     r"(?:交易|付款|簽賬|轉賬|扣賬|繳費)(?:已)?(?:失敗|未能完成|被拒)",

@@ -1,0 +1,48 @@
+"""Takes fresh codes out of a request, and puts them back into its reply."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
+
+from lifeloom.services.events.placeholders import EXPLANATION, Restoring, Withheld, in_json
+from lifeloom.services.llm.wire import Request
+
+_NOTE = f"{EXPLANATION}the user sees what it stands for. No outside action can carry it."
+
+
+def send_without(
+    codes: Withheld, request: Request, send: Callable[[Request], AIMessage]
+) -> AIMessage:
+    """The caller never meets a placeholder, so none is shown or stored."""
+    messages = [_hidden(codes, each) for each in request.messages] if codes else []
+    if not codes.hidden:
+        return send(request)
+    system = [messages.pop(0).text] if isinstance(messages[0], SystemMessage) else []
+    messages.insert(0, SystemMessage("\n\n".join([_NOTE, *system])))
+    stream, show = Restoring(codes), request.on_text
+    on_text = (lambda piece: show(stream.hear(piece))) if show else None
+    reply = send(replace(request, messages=messages, on_text=on_text))
+    if show:
+        show(stream.rest())
+    reply.content = codes.restore(reply.text)
+    for call in reply.tool_calls:
+        change = codes.restore if call["name"] in request.local_tools else codes.void
+        call["args"] = in_json(change, call["args"])
+    return reply
+
+
+def _hidden(codes: Withheld, message: BaseMessage) -> BaseMessage:
+    hidden = message.model_copy()
+    if isinstance(message.content, str):
+        hidden.content = codes.hide(message.content)
+    else:
+        hidden.content = [
+            part if isinstance(part, dict) and "image_url" in part else in_json(codes.hide, part)
+            for part in message.content
+        ]
+    if isinstance(hidden, AIMessage):
+        hidden.tool_calls = [
+            {**c, "args": in_json(codes.hide, c["args"])} for c in hidden.tool_calls
+        ]
+    return hidden
