@@ -1,6 +1,8 @@
 """The ledger: merging a shuffled year, and importing a large statement.
 
-python -m benchmarks.ledger [year] [import] [ROWS...]
+python -m benchmarks.ledger [year] [import] [dense] [ROWS...]
+
+`import` spreads the rows over four years; `dense` puts them in one year, and then in one month.
 """
 
 import csv
@@ -14,6 +16,7 @@ import uuid
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import partial
 from itertools import batched
 from pathlib import Path
 
@@ -101,12 +104,12 @@ def a_year(instance, bank_has_times):
     )
 
 
-def large_statement(rows):
-    chance, start = random.Random(rows), datetime(2022, 1, 1, tzinfo=UTC)
+def large_statement(rows, days=1460):
+    chance, start = random.Random(rows), datetime(2026, 1, 1, tzinfo=UTC) - timedelta(days)
     shops = [f"{shop}{branch}店" for shop, *_ in year.SHOPS for branch in range(250)]
     lines = (
         wallet_row(
-            start + timedelta(days=1460 * n / rows, seconds=1),
+            start + timedelta(days=days * n / rows, seconds=1),
             chance.choice(shops),
             Decimal(chance.randrange(100, 30_000)) / 100,
             chance.choice(year.CARDS),
@@ -142,41 +145,62 @@ def baseline(instance, data, by_copy):
     return seconds
 
 
-def an_import(instance, rows):
-    data, person = large_statement(rows), instance.new_person()
+def wait_for_the_lock(person):
+    with person.transaction() as tx:
+        tx.lock_events()
+
+
+def an_import(instance, rows, days=1460):
+    data, person = large_statement(rows, days), instance.new_person()
     started = time.perf_counter()
     upload_id = person.upload(data, "statement.csv")
+    waits = [0.0]
     while (status := person.read(f"/uploads/{upload_id}")["status"]) == "pending":
+        waits.append(milliseconds(lambda: wait_for_the_lock(person)))
         time.sleep(0.1)
     seconds = time.perf_counter() - started
     assert (status, person.read(f"/ledger/imports/{upload_id}")["rows"]) == ("done", rows)
     person.settle()
-    report(f"Import of {rows:,} rows", f"{seconds:.1f} s, {seconds / rows * 1e6:.0f} µs a row")
-    for name, by_copy in (("batched INSERT", False), ("COPY", True)):
+    report(
+        f"Import of {rows:,} rows in {days} days",
+        f"{seconds:.1f} s, {seconds / rows * 1e6:.0f} µs a row",
+    )
+    report("  the longest that a new event would have waited", f"{max(waits):.0f} ms")
+    for name, by_copy in (("batched INSERT", False), ("COPY", True)) if days > 365 else ():
         plain = statistics.median(baseline(instance, data, by_copy) for _ in range(3))
         figure = f"{seconds / plain:.1f} times its {plain:.2f} s"
         report(f"  against parsing and {name}", figure, "10 times", seconds <= 10 * plain)
     for path, query in (
-        ("report", {"month": "2024-06"}),
-        ("entries", {}),
-        ("entries", {"q": "瑞幸"}),
-        ("entries", {"q": "nowhere"}),
+        ("/api/v1/ledger/report", {"month": "2025-12"}),
+        ("/ledger/report", {"month": "2025-12"}),
+        ("/ledger", {}),
+        ("/api/v1/ledger/entries", {}),
+        ("/api/v1/ledger/entries", {"q": "瑞幸"}),
+        ("/api/v1/ledger/entries", {"q": "nowhere"}),
+        ("/api/v1/ledger/entries", {"category": "insurance"}),
+        ("/api/v1/ledger/sums", {"by": "category"}),
+        ("/api/v1/ledger/sums", {"by": "merchant"}),
+        ("/api/v1/ledger/sums", {"q": "瑞幸"}),
+        ("/api/v1/ledger/recurring", {}),
     ):
-        times = [milliseconds(lambda: person.read(f"/ledger/{path}", **query)) for _ in range(10)]  # noqa: B023
-        report(f"  GET /ledger/{path} {query}", spread(times))
+        ask = partial(person.get, f"{instance.url}{path}", params=query)
+        assert ask().status_code == 200
+        report(f"  GET {path} {query}", spread([milliseconds(ask) for _ in range(5)]))
     undoing = milliseconds(lambda: person.ok("DELETE", f"/ledger/imports/{upload_id}"))
     report("  undoing it", f"{undoing / 1000:.1f} s")
 
 
 def main(arguments):
     sizes = [int(each) for each in arguments if each.isdigit()] or [5000, 50_000]
-    parts = {"year", "import"} & set(arguments) or {"year", "import"}
+    parts = {"year", "import", "dense"} & set(arguments) or {"year", "import", "dense"}
     with (
         tempfile.TemporaryDirectory() as folder,
         Instance(Path(folder), TIMEZONE="UTC", **LEAN) as instance,
     ):
         for rows in sizes if "import" in parts else ():
             an_import(instance, rows)
+        for days in (365, 31) if "dense" in parts else ():
+            an_import(instance, sizes[-1], days)
         for bank_has_times in (True, False) if "year" in parts else ():
             a_year(instance, bank_has_times)
 

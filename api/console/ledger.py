@@ -17,6 +17,7 @@ from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.features.ledger import budgets, entries, recurring, reports
 from lifeloom.features.ledger.categories import NAMES
+from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.money import written
 from lifeloom.features.ledger.reports import Month, Sum
 from lifeloom.features.ledger.sighting import KIND_NAMES
@@ -50,7 +51,7 @@ def entries_page(tx: FullTx, wanted: Filtered, paging: Paged) -> Response:
         totals=reports.sums(tx, wanted if given else reports.month_from(reports.first_day(tx))),
         accounts={each.id: each.name for each in reports.list_accounts(tx)},
         currency=budgets.usual_currency(tx),
-        has_duplicates=entries.count_entries(tx, entries.Filter(only="duplicates")) > 0,
+        has_duplicates=entries.count_entries(tx, Filter(only="duplicates")) > 0,
     )
 
 

@@ -21,7 +21,8 @@ from lifeloom.features.ledger import (
 )
 from lifeloom.features.ledger.budgets import BudgetView
 from lifeloom.features.ledger.categories import Category
-from lifeloom.features.ledger.entries import EntryView, Filter
+from lifeloom.features.ledger.entries import EntryView
+from lifeloom.features.ledger.filters import AccountId, Filter, Only
 from lifeloom.features.ledger.money import Currency
 from lifeloom.features.ledger.reports import Month
 from lifeloom.features.ledger.sighting import Kind
@@ -41,8 +42,8 @@ async def _filter(
     kind: Annotated[Kind | None, _BLANK] = None,
     category: Annotated[Category | None, _BLANK] = None,
     currency: Annotated[Currency | None, _BLANK] = None,
-    account: Annotated[entries.AccountId | None, _BLANK] = None,
-    only: Annotated[entries.Only | None, _BLANK] = None,
+    account: Annotated[AccountId | None, _BLANK] = None,
+    only: Annotated[Only | None, _BLANK] = None,
 ) -> Filter:
     return Filter(
         q=q,

@@ -21,6 +21,10 @@ def use_keyring(engine: Engine, keyring: Keyring) -> None:
     _keyrings[engine.dialect] = keyring
 
 
+def keyring_of(dialect: Dialect) -> Keyring:
+    return _keyrings[dialect]
+
+
 class SealedText(TypeDecorator[str]):
     impl = LargeBinary
     cache_ok = True

@@ -82,6 +82,7 @@ def record(tx: Tx, tasks: Sequence[Task], *, killed_worker: bool = False) -> Non
         error = task.error if task.error and not killed_worker else fatal.stored()
         shared = task.model_dump(include={"user_id", "kind", "subject", "workflow_id"})
         tx.insert(Failure(**shared, error=error))
+        jobs()[task.kind].on_failure(tx, task.subject, error)
 
 
 def errors_of(

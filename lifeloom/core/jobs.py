@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from functools import cache
 from typing import TYPE_CHECKING
+from uuid import UUID
 
 from lifeloom.core import clock
 from lifeloom.core.app import App, Tx
@@ -57,6 +58,8 @@ class Job:
     at_once: int = 1  # workflows for one user; if more than one, for each worker
     gather_seconds: float = 1  # a workflow costs more than a tiny task, so a trickle waits
     hold: Callable[[Tx], Hold | None] = lambda tx: None
+    # Gets the subject and the error of a task that has failed for good.
+    on_failure: Callable[[Tx, UUID, dict[str, str]], None] = lambda tx, subject, error: None
     follows: tuple[str, ...] = ()  # it is queued for each new item of these kinds
     wants: Callable[[str], bool] = lambda text: True  # by the text of such an item
     is_timer: bool = False  # its workflow starts at once, and waits until the task is due

@@ -56,7 +56,9 @@ def page_of[R: Row](
     table: Any = query.column_descriptions[0]["entity"]
     moment, row_id = col(getattr(table, by)), col(table.id)
     if paging.cursor:
-        query = query.where(tuple_(moment, row_id) < tuple_(*map(literal, _decode(paging.cursor))))
+        query = query.where(
+            tuple_(moment, row_id) < tuple_(*map(literal, read_cursor(paging.cursor)))
+        )
     rows = tx.exec(query.order_by(moment.desc(), row_id.desc()).limit(paging.limit + 1)).all()
     if len(rows) <= paging.limit:
         return Page(rows)
@@ -68,7 +70,7 @@ def cursor_after(moment: datetime, row_id: UUID) -> str:
     return base64.urlsafe_b64encode(f"{moment.isoformat()} {row_id.hex}".encode()).decode()
 
 
-def _decode(cursor: str) -> tuple[datetime, UUID]:
+def read_cursor(cursor: str) -> tuple[datetime, UUID]:
     try:
         moment, row_id = base64.urlsafe_b64decode(cursor).decode().split()
         return datetime.fromisoformat(moment), UUID(row_id)

@@ -52,26 +52,26 @@ def later(**duration):
     ],
 )
 def test_what_joins_a_text(other, payments, doubts):
-    found = match([seen(1, "text", card="1356", merchant="Starbucks"), seen(2, **other)], UTC)
+    found = match([seen(1, "text", card="1356", merchant="Starbucks"), seen(2, **other)])
     assert tuple(map(len, found)) == (payments, doubts)
 
 
 def test_two_candidates_are_a_question():
     texts = [seen(1, "text"), seen(2, "text", later(hours=5))]
-    payments, doubts = match([*texts, seen(3, "bank", timing="day")], UTC)
+    payments, doubts = match([*texts, seen(3, "bank", timing="day")])
     assert (len(payments), len(doubts)) == (3, 1)
 
 
 def test_identical_rows_pair_off_with_as_many_payments():
     texts = [seen(n, "text", later(hours=n)) for n in (1, 2)]
-    payments, doubts = match([*texts, *(seen(n, "bank", timing="day") for n in (3, 4))], UTC)
+    payments, doubts = match([*texts, *(seen(n, "bank", timing="day") for n in (3, 4))])
     assert (list(map(len, payments)), doubts) == ([2, 2], [])
 
 
 def test_a_bank_that_posts_late_is_not_matched_by_the_day():
     texts = [seen(n, "text", later(days=n), card="1356") for n in range(3)]
     rows = [seen(9 + n, "bank", later(days=n + 1), timing="posted", card="1356") for n in range(3)]
-    assert len(match(texts + rows, UTC)[0]) == 6
+    assert len(match(texts + rows)[0]) == 6
 
 
 def test_generated_purchases_give_one_result_in_any_order():
@@ -89,7 +89,7 @@ def test_generated_purchases_give_one_result_in_any_order():
     results = []
     for seed in range(2):
         random.Random(seed).shuffle(evidence)
-        results.append(sorted(sorted(e.identity for e in p) for p in match(evidence, UTC)[0]))
+        results.append(sorted(sorted(e.identity for e in p) for p in match(evidence)[0]))
     wrong, share = year.score([[n // 10 for n in group] for group in results[0]], bought)
     assert results[0] == results[1]
     assert wrong == 0

@@ -9,7 +9,7 @@ from beancount import loader
 
 from lifeloom.features.ledger import bills, budgets, corrections, digest, export, recurring
 from lifeloom.features.ledger.corrections import NewEntry
-from lifeloom.features.ledger.entries import Filter
+from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.tools import TOOLS
 from lifeloom.services.gateway.tool import Origin
 from lifeloom.services.todos import todos
@@ -88,7 +88,7 @@ def test_a_bill_is_read_once_however_many_payments_there_are(books, monkeypatch)
     assert read == ["Pay the water bill", ""]
 
 
-def test_tools_sum_in_sql_cite_and_undo(books):
+def test_tools_sum_cite_and_undo(books):
     rows = "2026-03-01,Cafe,-0.10,USD\n2026-03-02,Cafe,-0.20,USD\n2026-03-02,Cafe,-5,EUR\n"
     upload = books.upload(HEAD + rows + "2026-03-03,Transfer to savings,-900,USD\n")
     text = call(books, "sum_spending", start="2026-03-01", by="merchant")[1].text

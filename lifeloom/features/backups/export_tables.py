@@ -48,7 +48,7 @@ def table_files(tx: Tx) -> Iterator[Entry]:
     for name, columns in exported_columns().items():
         if tx.connection().execute(select(columns[0]).limit(1)).first():
             yield f"json/{name}.json", as_json(records(tx, columns))
-            yield f"csv/{name}.csv", as_csv([each.name for each in columns], records(tx, columns))
+            yield f"csv/{name}.csv", as_csv(_names(columns), records(tx, columns))
     yield "json/settings.json", [to_json(settings_of(tx), indent=2)]
 
 
@@ -83,16 +83,32 @@ def exported_columns() -> dict[str, list[Column[Any]]]:
     return dict(sorted(found.items()))
 
 
+def _parts(column: Column[Any]) -> tuple[str, ...]:
+    """A column that seals several fields together names them, and is exported as those."""
+    return getattr(column.type, "parts", ())
+
+
+def _names(columns: list[Column[Any]]) -> list[str]:
+    """In the order of a record's fields."""
+    plain = [each.name for each in columns if not _parts(each)]
+    return list(dict.fromkeys([*plain, *(name for each in columns for name in _parts(each))]))
+
+
 def records(tx: Tx, columns: list[Column[Any]]) -> Iterator[Record]:
     """Times are in the user's zone."""
     zone, names = zone_of(tx), [column.name for column in columns]
+    packed = {each.name: parts for each in columns if (parts := _parts(each))}
     query = select(*columns).order_by(*columns[0].table.primary_key)
     for row in tx.connection().execute(query.execution_options(yield_per=_FETCHED)):
         values = (
             clock.aware(each, zone).astimezone(zone) if isinstance(each, datetime) else each
             for each in row
         )
-        yield dict(zip(names, values, strict=True))
+        record = dict(zip(names, values, strict=True))
+        for name, parts in packed.items():
+            whole = record.pop(name)
+            record |= {part: getattr(whole, part) for part in parts}
+        yield record
 
 
 def settings_of(tx: Tx) -> Record:

@@ -1,18 +1,28 @@
-"""After the books change: budgets, price rises and paid bills."""
+"""After the books change: subtotals, budgets, price rises and paid bills."""
 
 from uuid import UUID
 
 from lifeloom.core import outbox
-from lifeloom.core.app import Tx
+from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job
-from lifeloom.features.ledger import bills, booking, budgets, recurring
+from lifeloom.core.outbox import Task
+from lifeloom.features.ledger import bills, booking, budgets, recurring, subtotals
+from lifeloom.features.ledger.statements.imports import is_booking
 
 
-def _watch(tx: Tx, due: set[UUID]) -> None:
-    if due:
+def _alert(tx: Tx, _: set[UUID]) -> None:
+    if not is_booking(tx):  # such an import may yet be withdrawn; its end queues this again
         budgets.alert(tx)
         recurring.alert(tx)
         bills.close_paid(tx)
 
 
-WATCH = Job(booking.WATCH_KIND, outbox.claiming(_watch, locks_events=True))
+def _watch(app: App, due: list[Task]) -> None:
+    with app.transaction(due[0].user_id) as tx:
+        is_settled = not is_booking(tx)
+    if is_settled:
+        subtotals.refresh(app, due[0].user_id)
+    outbox.claiming(_alert, locks_events=True)(app, due)
+
+
+WATCH = Job(booking.WATCH_KIND, _watch)

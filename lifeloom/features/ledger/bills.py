@@ -4,14 +4,16 @@ import re
 from datetime import timedelta
 from decimal import Decimal
 from functools import cache
+from uuid import UUID
 
 from sqlmodel import col, select
 
-from lifeloom.core import clock, once
-from lifeloom.core.accounts.users import day_of, localise
+from lifeloom.core import once
+from lifeloom.core.accounts.users import localise, today, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.features.ledger import categories
 from lifeloom.features.ledger.entries import described, view_entry
+from lifeloom.features.ledger.figures import Figures
 from lifeloom.features.ledger.merchants import words_of
 from lifeloom.features.ledger.models import Entry
 from lifeloom.features.ledger.texts.amounts import mentions, occurs_in
@@ -35,21 +37,21 @@ def close_paid(tx: Tx) -> None:
     bills = [todo for todo in tx.exec(select(Todo).where(*is_open)) if _BILL.search(todo.title)]
     if not bills:
         return
-    recent = select(Entry).where(
-        Entry.state == "booked",
-        Entry.occurred_at > clock.now() - RECENT,
-        (col(Entry.direction) == "out") | (col(Entry.kind) == "repayment"),
+    recent = select(Entry.id, col(Entry.figures)).where(
+        Entry.state == "booked", Entry.day >= today(tx) - RECENT, Entry.kind != "income"
     )
-    payments = tx.exec(recent.order_by(col(Entry.occurred_at).desc()).limit(2000)).all()
+    latest = tx.exec(recent.order_by(col(Entry.occurred_at).desc()).limit(2000))
+    payments = [(e, f) for e, f in latest if f.direction == "out" or f.kind == "repayment"]
     for todo in sorted(bills, key=lambda todo: todo.due_at or todo.created_at):
         source = tx.get(Event, todo.event_id) if todo.event_id else None
         raised_at = source.occurred_at if source else todo.created_at
         if todo.repeat and todo.due_at:
             raised_at = max(raised_at, todo.due_at - REPEAT_EARLY)
-        bill, that_day = _Bill(todo.title, source.text if source else ""), day_of(tx, raised_at)[0]
-        for entry in payments:
-            is_later = entry.occurred_at >= (raised_at if entry.has_time else that_day)
-            if is_later and bill.is_paid_by(entry) and _close(tx, todo, entry):
+        bill = _Bill(todo.title, source.text if source else "")
+        that_day = raised_at.astimezone(zone_of(tx)).date()
+        for entry_id, paid in payments:
+            is_later = paid.occurred_at >= raised_at if paid.has_time else paid.day >= that_day
+            if is_later and bill.is_paid_by(paid) and _close(tx, todo, entry_id):
                 break
 
 
@@ -64,7 +66,7 @@ class _Bill:
         stated = mentions(self._title, currency) or mentions(self._source, currency)
         return {(each.amount, each.currency or currency) for each in stated}
 
-    def is_paid_by(self, entry: Entry) -> bool:
+    def is_paid_by(self, entry: Figures) -> bool:
         """It takes the amount and a sign of the payee, or the name where no amount is known."""
         title, amounts = self._title, self._amounts(entry.currency)
         if amounts and (entry.amount, entry.currency) not in amounts:
@@ -80,10 +82,10 @@ class _Bill:
         return is_named or is_odd or (entry.category or "") == categories.by_words("expense", title)
 
 
-def _close(tx: Tx, todo: Todo, entry: Entry) -> bool:
+def _close(tx: Tx, todo: Todo, entry_id: UUID) -> bool:
     """One payment closes one reminder."""
-    payment = view_entry(tx, entry.id)
-    if todo.event_id in payment.event_ids or not once.first_time(tx, f"bill paid {entry.id}"):
+    payment = view_entry(tx, entry_id)
+    if todo.event_id in payment.event_ids or not once.first_time(tx, f"bill paid {entry_id}"):
         return False
     todos.set_done(tx, todo.id, True)
     if not todo.repeat:

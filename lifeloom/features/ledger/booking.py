@@ -1,21 +1,20 @@
 """Stores sightings, and keeps the entries in step with them.
 
-Whatever changes evidence calls `regroup`, which matches all evidence of those amounts afresh.
+Whatever changes evidence calls `regroup`, which matches afresh all that the change can affect.
 """
 
-import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 from uuid import UUID
 
 from lifeloom.core import outbox
-from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.jobs import Job
 from lifeloom.features.ledger.matching import match
 from lifeloom.features.ledger.models import TOPIC
+from lifeloom.features.ledger.nearby import around
 from lifeloom.features.ledger.refunds import link_refunds, voided_with
 from lifeloom.features.ledger.sighting import Sighting
 from lifeloom.features.ledger.similarity import Seen
@@ -24,7 +23,6 @@ from lifeloom.services.review import queue
 
 WATCH_KIND, CATEGORISE_KIND = "watch_money", "categorise"
 TWIN_REVIEW = "same_payment"
-_EVIDENCE = "id, event_id, identity, sighting, entry_id, verdict, bond, apart"
 
 type Found = tuple[UUID | None, Sighting]  # with its event
 
@@ -56,32 +54,25 @@ def outlive(tx: Tx, event_ids: Sequence[UUID]) -> None:
     tx.sql("UPDATE ledger_evidence SET event_id = NULL WHERE event_id = ANY(%s)", list(event_ids))
 
 
-def evidence_of(tx: Tx, entry_ids: Iterable[UUID]) -> list[Seen]:
-    query = f"SELECT {_EVIDENCE} FROM ledger_evidence WHERE entry_id = ANY(%b) ORDER BY id"
-    unseal = tx.app.keyring.open
-    return [
-        Seen(row[0], row[1], row[2], Sighting.unpacked(json.loads(unseal(row[3]))), *row[4:])
-        for row in tx.sql(query, list(entry_ids))
-    ]
-
-
 def regroup(tx: Tx, entry_ids: Collection[UUID], new: Sequence[Seen] = ()) -> None:
     """Derive these entries again, and place the `new` evidence, which gets its `entry_id`."""
     tx.flush()
     entry_ids = {*entry_ids, *voided_with(tx, entry_ids)}
-    flows = {each.sighting.flow for each in (*new, *evidence_of(tx, entry_ids))}
-    nearby = "SELECT DISTINCT entry_id FROM ledger_evidence WHERE flow = ANY(%b::bigint[])"
-    old = evidence_of(tx, tx.sql(nearby, list(flows)).scalars())
-    payments, doubts = match([*old, *new], zone_of(tx))
+    old = around(tx, entry_ids, new)
+    payments, doubts = match([*old, *new])
     written = write(tx, payments, entry_ids, Counter(each.entry_id for each in old))
     twins = {one[0].entry_id: other[0].entry_id for one, other in doubts}
     _ask(tx, {each.entry_id for each in old}, twins)
     if written:
-        moments = [each.sighting.occurred_at for payment in written for each in payment]
-        link_refunds(tx, min(moments), max(moments))
-        for kind in (WATCH_KIND, CATEGORISE_KIND):
-            outbox.enqueue(tx, kind, [outbox.own_subject(tx)])
+        link_refunds(tx, [payment[0].entry_id for payment in written if payment[0].entry_id])
+        outbox.enqueue(tx, CATEGORISE_KIND, [outbox.own_subject(tx)])
     tx.expire_all()
+    changed(tx)
+
+
+def changed(tx: Tx) -> None:
+    """Have subtotals, alerts and open pages follow."""
+    outbox.enqueue(tx, WATCH_KIND, [outbox.own_subject(tx)])
     tx.announce(TOPIC)
 
 

@@ -1,5 +1,6 @@
 """Monthly budgets, and their two alerts."""
 
+from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 from uuid import UUID
@@ -7,14 +8,13 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 from sqlmodel import col, select
 
-from lifeloom.core import once, outbox
+from lifeloom.core import once
 from lifeloom.core.accounts.users import language_for, localise
 from lifeloom.core.app import Tx
 from lifeloom.core.language import marked
-from lifeloom.features.ledger import reports
-from lifeloom.features.ledger.booking import WATCH_KIND
+from lifeloom.features.ledger import booking, reports
 from lifeloom.features.ledger.categories import NAMES, Category
-from lifeloom.features.ledger.models import TOPIC, Budget
+from lifeloom.features.ledger.models import TOPIC, Budget, Entry
 from lifeloom.features.ledger.money import Amount, Currency, exact, home_currency, written
 from lifeloom.services.feed import notes
 
@@ -44,14 +44,14 @@ class BudgetView:
 
 def usual_currency(tx: Tx) -> str:
     """That of most recent entries."""
-    latest = "SELECT currency FROM ledger_entries ORDER BY occurred_at DESC LIMIT 200"
-    found = tx.sql(f"SELECT mode() WITHIN GROUP (ORDER BY currency) FROM ({latest}) e").scalar()
-    return found or home_currency(tx)
+    latest = tx.exec(select(col(Entry.figures)).order_by(col(Entry.day).desc()).limit(200))
+    counts = Counter(each.currency for each in latest)
+    return max(sorted(counts), key=counts.__getitem__) if counts else home_currency(tx)
 
 
 def find_budget(tx: Tx, category: str | None, currency: str) -> Budget | None:
-    same = col(Budget.category).is_not_distinct_from(category), Budget.currency == currency
-    return tx.exec(select(Budget).where(*same)).first()
+    same = (b for b in tx.exec(select(Budget)) if (b.category, b.currency) == (category, currency))
+    return next(same, None)
 
 
 def set_budget(tx: Tx, new: NewBudget) -> BudgetView:
@@ -63,8 +63,7 @@ def set_budget(tx: Tx, new: NewBudget) -> BudgetView:
     )
     budget.amount = new.amount
     tx.add(budget)
-    outbox.enqueue(tx, WATCH_KIND, [outbox.own_subject(tx)])
-    tx.announce(TOPIC)
+    booking.changed(tx)
     return next(each for each in list_budgets(tx) if each.id == budget.id)
 
 

@@ -1,15 +1,18 @@
 """Works out an entry from its evidence, the user's edits and the category rules."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cache
 from typing import Any
+from uuid import UUID
+
+from pydantic_core import from_json
 
 from lifeloom.core.app import Tx
 from lifeloom.features.ledger import categories
+from lifeloom.features.ledger.figures import MOVES, Figures, padded
 from lifeloom.features.ledger.merchants import key_of
 from lifeloom.features.ledger.models import State
 from lifeloom.features.ledger.sighting import Sighting, direction_of
@@ -17,19 +20,18 @@ from lifeloom.features.ledger.similarity import Seen
 
 # The columns of an entry, with their types. A sealed value is given in hex.
 DERIVED = (
-    "occurred_at timestamptz, has_time boolean, amount numeric, currency text, kind text, "
-    "direction text, category text, merchant bytea, merchant_label bigint, note bytea, "
-    "account bytea, account_label bigint, order_label bigint, edits bytea"
+    "day date, counts_on date, occurred_at timestamptz, kind text, has_category boolean, "
+    "merchant_label bigint, figures bytea, edits bytea"
 )
 _TRUST = {"manual": 0, "statement": 4, "mail": 2, "screenshot": 3, "text": 5, "notification": 6}
 _FROM_JSON: dict[str, Any] = {"amount": Decimal, "occurred_at": datetime.fromisoformat}
 
 
-def _trust(seen: Seen) -> tuple[int, bool, int]:
+def _trust(seen: Seen) -> tuple[int, bool, int, UUID]:
     """A payment app knows more about a payment than the bank behind it, and a shop still more."""
     sighting = seen.sighting
     rank = 1 if sighting.provider else _TRUST[sighting.channel]
-    return rank, sighting.provider in ("alipay", "wechat"), seen.identity
+    return rank, sighting.provider in ("alipay", "wechat"), seen.identity, seen.id
 
 
 def combined(evidence: Sequence[Seen]) -> Sighting:
@@ -90,44 +92,49 @@ def card_in(account: str) -> str:
 class Deriver:
     def __init__(self, tx: Tx) -> None:
         rules = tx.sql("SELECT merchant_label, by_user, category FROM ledger_rules").all()
-        self._taught = {label: category for label, by_user, category in rules if by_user}
-        self._guessed = {label: category for label, by_user, category in rules if not by_user}
-        self._tx, self._usual_label = tx, cache(self._label)
-        self._seal = tx.app.keyring.seal
-        # Equal ciphertexts tell no more than the account's label does.
-        self._account = cache(self.sealed)
+        self._rules = {label: (by_user, category) for label, by_user, category in rules}
+        self._tx, self._label, self._rule = tx, cache(self._label_of), cache(self._rule_for)
 
-    def _label(self, purpose: str, text: str) -> int | None:
+    def _label_of(self, purpose: str, text: str) -> int | None:
         return self._tx.label(purpose, text) if text else None
 
-    def sealed(self, text: str) -> str:
-        return self._seal(text.encode(errors="replace")).hex()
+    def _rule_for(self, merchant: int | None) -> tuple[str | None, str | None]:
+        """The category that the user taught, and the one that the model guessed."""
+        if merchant not in self._rules:
+            return None, None
+        by_user, sealed = self._rules[merchant]
+        category = from_json(self._tx.app.keyring.open(sealed))
+        return (category, None) if by_user else (None, category)
+
+    def _sealed(self, value: Any) -> str:
+        return self._tx.app.keyring.seal(padded(value)).hex()
 
     def columns(self, evidence: Sequence[Seen], edits: dict[str, Any]) -> tuple[Any, ...]:
         """The values of `DERIVED`."""
         payment = _edited(combined(evidence), edits) if edits else combined(evidence)
-        merchant = self._usual_label("merchant", key_of(payment.merchant))
-        category = None
-        if payment.kind not in ("transfer", "repayment"):
+        merchant, category = self._label("merchant", key_of(payment.merchant)), None
+        if payment.kind not in MOVES:
+            taught, guessed = self._rule(merchant)
             category = (
                 edits.get("category")
-                or self._taught.get(merchant)
+                or taught
                 or categories.by_words(payment.kind, payment.merchant, payment.hint, payment.note)
-                or self._guessed.get(merchant)
+                or guessed
             )
-        return (
-            payment.occurred_at.astimezone(UTC),
-            payment.timing in ("exact", "near"),
+        figures = Figures(
             payment.amount,
+            payment.occurred_at,
+            payment.timing in ("exact", "near"),
             payment.currency,
             payment.kind,
             payment.direction,
             category,
-            self.sealed(payment.merchant),
-            merchant,
-            self.sealed(payment.note),
-            self._account(payment.account),
-            self._usual_label("account", payment.card or payment.account.casefold()),
-            self._label("order", payment.order),
-            self.sealed(json.dumps(edits)) if edits else None,
+            payment.merchant,
+            payment.note,
+            payment.account,
+            self._label("account", payment.card or payment.account.casefold()),
+            payment.order,
         )
+        day, moment = payment.day, payment.occurred_at.astimezone(UTC)
+        sealed = self._sealed(figures), self._sealed(edits) if edits else None
+        return day, day, moment, payment.kind, category is not None, merchant, *sealed

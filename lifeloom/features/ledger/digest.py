@@ -7,7 +7,7 @@ from lifeloom.core.accounts.users import language_for, localise
 from lifeloom.core.app import Tx
 from lifeloom.core.language import plural
 from lifeloom.features.ledger import budgets, recurring, reports
-from lifeloom.features.ledger.entries import Filter
+from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.money import written
 from lifeloom.features.ledger.statements.imports import count_waiting
 from lifeloom.services.feed.digest import LOOKS_AHEAD, Line, short

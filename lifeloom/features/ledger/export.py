@@ -3,29 +3,20 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
 from datetime import date
-from typing import Any
 
-from sqlalchemy import select
-from sqlmodel import col
-
-from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
-from lifeloom.features.ledger.entries import Filter, category_of, conditions
-from lifeloom.features.ledger.models import Entry
+from lifeloom.features.ledger.entries import matching
+from lifeloom.features.ledger.figures import Figures
+from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.money import exact
 
-_FIELDS = "occurred_at has_time kind direction amount currency merchant category account note"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _CREDIT = re.compile(r"信用|贷记|花呗|白条|月付|credit", re.I)
 
 
-def _rows(tx: Tx, wanted: Filter) -> Sequence[Any]:
-    query = select(*(getattr(Entry, name) for name in _FIELDS.split())).where(
-        *conditions(tx, wanted)
-    )
-    return tx.connection().execute(query.order_by(col(Entry.occurred_at), col(Entry.id))).all()
+def _rows(tx: Tx, wanted: Filter) -> list[Figures]:
+    return [figures for _, figures in matching(tx, wanted)][::-1]
 
 
 def _inert(text: str) -> str:
@@ -35,17 +26,16 @@ def _inert(text: str) -> str:
 
 def as_csv(tx: Tx, wanted: Filter) -> str:
     """The byte order mark makes Excel read it as UTF-8."""
-    zone, file = zone_of(tx), io.StringIO()
+    file = io.StringIO()
     writer = csv.writer(file, quoting=csv.QUOTE_ALL)
     writer.writerow(
         ["Date", "Time", "Type", "Amount", "Currency", "Merchant", "Category", "Account", "Note"]
     )
     for row in _rows(tx, wanted):
-        local = row.occurred_at.astimezone(zone)
         amount = exact(row.amount if row.direction == "in" else -row.amount)
-        texts = (row.merchant, category_of(row) or "", row.account, row.note)
-        clock = f"{local:%H:%M:%S}" if row.has_time else ""
-        writer.writerow([local.date(), clock, row.kind, amount, row.currency, *map(_inert, texts)])
+        texts = (row.merchant, row.shown_category or "", row.account, row.note)
+        clock = f"{row.occurred_at:%H:%M:%S}" if row.has_time else ""
+        writer.writerow([row.day, clock, row.kind, amount, row.currency, *map(_inert, texts)])
     return f"\ufeff{file.getvalue()}"
 
 
@@ -62,9 +52,9 @@ def _own_account(name: str) -> str:
 
 def as_beancount(tx: Tx, wanted: Filter) -> str:
     """Each side of a transfer is its own entry, so both go through Equity:Transfers."""
-    zone, opened, transactions = zone_of(tx), dict[str, date](), []
+    opened, transactions = dict[str, date](), []
     for row in _rows(tx, wanted):
-        day, category = row.occurred_at.astimezone(zone).date(), category_of(row)
+        day, category = row.day, row.shown_category
         root = "Income" if row.kind == "income" else "Expenses"
         own = _own_account(row.account)
         other = f"{root}:{category.title()}" if category else "Equity:Transfers"

@@ -7,7 +7,6 @@ Links are made from the strongest to the weakest, and only where no rival is as 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import tzinfo
 from itertools import combinations
 
 from lifeloom.features.ledger.similarity import DAY, POSTING_DAYS, Group, Link, Seen, link_of
@@ -18,7 +17,7 @@ type Links = dict[Group, dict[Group, Link]]
 type Doubt = tuple[list[Seen], list[Seen]]
 
 
-def match(evidence: Sequence[Seen], zone: tzinfo) -> tuple[list[list[Seen]], list[Doubt]]:
+def match(evidence: Sequence[Seen]) -> tuple[list[list[Seen]], list[Doubt]]:
     """The payments, and the pairs of them that may be one."""
     if len({each.sighting.origin for each in evidence}) == 1:
         return list(_units(evidence)), []
@@ -34,7 +33,7 @@ def match(evidence: Sequence[Seen], zone: tzinfo) -> tuple[list[list[Seen]], lis
         if len({unit[0].sighting.origin for unit in units}) == 1:
             payments += units
             continue
-        groups, links = _joined([Group(unit, zone) for unit in units], zone)
+        groups, links = _joined([Group(unit) for unit in units])
         payments += [group.members for group in groups]
         doubts += _doubts(links)
     return payments, doubts
@@ -55,12 +54,12 @@ def _units(evidence: Sequence[Seen]) -> Iterable[list[Seen]]:
     return units.values()
 
 
-def _joined(groups: list[Group], zone: tzinfo) -> tuple[list[Group], Links]:
+def _joined(groups: list[Group]) -> tuple[list[Group], Links]:
     links = _links(groups)
     while pairs := _clear_pairs(links) or _identical_rows(links):
         gone = {group for pair in pairs for group in pair}
         groups = [group for group in groups if group not in gone]
-        groups += [Group(one.members + other.members, zone) for one, other in pairs]
+        groups += [Group(one.members + other.members) for one, other in pairs]
         links = _links(groups)
     return groups, links
 
@@ -129,8 +128,20 @@ def _links(groups: list[Group]) -> Links:
     for one, other in _neighbours(groups):
         if link := link_of(one, other):
             links[one][other] = links[other][one] = link
-    _allow_for_late_posting(links)
+    for chain in _chains(links):
+        _allow_for_late_posting(chain)
     return links
+
+
+def _chains(links: Links) -> Iterator[Links]:
+    """Each is judged alone, so that the result does not depend on what else was loaded."""
+    left = set(links)
+    while left:
+        chain = [left.pop()]
+        for group in chain:
+            chain += (more := left.intersection(links[group]))
+            left -= more
+        yield {group: links[group] for group in chain}
 
 
 def _neighbours(groups: list[Group]) -> Iterator[tuple[Group, Group]]:

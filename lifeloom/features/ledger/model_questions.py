@@ -14,9 +14,8 @@ from lifeloom.features.ledger import booking
 from lifeloom.features.ledger.categories import Category
 from lifeloom.features.ledger.corrections import confirm, teach
 from lifeloom.features.ledger.merchants import tidy
-from lifeloom.features.ledger.models import TOPIC, Entry, Evidence
+from lifeloom.features.ledger.models import Entry, Evidence
 from lifeloom.features.ledger.money import home_currency, parse_amount
-from lifeloom.features.ledger.refunds import follow_purchases
 from lifeloom.features.ledger.sighting import Kind, Sighting
 from lifeloom.features.ledger.texts.amounts import mentions
 from lifeloom.features.ledger.texts.rules import plain
@@ -109,14 +108,15 @@ def _categorise(app: App, due: list[Task]) -> None:
     """One call. It queues the next while merchants remain."""
     user_id = due[0].user_id
     with app.transaction(user_id) as tx:
-        unplaced = select(Entry.merchant_label, Entry.merchant).where(
-            col(Entry.category).is_(None),
+        unplaced = select(Entry.merchant_label, col(Entry.figures)).where(
+            ~col(Entry.has_category),
             col(Entry.merchant_label).is_not(None),
             col(Entry.kind).in_(["expense", "income"]),
             Entry.state == "booked",
         )
         each_once = unplaced.ext(distinct_on(col(Entry.merchant_label)))
-        names = dict(tx.exec(each_once.limit(MERCHANTS_A_CALL)).all())
+        found = tx.exec(each_once.limit(MERCHANTS_A_CALL))
+        names = {label: figures.merchant for label, figures in found if label}
     placed = {}
     if names:
         prompt = _numbered([name[:80] for name in names.values()])
@@ -125,14 +125,13 @@ def _categorise(app: App, due: list[Task]) -> None:
     with app.transaction(user_id) as tx:
         tx.lock_events()
         outbox.finish(tx, due)  # the answers hold even if new entries have renewed the task
-        for number, label in enumerate(filter(None, names), 1):
-            teach(tx, label, placed.get(number, "other"), by_user=False)
+        if names:
+            guessed: dict[int, str] = {
+                label: placed.get(n, "other") for n, label in enumerate(names, 1)
+            }
+            teach(tx, guessed, by_user=False)
         if len(names) == MERCHANTS_A_CALL:
             outbox.enqueue(tx, booking.CATEGORISE_KIND, [outbox.own_subject(tx)])
-        if names:
-            follow_purchases(tx)
-            outbox.enqueue(tx, booking.WATCH_KIND, [outbox.own_subject(tx)])
-            tx.announce(TOPIC)
 
 
 SETTLE = Job("settle_payments", _settle, batch=20, hold=model_hold)

@@ -1,6 +1,6 @@
 """The ledger's tables."""
 
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, Literal
 from uuid import UUID
@@ -8,13 +8,14 @@ from uuid import UUID
 from sqlalchemy import ARRAY, BigInteger, Text, Uuid
 from sqlmodel import Column, Field
 
-from lifeloom.core.columns import Row, SealedJSON, SealedText
-from lifeloom.features.ledger.sighting import Channel, Direction, Kind
+from lifeloom.core.columns import Row, SealedJSON
+from lifeloom.features.ledger.figures import Figures, SealedAmount, SealedFigures, SealedWord
+from lifeloom.features.ledger.sighting import Channel, Kind
 
 TOPIC = "ledger"
 State = Literal["booked", "unsure", "void", "removed"]  # only booked entries count
 Verdict = Literal["confirmed", "removed"]
-ImportState = Literal["done", "question", "password", "failed"]
+ImportState = Literal["booking", "done", "question", "password", "failed"]
 
 
 class Entry(Row, table=True):
@@ -23,19 +24,13 @@ class Entry(Row, table=True):
     __tablename__ = "ledger_entries"
 
     state: State = Field(sa_type=Text)
-    occurred_at: datetime
-    has_time: bool
-    amount: Decimal
-    currency: str
+    day: date  # where it was paid, so no change of zone moves it
+    counts_on: date  # in sums: that day, or a refund's purchase's
+    occurred_at: datetime  # only orders the entries of a day
     kind: Kind = Field(sa_type=Text)
-    direction: Direction = Field(sa_type=Text)
-    category: str | None  # None until a rule, the model or the user gives one
-    merchant: str = Field(sa_type=SealedText)
+    has_category: bool
     merchant_label: int | None = Field(sa_type=BigInteger)
-    note: str = Field(sa_type=SealedText)
-    account: str = Field(sa_type=SealedText)
-    account_label: int | None = Field(sa_type=BigInteger)
-    order_label: int | None = Field(sa_type=BigInteger)
+    figures: Figures = Field(sa_type=SealedFigures)
     edits: dict[str, Any] | None = Field(sa_type=SealedJSON)  # what the user changed
     refund_of: UUID | None
     twin_id: UUID | None  # an entry that may be the same payment; the user has been asked
@@ -48,8 +43,7 @@ class Evidence(Row, table=True):
     event_id: UUID | None  # None if it was typed in, or has outlived its event
     channel: Channel = Field(sa_type=Text)
     identity: int = Field(sa_type=BigInteger)
-    flow: int = Field(sa_type=BigInteger)
-    occurred_at: datetime
+    day: date
     sighting: list[str] = Field(sa_type=SealedJSON)
     verdict: Verdict | None = Field(sa_type=Text)
     bond: UUID | None  # evidence that the user put together shares one
@@ -81,13 +75,13 @@ class Rule(Row, table=True):
     __tablename__ = "ledger_rules"
 
     merchant_label: int = Field(sa_type=BigInteger)
-    category: str
+    category: str = Field(sa_type=SealedWord)
     by_user: bool
 
 
 class Budget(Row, table=True):
     __tablename__ = "ledger_budgets"
 
-    category: str | None  # None: all spending
-    currency: str
-    amount: Decimal  # for a calendar month
+    category: str | None = Field(sa_type=SealedWord)  # None: all spending
+    currency: str = Field(sa_type=SealedWord)
+    amount: Decimal = Field(sa_type=SealedAmount)  # for a calendar month

@@ -10,9 +10,10 @@ from typing import Literal, NamedTuple
 from uuid import UUID
 
 from dateutil.relativedelta import relativedelta
+from sqlmodel import col, func, select
 
-from lifeloom.core import clock, once
-from lifeloom.core.accounts.users import language_for, today, zone_of
+from lifeloom.core import once
+from lifeloom.core.accounts.users import language_for, today
 from lifeloom.core.app import Tx
 from lifeloom.core.language import translate
 from lifeloom.features.ledger.budgets import PUSH_RULE
@@ -33,20 +34,13 @@ LOOKS_BACK = timedelta(days=800)
 MAX_CHARGES = 130  # a merchant paid more often than weekly is a shop
 LATEST = 6
 FRESH = timedelta(days=35)
-_CHARGES = """
-    SELECT merchant_label, currency, array_agg(id ORDER BY occurred_at),
-           array_agg(timezone(%s, occurred_at)::date ORDER BY occurred_at),
-           array_agg(amount ORDER BY occurred_at)
-    FROM ledger_entries WHERE state = 'booked' AND kind = 'expense' AND twin_id IS NULL
-    AND merchant_label IS NOT NULL AND occurred_at > %s
-    GROUP BY 1, 2 HAVING count(*) BETWEEN 2 AND %s AND count(DISTINCT amount) < count(*)
-"""
 
 
 class _Charge(NamedTuple):
     entry_id: UUID
     day: date
     amount: Decimal
+    merchant: str
 
 
 @dataclass(frozen=True)
@@ -61,17 +55,38 @@ class Recurring:
     entry_id: UUID  # of the last charge
 
 
-def list_recurring(tx: Tx) -> list[Recurring]:
+def _charges(tx: Tx, since: timedelta) -> list[tuple[str, list[_Charge]]]:
+    """Of each merchant that was paid lately, in each currency, where some price repeats."""
+    counted = (
+        *(Entry.state == "booked", Entry.kind == "expense", col(Entry.twin_id).is_(None)),
+        Entry.day >= today(tx) - LOOKS_BACK,
+    )
+    merchants = select(Entry.merchant_label).where(*counted).group_by(col(Entry.merchant_label))
+    merchants = merchants.having(
+        func.count().between(2, MAX_CHARGES), func.max(Entry.day) >= today(tx) - since
+    )
+    query = select(Entry.id, Entry.merchant_label, col(Entry.figures)).where(
+        *counted, col(Entry.merchant_label).in_(merchants.correlate(None))
+    )
+    found = defaultdict[tuple[int | None, str], list[_Charge]](list)
+    for entry_id, label, paid in tx.exec(query.order_by(col(Entry.day), col(Entry.occurred_at))):
+        found[label, paid.currency].append(_Charge(entry_id, paid.day, paid.amount, paid.merchant))
+    return [
+        (currency, charges)
+        for (_, currency), charges in found.items()
+        if len({each.amount for each in charges}) < len(charges)
+    ]
+
+
+def list_recurring(tx: Tx, since: timedelta = LOOKS_BACK) -> list[Recurring]:
     """Those still running, the next due first."""
     found, now = [], today(tx)
-    rows = tx.sql(_CHARGES, zone_of(tx).key, clock.now() - LOOKS_BACK, MAX_CHARGES).all()
-    for _, currency, *columns in rows:
-        for charges, period in _series(list(map(_Charge, *columns))):
+    for currency, all_charges in _charges(tx, since):
+        for charges, period in _series(all_charges):
             (step, days, _, _), (before, last) = _PERIODS[period], charges[-2:]
             if now <= last.day + step + timedelta(days=min(days, 40)):
                 raised_from = exact(before.amount) if last.amount > before.amount else None
-                merchant = tx.need(Entry, last.entry_id).merchant
-                charge = merchant, exact(last.amount), currency, period, last.day
+                charge = last.merchant, exact(last.amount), currency, period, last.day
                 found.append(Recurring(*charge, last.day + step, raised_from, last.entry_id))
     return sorted(found, key=lambda each: (each.next_on, each.merchant))
 
@@ -100,7 +115,7 @@ def _period(charges: Sequence[_Charge]) -> Period | None:
 
 def alert(tx: Tx) -> None:
     language = language_for(tx)
-    for each in list_recurring(tx):
+    for each in list_recurring(tx, FRESH):
         if not each.raised_from or each.last_on < today(tx) - FRESH:
             continue
         label = tx.need(Entry, each.entry_id).merchant_label

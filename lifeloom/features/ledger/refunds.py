@@ -1,35 +1,83 @@
 """Finds the purchase that each refund belongs to."""
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
+from sqlalchemy import ARRAY, Uuid, any_, literal
+from sqlalchemy.orm import aliased
+from sqlmodel import col, select
+
 from lifeloom.core.app import Tx
+from lifeloom.features.ledger.figures import Figures
+from lifeloom.features.ledger.models import Entry
+from lifeloom.features.ledger.store import recategorise
 
 RETURN_WITHIN = timedelta(days=120)
-# The same order, or else the same amount, or else the only purchase there that is large enough.
-_LINK = """
-    UPDATE ledger_entries refund SET refund_of = (
-        SELECT id FROM (
-            SELECT id, occurred_at, amount = refund.amount AS is_whole, count(*) OVER () AS choices,
-                   coalesce(order_label = refund.order_label, false) AS is_order
-            FROM ledger_entries
-            WHERE merchant_label = refund.merchant_label AND kind = 'expense'
-            AND occurred_at BETWEEN refund.occurred_at - %s AND refund.occurred_at
-            AND currency = refund.currency AND amount >= refund.amount
-            AND (state = 'booked' OR state = 'void' AND order_label = refund.order_label
-                 AND amount = refund.amount)
-        ) purchases WHERE is_order OR is_whole OR choices = 1
-        ORDER BY is_order DESC, is_whole DESC, occurred_at DESC LIMIT 1
+
+type Purchase = tuple[UUID, str, Figures]  # with its state
+
+
+def link_refunds(tx: Tx, entry_ids: list[UUID]) -> None:
+    """For the refunds that these entries, which have just been written, may affect."""
+    period = "SELECT min(day), max(day) FROM ledger_entries WHERE id = ANY(%b)"
+    start, end = tx.sql(period, entry_ids).one()
+    affected = (col(Entry.kind) == "refund") & (
+        col(Entry.day).between(start, end + RETURN_WITHIN)
+        | (col(Entry.refund_of) == any_(literal(entry_ids, ARRAY(Uuid))))
     )
-    WHERE kind = 'refund' AND state = 'booked' AND occurred_at BETWEEN %s AND %s
-"""
+    query = select(Entry.id, Entry.merchant_label, Entry.refund_of, col(Entry.figures))
+    refunds = tx.exec(query.where(affected, Entry.state == "booked")).all()
+    purchases = _purchases(tx, [(label, figures) for _, label, _, figures in refunds if label])
+    changed = [
+        (purchase_id, refund_id)
+        for refund_id, label, before, figures in refunds
+        if (purchase_id := _purchase_of(figures, purchases[label])) != before
+    ]
+    if changed:
+        link = "UPDATE ledger_entries SET refund_of = %s, counts_on = day WHERE id = %s"
+        tx.connection().exec_driver_sql(link, changed)
+    follow_purchases(tx, affected)
 
 
-def link_refunds(tx: Tx, start: datetime, end: datetime) -> None:
-    """For the refunds that entries of this period may affect."""
-    tx.sql(_LINK, RETURN_WITHIN, start.astimezone(UTC), end.astimezone(UTC) + RETURN_WITHIN)
-    follow_purchases(tx)
+def _purchases(tx: Tx, refunds: list[tuple[int, Figures]]) -> dict[int | None, list[Purchase]]:
+    """By merchant, the oldest first."""
+    found = defaultdict[int | None, list[Purchase]](list)
+    if days := [figures.day for _, figures in refunds]:
+        query = select(Entry.merchant_label, Entry.id, Entry.state, col(Entry.figures)).where(
+            col(Entry.merchant_label).in_({label for label, _ in refunds}),
+            col(Entry.day).between(min(days) - RETURN_WITHIN, max(days)),
+            col(Entry.state).in_(["booked", "void"]),
+            Entry.kind == "expense",
+        )
+        in_order = query.order_by(col(Entry.day), col(Entry.occurred_at))
+        for label, entry_id, state, figures in tx.exec(in_order):
+            found[label].append((entry_id, state, figures))
+    return found
+
+
+def _purchase_of(refund: Figures, purchases: list[Purchase]) -> UUID | None:
+    """The same order, or else the same amount, or else the only purchase that is large enough."""
+    first, end = (
+        bisect_left(purchases, day, key=lambda each: each[2].day)
+        for day in (refund.day - RETURN_WITHIN, refund.day + timedelta(days=1))
+    )
+    choices = []
+    for place, (entry_id, state, paid) in enumerate(purchases[first:end]):
+        if paid.currency != refund.currency or paid.amount < refund.amount:
+            continue
+        is_whole, is_order = paid.amount == refund.amount, "" != paid.order == refund.order
+        is_timed = paid.has_time and refund.has_time
+        is_later = is_timed and paid.day == refund.day and paid.occurred_at > refund.occurred_at
+        if not is_later and (state == "booked" or (is_order and is_whole)):
+            choices.append((is_order, is_whole, place, entry_id))
+    if not choices:
+        return None
+    is_order, is_whole, _, entry_id = max(choices)
+    return entry_id if is_order or is_whole or len(choices) == 1 else None
 
 
 def voided_with(tx: Tx, purchase_ids: Collection[UUID]) -> Sequence[UUID]:
@@ -38,15 +86,18 @@ def voided_with(tx: Tx, purchase_ids: Collection[UUID]) -> Sequence[UUID]:
     return tx.sql(query, list(purchase_ids)).scalars().all() if purchase_ids else ()
 
 
-def follow_purchases(tx: Tx) -> None:
-    """A refund has the category of its purchase, and does not count if the purchase does not."""
-    tx.sql(
-        "UPDATE ledger_entries refund SET state = 'void' WHERE refund_of IS NOT NULL "
-        "AND state = 'booked' AND (SELECT state FROM ledger_entries WHERE id = refund.refund_of) "
-        "= 'void'"
-    )
-    of_purchase = "(SELECT category FROM ledger_entries WHERE id = refund.refund_of)"
-    tx.sql(
-        f"UPDATE ledger_entries refund SET category = {of_purchase} "
-        f"WHERE refund_of IS NOT NULL AND category IS DISTINCT FROM {of_purchase}"
-    )
+def follow_purchases(tx: Tx, which: Any) -> None:
+    """A refund counts on the day and in the category of its purchase, and only if that does."""
+    purchase = aliased(Entry)
+    query = select(Entry, purchase).where(which, Entry.refund_of == purchase.id)
+    categories, moved = [], []
+    for refund, paid in tx.exec(query.execution_options(populate_existing=True)):
+        state = "void" if (refund.state, paid.state) == ("booked", "void") else refund.state
+        if (state, paid.day) != (refund.state, refund.counts_on):
+            moved.append((state, paid.day, refund.id))
+        if refund.figures.category != paid.figures.category:
+            categories.append((refund.id, refund.figures._replace(category=paid.figures.category)))
+    if moved:
+        move = "UPDATE ledger_entries SET state = %s, counts_on = %s WHERE id = %s"
+        tx.connection().exec_driver_sql(move, moved)
+    recategorise(tx, categories)

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, time, tzinfo
+from datetime import UTC, date, time
 from uuid import UUID
 
-from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import ConflictError, InvalidError
 from lifeloom.core.language import marked, translate
@@ -14,6 +13,7 @@ from lifeloom.features.ledger import booking, corrections
 from lifeloom.features.ledger.entries import described, view_entries
 from lifeloom.features.ledger.models import Entry
 from lifeloom.features.ledger.money import MAX_AMOUNT
+from lifeloom.features.ledger.nearby import evidence_of
 from lifeloom.features.ledger.sighting import KIND_NAMES, Sighting
 from lifeloom.features.ledger.statements import dates
 from lifeloom.features.ledger.store import UNSURE_REVIEW
@@ -31,10 +31,10 @@ def _describe(tx: Tx, entry_ids: Sequence[UUID]) -> list[Doubt]:
 
 def _correct(tx: Tx, entry_id: UUID, content: str) -> None:
     """The text has the form that was shown: the time, the kind, the amount, the merchant."""
-    [seen, *_] = booking.evidence_of(tx, [entry_id])
+    [seen, *_] = evidence_of(tx, [entry_id])
     old, text = seen.sighting, plain(content)
     if when := _WHEN.match(text):
-        old, text = _redated(old, when[0], zone_of(tx)), text[when.end() :]
+        old, text = _redated(old, when[0]), text[when.end() :]
     if not (amounts := mentions(text, old.currency)) or amounts[0].amount >= MAX_AMOUNT:
         raise InvalidError("Give the amount with its currency, such as “Expense 12.50 USD Bakery”.")
     amount = amounts[0]
@@ -45,15 +45,15 @@ def _correct(tx: Tx, entry_id: UUID, content: str) -> None:
     corrections.confirm(tx, entry_id, new)
 
 
-def _redated(old: Sighting, when: str, zone: tzinfo) -> Sighting:
+def _redated(old: Sighting, when: str) -> Sighting:
     """The time as it was shown, without its seconds, changes nothing."""
     text, clock = dates.split_moment(when)
     if (day := dates.parse_day(text, "ymd", date.max)) is None:
         raise InvalidError("Give the time as in “2027-03-01 18:30”, or leave it out.")
-    was = old.occurred_at.astimezone(zone)
+    was = old.occurred_at
     if day == was.date() and clock in (None, time(was.hour, was.minute)):
         return old
-    moment, has_time = dates.at(day, clock, zone)
+    moment, has_time = dates.at(day, clock, was.tzinfo or UTC)
     return replace(old, occurred_at=moment, timing="exact" if has_time else "day")
 
 

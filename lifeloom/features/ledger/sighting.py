@@ -1,12 +1,13 @@
 """A payment as one source shows it."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime, tzinfo
 from decimal import Decimal
 from typing import Literal, Self
 
 from pydantic_core import to_json
 
+from lifeloom.core import clock
 from lifeloom.core.language import marked
 
 Kind = Literal["expense", "income", "refund", "transfer", "repayment"]
@@ -32,10 +33,20 @@ def direction_of(kind: Kind, otherwise: Direction = "out") -> Direction:
     return "out" if kind == "expense" else "in" if kind in ("income", "refund") else otherwise
 
 
+def on_local_clock(moment: datetime, zone: tzinfo) -> datetime:
+    """An offset says where a payment was made. With none, or a mere UTC, it is the user's zone."""
+    if moment.tzinfo is zone:
+        return moment
+    moment = clock.aware(moment, zone)
+    return moment if moment.utcoffset() else moment.astimezone(zone)
+
+
 @dataclass(slots=True)
 class Sighting:
     amount: Decimal  # above zero
-    occurred_at: datetime
+    occurred_at: (
+        datetime  # on the clock of the place where it was paid; noon if only the day is known
+    )
     currency: str
     kind: Kind
     direction: Direction
@@ -53,8 +64,12 @@ class Sighting:
     identity: str = ""  # the same whenever this very sighting comes again; stored only as a hash
 
     @property
+    def day(self) -> date:
+        return self.occurred_at.date()
+
+    @property
     def flow(self) -> int:
-        """The signed amount as an integer: an index on decimals is unusable under row security."""
+        """The signed amount, in thousandths."""
         return int(self.amount * (1000 if self.direction == "in" else -1000))
 
     def corrected(self, amount: Decimal, currency: str | None, kind: Kind, merchant: str) -> Self:

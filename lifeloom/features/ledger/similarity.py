@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import UTC
 from enum import IntEnum
 from uuid import UUID
 
@@ -48,12 +48,12 @@ class Link(IntEnum):
 class Group:
     """Sightings that are taken to be one payment."""
 
-    def __init__(self, members: list[Seen], zone: tzinfo) -> None:
+    def __init__(self, members: list[Seen]) -> None:
         self.members, sightings = members, [each.sighting for each in members]
         best = min(sightings, key=lambda s: (_SHARPNESS[s.timing], s.occurred_at, s.origin))
         self.timing, self.origin, self.time = best.timing, best.origin, best.occurred_at.timestamp()
-        self.times = [s.occurred_at.timestamp() for s in sightings if s.timing == self.timing]
-        self.day = best.occurred_at.astimezone(zone).toordinal()
+        self.times = [_times(s) for s in sightings if s.timing == self.timing]
+        self.day = best.day.toordinal()
         self.place = self.time, min(each.identity for each in members)
         self.origins = {s.origin for s in sightings}
         self.cards = {s.card for s in sightings if s.card}
@@ -64,6 +64,12 @@ class Group:
         self.has_bank_row = any(s.channel == "statement" and not s.provider for s in sightings)
         self.ids = {each.id for each in members}
         self.apart = {other for each in members for other in each.apart or ()}
+
+
+def _times(sighting: Sighting) -> tuple[float, float]:
+    """The instant, and what the clock showed: a file may be read after the user changed zone."""
+    moment = sighting.occurred_at
+    return moment.timestamp(), moment.replace(tzinfo=UTC).timestamp()
 
 
 def link_of(one: Group, other: Group) -> Link | None:
@@ -99,7 +105,7 @@ def _are_distinct(one: Group, other: Group) -> bool:
 
 
 def _by_time(sharper: Group, other: Group) -> Link | None:
-    gap = min(abs(a - b) for a in sharper.times for b in other.times)
+    gap = min(min(abs(a[0] - b[0]), abs(a[1] - b[1])) for a in sharper.times for b in other.times)
     days = other.day - sharper.day
     if other.timing in ("exact", "near"):
         if gap < MINUTE:

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import nullcontext
-from datetime import UTC
 from itertools import batched
 from typing import Any
 from uuid import UUID
@@ -15,11 +14,12 @@ from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.features.ledger.derivation import DERIVED, Deriver, state_of
+from lifeloom.features.ledger.figures import Figures, padded
 from lifeloom.features.ledger.similarity import Seen
 from lifeloom.services.review import queue
 
 UNSURE_REVIEW = "payment"
-BATCH = 1000
+BATCH = 500
 
 type Payment = list[Seen]
 
@@ -49,8 +49,8 @@ _RENEW = "ON CONFLICT (id) DO UPDATE SET refund_of = NULL" + "".join(
 )
 _EVIDENCE = _Insert(
     "ledger_evidence",
-    "id uuid, entry_id uuid, event_id uuid, channel text, identity bigint, flow bigint, "
-    "occurred_at timestamptz, sighting bytea",
+    "id uuid, entry_id uuid, event_id uuid, channel text, identity bigint, day date, "
+    "sighting bytea",
 )
 
 
@@ -73,6 +73,19 @@ def write(
             writer.insert(batch)
     writer.finish()
     return changed
+
+
+def recategorise(tx: Tx, entries: Sequence[tuple[UUID, Figures]]) -> None:
+    """Store figures in which only the category has changed."""
+    for batch in batched(entries, BATCH):
+        tx.sql(
+            "UPDATE ledger_entries e SET figures = new.figures, has_category = new.has_category "
+            "FROM unnest(%b::uuid[], %b::bytea[], %b::boolean[]) "
+            "AS new (id, figures, has_category) WHERE e.id = new.id",
+            [entry_id for entry_id, _ in batch],
+            [tx.app.keyring.seal(padded(figures)) for _, figures in batch],
+            [figures.category is not None for _, figures in batch],
+        )
 
 
 class _Writer:
@@ -135,7 +148,6 @@ class _Writer:
             seen.event_id,
             sighting.channel,
             seen.identity,
-            sighting.flow,
-            sighting.occurred_at.astimezone(UTC),
+            sighting.day,
             self._tx.app.keyring.seal(sighting.packed()).hex(),
         )

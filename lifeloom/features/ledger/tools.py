@@ -1,4 +1,4 @@
-"""Tools for the ledger. Every sum is made by SQL, so the model never adds."""
+"""Tools for the ledger. Every sum is made here, so the model never adds."""
 
 from decimal import Decimal
 from typing import Any
@@ -13,6 +13,7 @@ from lifeloom.core.language import counted
 from lifeloom.core.paging import Paging
 from lifeloom.features.ledger import budgets, corrections, entries, recurring, reports
 from lifeloom.features.ledger.categories import Category
+from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.models import TOPIC, Budget
 from lifeloom.features.ledger.money import Amount, Currency, written
 from lifeloom.features.ledger.sighting import Kind
@@ -30,10 +31,8 @@ class Which(Arguments):
     merchant: str = Field(default="", max_length=200)
     category: Category | None = None
 
-    def as_filter(self) -> entries.Filter:
-        return entries.Filter(
-            q=self.merchant, start=self.start, end=self.end, category=self.category
-        )
+    def as_filter(self) -> Filter:
+        return Filter(q=self.merchant, start=self.start, end=self.end, category=self.category)
 
 
 class Spending(Which):

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import IO, Literal
+from uuid import UUID
 
 from lifeloom.core import outbox
 from lifeloom.core.app import App, Tx
@@ -37,6 +38,8 @@ class Reader:
     read: Callable[[App, Upload, IO[bytes]], Store | None]
     takes_any_size: bool = True
     is_last_resort: bool = False  # it gets only what no other reader accepts
+    # Takes back the batches of a file whose reading failed for good. Any reader's file may come.
+    withdraw: Callable[[Tx, UUID, dict[str, str]], None] | None = None
 
 
 def in_memory(

@@ -1,6 +1,7 @@
 """Finds a file's reader, and runs it."""
 
 from typing import IO
+from uuid import UUID
 
 from lifeloom.core import admission, child_process, outbox
 from lifeloom.core.app import App, Tx
@@ -65,5 +66,11 @@ def keep_following(tx: Tx, task: Task) -> None:
     admission.keep(tx, task, [task.subject, *(event_ids if len(event_ids) == 1 else [])])
 
 
-READ = Job(READ_KIND, read_some, workflow="upload", at_once=2)
-IMPORT = Job(IMPORT_KIND, workflow="import", at_once=2)
+def _withdraw(tx: Tx, upload_id: UUID, error: dict[str, str]) -> None:
+    for reader in offered(Reader):
+        if reader.withdraw:
+            reader.withdraw(tx, upload_id, error)
+
+
+READ = Job(READ_KIND, read_some, workflow="upload", at_once=2, on_failure=_withdraw)
+IMPORT = Job(IMPORT_KIND, workflow="import", at_once=2, on_failure=_withdraw)

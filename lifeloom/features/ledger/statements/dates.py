@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from lifeloom.features.ledger.statements.statement import DateOrder, QuestionError
 
-NOON = time(12)  # a day with no time is dated here, so that it is that day in nearby zones too
+NOON = time(12)  # a day with no time is dated here, amid the times that it may stand for
 _MONTH_NAMES = (
     "jan ene|feb fév|mar mär mrt|apr avr abr|may mai mei|jun|jul|aug ago aoû|sep|oct okt|nov"
     "|dec dez dic déc"

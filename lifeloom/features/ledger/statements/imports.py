@@ -15,7 +15,7 @@ from lifeloom.core.errors import ConflictError
 from lifeloom.core.language import explain_stored
 from lifeloom.core.outbox import Task
 from lifeloom.core.paging import Page, Paging, page_of
-from lifeloom.features.ledger.models import TOPIC, Import, ImportState, KnownLayout
+from lifeloom.features.ledger.models import TOPIC, Import, KnownLayout
 from lifeloom.features.ledger.statements.statement import FOR_ONE_FILE, Answer, Check, Grid, Topic
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake.reader import queue_reading
@@ -26,7 +26,7 @@ class ImportView:
     id: UUID  # of the upload
     filename: str
     created_at: datetime
-    state: ImportState | Literal["pending"]
+    state: Literal["pending", "done", "question", "password", "failed"]
     name: str
     rows: int  # payments read
     known: int  # of those, already in the books
@@ -67,7 +67,7 @@ def _view(tx: Tx, row: Import, filename: str, is_pending: bool) -> ImportView:
         row.id,
         filename,
         row.created_at,
-        "pending" if is_pending else row.state,
+        "pending" if is_pending or row.state == "booking" else row.state,
         outcome.get("name", ""),
         outcome.get("rows", 0),
         outcome.get("known", 0),
@@ -79,6 +79,11 @@ def _view(tx: Tx, row: Import, filename: str, is_pending: bool) -> ImportView:
         outcome.get("question"),
         outcome.get("preview", []),
     )
+
+
+def is_booking(tx: Tx) -> bool:
+    """Whether some statement is partly in the books."""
+    return tx.exec(select(Import.id).where(Import.state == "booking")).first() is not None
 
 
 def count_waiting(tx: Tx) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from lifeloom.core.decoding import decode
 from lifeloom.core.errors import InvalidError
-from lifeloom.features.ledger.sighting import Sighting
+from lifeloom.features.ledger.sighting import Sighting, on_local_clock
 from lifeloom.features.ledger.statements import files
 from lifeloom.features.ledger.statements.camt import is_camt, read_camt
 from lifeloom.features.ledger.statements.layout import find_table
@@ -30,6 +30,8 @@ def read_statements(
     distinct: dict[frozenset[str], Statement] = {}  # two sheets may have the same rows
     for statement in statements:
         _identify(statement.sightings)
+        for row in statement.sightings:
+            row.occurred_at = on_local_clock(row.occurred_at, setting.zone)
         distinct.setdefault(frozenset(each.identity for each in statement.sightings), statement)
     return list(distinct.values())
 

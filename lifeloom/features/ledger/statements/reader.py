@@ -1,26 +1,26 @@
 """The reader of uploaded statements.
 
-Rows become quiet events by the month, in blocks: search finds and cites every row, at a small part
-of what an event for each would cost.
+A file is parsed outside any transaction, and booked a batch at a time, so that the user's other
+events wait only for one batch. Booking a batch again changes nothing.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
-from itertools import batched
+from dataclasses import asdict, replace
 from typing import Any
+from uuid import UUID
+from zoneinfo import ZoneInfo
 
-from sqlmodel import col, select, update
+from sqlalchemy.dialects.postgresql import distinct_on
+from sqlmodel import col, select
 
 from lifeloom.core.accounts.users import today, zone_of
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.upserts import upsert
-from lifeloom.features.ledger.booking import book
+from lifeloom.features.ledger import booking
 from lifeloom.features.ledger.models import TOPIC, Import, ImportState, KnownLayout
 from lifeloom.features.ledger.money import home_currency
-from lifeloom.features.ledger.sighting import Sighting
 from lifeloom.features.ledger.statements import detection, files
+from lifeloom.features.ledger.statements.blocks import Block, batches_of, line_of, store_blocks
 from lifeloom.features.ledger.statements.layout import PREVIEW_ROWS
 from lifeloom.features.ledger.statements.parsing import read_statements
 from lifeloom.features.ledger.statements.statement import (
@@ -32,14 +32,11 @@ from lifeloom.features.ledger.statements.statement import (
     Statement,
 )
 from lifeloom.services.events import stream
-from lifeloom.services.events.models import Event, Upload
-from lifeloom.services.events.stream import Draft
-from lifeloom.services.intake.reader import SOURCE, FileInfo, Store, in_memory
+from lifeloom.services.events.models import Upload
+from lifeloom.services.intake.reader import FileInfo, Store, in_memory
 from lifeloom.services.intake.text import inspect_text, read_text
-from lifeloom.services.search.index import record
 
-KIND = "statement"
-ROWS_AN_EVENT = 1000
+LONG_BYTES = 256 * 1024  # some thousands of rows
 _MEDIA_TYPES = {
     ".csv": "text/csv",
     ".ofx": "application/x-ofx",
@@ -49,49 +46,39 @@ _MEDIA_TYPES = {
 }
 
 
-def _blocks(
-    upload: Upload, statements: list[Statement]
-) -> Iterator[tuple[Draft, Sequence[Sighting]]]:
-    for index, statement in enumerate(statements):
-        months = defaultdict[tuple[int, int], list[Sighting]](list)
-        for each in sorted(statement.sightings, key=lambda each: each.occurred_at):
-            months[each.occurred_at.year, each.occurred_at.month].append(each)
-        for (year, month), rows in months.items():
-            for part, block in enumerate(batched(rows, ROWS_AN_EVENT)):
-                draft = Draft(
-                    source=SOURCE,
-                    external_id=f"{upload.id} {index} {year}-{month:02} {part}",
-                    kind=KIND,
-                    title=f"{statement.name or upload.filename} {year}-{month:02}",
-                    text="\n".join(map(_line, block)),
-                    occurred_at=block[-1].occurred_at,
-                    upload_id=upload.id,
-                    quiet=True,
-                )
-                yield draft, block
+def _book(tx: Tx, upload: Upload, blocks: list[Block], event_ids: list[UUID]) -> int:
+    """Adds to `event_ids`. Returns how many of the rows so far were in the books already."""
+    tx.need(Upload, upload.id, lock=True)  # it may have been undone meanwhile
+    ids, added = store_blocks(tx, blocks)
+    event_ids += ids
+    row = tx.get(Import, upload.id)
+    outcome = row.outcome if row else {}
+    known: int = outcome["known"] if row and row.state == "booking" else 0
+    known += sum(each.has_company and each.sighting.standing == "sure" for each in added)
+    if added:
+        _note(tx, upload, "booking", "", outcome | {"known": known})
+    return known
 
 
-def _line(row: Sighting) -> str:
-    figure = f"{'+' if row.direction == 'in' else '-'}{row.amount} {row.currency}"
-    state = "" if row.standing == "sure" else " ✕"
-    return f"{row.occurred_at.date()} {row.merchant} {figure}{state} {row.note}".rstrip()
-
-
-def _store(tx: Tx, upload: Upload, statements: list[Statement], own: dict[str, bool]) -> None:
-    blocks = list(_blocks(upload, statements))
-    ids = record(tx, [draft for draft, _ in blocks]).ids
-    if left := set(stream.event_ids_of(tx, [upload.id])[upload.id]) - set(ids):
-        stream.delete_events(tx, list(left))  # of an earlier reading
-    # A statement is a record that people keep, so retention spares it.
-    tx.exec(update(Event).where(col(Event.id).in_(ids)).values(pinned=True))
-    rows = [(id_, row) for id_, (_, block) in zip(ids, blocks, strict=True) for row in block]
-    added = book(tx, rows, reread=ids)
+def _store(
+    app: App, upload: Upload, statements: list[Statement], setting: Setting, own: dict[str, bool]
+) -> Store:
+    """Books all batches but the last, which goes with the outcome."""
+    with app.transaction(upload.user_id) as tx:
+        zone = zone_of(tx)
+    *earlier, last = batches_of(upload, statements, zone)
+    event_ids = list[UUID]()
+    for blocks in earlier:
+        with app.transaction(upload.user_id, is_durable=False) as tx:
+            _book(tx, upload, blocks, event_ids)
     assumed = next((each for each in statements if each.assumed_currency), statements[0])
+    rows = (row for each in statements for row in each.sightings)
     outcome = {
         "own": own,
+        "zone": str(setting.zone),
+        "home": setting.currency_for(assumed.layout),
         "name": statements[0].name,
-        "rows": len({row.identity for _, row in rows if row.standing == "sure"}),
-        "known": sum(each.has_company and each.sighting.standing == "sure" for each in added),
+        "rows": len({row.identity for row in rows if row.standing == "sure"}),
         "skipped": sum(each.skipped for each in statements),
         "assumed_currency": assumed.assumed_currency,
         "checks": [
@@ -100,7 +87,24 @@ def _store(tx: Tx, upload: Upload, statements: list[Statement], own: dict[str, b
             for check in each.checks
         ],
     }
-    _note(tx, upload, "done", assumed.layout, outcome)
+
+    def finish(tx: Tx) -> None:
+        known = _book(tx, upload, last, event_ids)
+        if left := set(stream.event_ids_of(tx, [upload.id])[upload.id]) - set(event_ids):
+            stream.delete_events(tx, list(left))  # of an earlier reading
+        _note(tx, upload, "done", assumed.layout, outcome | {"known": known})
+        booking.changed(tx)
+
+    return finish
+
+
+def _withdraw(tx: Tx, upload_id: UUID, error: dict[str, str]) -> None:
+    """A statement is in the books whole, or not at all."""
+    if (row := tx.get(Import, upload_id)) and row.state == "booking":
+        stream.delete_events(tx, stream.event_ids_of(tx, [upload_id])[upload_id])
+        row.state, row.outcome = "failed", {"error": error, "own": row.outcome.get("own", {})}
+        tx.flush()
+        booking.changed(tx)
 
 
 def _note(tx: Tx, upload: Upload, state: ImportState, layout: str, outcome: dict[str, Any]) -> None:
@@ -110,12 +114,24 @@ def _note(tx: Tx, upload: Upload, state: ImportState, layout: str, outcome: dict
     tx.announce(TOPIC)
 
 
+def _setting(tx: Tx, earlier: dict[str, Any]) -> Setting:
+    """A change of zone changes neither a file that is read again, nor a layout's currency."""
+    done = select(Import.layout, Import.outcome).where(Import.state == "done")
+    homes = {
+        layout: outcome.get("home") or outcome.get("assumed_currency")
+        for layout, outcome in tx.exec(done.ext(distinct_on(col(Import.layout))))
+    }
+    zone = ZoneInfo(earlier["zone"]) if "zone" in earlier else zone_of(tx)
+    return Setting(
+        zone, today(tx), home_currency(tx), lambda layout: homes.get(tx.label("layout", layout))
+    )
+
+
 def _read(app: App, upload: Upload, data: bytes) -> Store:
     with app.transaction(upload.user_id) as tx:
-        setting = Setting(zone_of(tx), today(tx), home_currency(tx))
         known = {each.label: each.answer for each in tx.exec(select(KnownLayout))}
-        earlier = tx.get(Import, upload.id)
-    own = earlier.outcome.get("own", {}) if earlier else {}
+        earlier = row.outcome if (row := tx.get(Import, upload.id)) else {}
+        setting, own = _setting(tx, earlier), earlier.get("own", {})
 
     def answers(layout: str) -> Answer:
         return Answer.model_validate(known.get(tx.label("layout", layout), {}) | own)
@@ -131,12 +147,13 @@ def _read(app: App, upload: Upload, data: bytes) -> Store:
             return lambda tx: _offer(tx, upload, preview)
         with app.transaction(upload.user_id) as tx:
             tx.need(Upload, upload.id, lock=True)
+            _withdraw(tx, upload.id, error.stored())
             _note_failure(tx, upload, error, own)
         raise
     if is_unclaimed:
-        rows = [[_line(row)] for each in statements for row in each.sightings[:PREVIEW_ROWS]]
+        rows = [[line_of(row)] for each in statements for row in each.sightings[:PREVIEW_ROWS]]
         return lambda tx: _offer(tx, upload, rows and [[upload.filename], *rows[:PREVIEW_ROWS]])
-    return lambda tx: _store(tx, upload, statements, own)
+    return _store(app, upload, statements, setting, own)
 
 
 def _offer(tx: Tx, upload: Upload, preview: Grid) -> None:
@@ -154,9 +171,10 @@ def _note_failure(tx: Tx, upload: Upload, error: LifeloomError, own: dict[str, b
 
 
 def _inspect(name: str, data: bytes) -> FileInfo:
-    return FileInfo(_MEDIA_TYPES.get(files.suffix_of(name), "application/octet-stream"))
+    media_type = _MEDIA_TYPES.get(files.suffix_of(name), "application/octet-stream")
+    return FileInfo(media_type, effort="long" if len(data) > LONG_BYTES else "usual")
 
 
-READER = in_memory(detection.is_statement, _inspect, _read)
+READER = replace(in_memory(detection.is_statement, _inspect, _read), withdraw=_withdraw)
 # A table of anything else is kept as a document.
 OTHER_TABLES = in_memory(detection.is_text_table, inspect_text, read_text)

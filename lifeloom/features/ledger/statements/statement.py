@@ -1,5 +1,6 @@
 """What reading a statement gives, and what it may have to ask."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, tzinfo
 from decimal import Decimal
@@ -49,6 +50,11 @@ class Setting:
     zone: tzinfo
     today: date
     currency: str
+    # The currency that an earlier file with this layout was read in, perhaps in another zone.
+    earlier_currency: Callable[[str], str | None] = lambda layout: None
+
+    def currency_for(self, layout: str) -> str:
+        return self.earlier_currency(layout) or self.currency
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,8 @@ def last_digits(number: str) -> str:
 
 class _TableReader:
     def __init__(self, table: Table, answer: Answer, setting: Setting) -> None:
-        self.table, self.answer, self.home = table, answer, answer.currency or setting.currency
+        self.table, self.answer = table, answer
+        self.home = answer.currency or setting.currency_for(table.signature)
         self.roles = roles_in(table, answer.columns)
         self.reader = LineReader(table, self.roles, answer, setting)
         self.provider, self.title = columns.provider_of(table.headings), " ".join(table.title)

@@ -8,7 +8,7 @@ from email.utils import parseaddr
 
 from sqlmodel import col, select
 
-from lifeloom.core import clock, outbox
+from lifeloom.core import outbox
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job
@@ -18,7 +18,8 @@ from lifeloom.features.ledger.booking import book
 from lifeloom.features.ledger.merchants import key_of, tidy
 from lifeloom.features.ledger.model_questions import SETTLE
 from lifeloom.features.ledger.money import MAX_AMOUNT, currency_in, home_currency
-from lifeloom.features.ledger.sighting import Sighting, Timing, direction_of
+from lifeloom.features.ledger.nearby import evidence_from
+from lifeloom.features.ledger.sighting import Sighting, Timing, direction_of, on_local_clock
 from lifeloom.features.ledger.statements.dates import NOON
 from lifeloom.features.ledger.texts import details
 from lifeloom.features.ledger.texts.amounts import mentions, occurs_in
@@ -33,8 +34,10 @@ _ROUTING = re.compile(r"^[A-Z]{2}-|-[A-Z]$|^\+?[\d -]+$")  # one bank writes fro
 _UNREPEATABLE = re.compile(r"余额|\bbal|\bref\b|\brrn\b", re.I)
 
 
-def sightings_in(tx: Tx, event: Event) -> list[Sighting]:
-    received, home = event.occurred_at.astimezone(zone_of(tx)), home_currency(tx)
+def sightings_in(tx: Tx, event: Event, earlier: Sighting | None = None) -> list[Sighting]:
+    """An event that is read again keeps its clock, wherever the user is now."""
+    zone = earlier.occurred_at.tzinfo if earlier else zone_of(tx)
+    received, home = event.occurred_at.astimezone(zone), home_currency(tx)
     if event.own_words:
         return []
     if event.kind == "screenshot" and event.upload_id:
@@ -53,7 +56,7 @@ def sightings_in(tx: Tx, event: Event) -> list[Sighting]:
     )
     found.origin = f"{found.channel} {event.source} {_ROUTING.sub('', sender).casefold()}"
     # A text with a balance or a reference is the same payment however often it is forwarded.
-    when = found.occurred_at.date() if _UNREPEATABLE.search(event.text) else received
+    when = found.day if _UNREPEATABLE.search(event.text) else received.astimezone(UTC)
     found.identity = f"{found.channel} {when} {title} {event.text[:2000]}"
     return [found]
 
@@ -95,7 +98,7 @@ def _on_screen(tx: Tx, event: Event, taken: datetime, home: str) -> list[Sightin
 
 def _time(stated: str, taken: datetime) -> tuple[datetime, Timing]:
     with suppress(ValueError):
-        moment = clock.aware(datetime.fromisoformat(stated), taken.tzinfo or UTC)
+        moment = on_local_clock(datetime.fromisoformat(stated), taken.tzinfo or UTC)
         if 1990 <= moment.year <= taken.year + 1:
             if len(stated) > len("2000-01-01"):
                 return moment, "exact"
@@ -106,10 +109,11 @@ def _time(stated: str, taken: datetime) -> tuple[datetime, Timing]:
 def _find(app: App, due: list[Task]) -> None:
     with app.transaction(due[0].user_id) as tx:
         subjects = col(Event.id).in_([task.subject for task in due])
+        earlier = {e.event_id: e.sighting for e in evidence_from(tx, [t.subject for t in due])}
         found = [
             (event.id, sighting)
             for event in tx.exec(select(Event).where(subjects)).all()
-            for sighting in sightings_in(tx, event)
+            for sighting in sightings_in(tx, event, earlier.get(event.id))
         ]
         # Changing an event takes the lock and then its task; deleting it, the other way round.
         tx.lock_events()

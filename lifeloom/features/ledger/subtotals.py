@@ -1,0 +1,124 @@
+"""Subtotals of the booked entries, kept sealed for each month, so that a sum opens few values.
+
+They are only a short cut. A trigger clears a month's whenever one of its entries changes, and its
+entries are added up instead until `refresh` has run.
+"""
+
+from collections.abc import Iterable, Iterator
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple, get_args
+
+from dateutil.relativedelta import relativedelta
+from pydantic_core import from_json
+from sqlalchemy import ARRAY, Date, any_, literal, select
+from sqlmodel import col
+
+from lifeloom.core.app import App, Tx
+from lifeloom.features.ledger.figures import Figures, padded
+from lifeloom.features.ledger.filters import SEALED, Filter, conditions
+from lifeloom.features.ledger.models import Entry
+from lifeloom.features.ledger.sighting import Direction, Kind
+
+Detail = Literal["account", "day", "merchant"]  # each has a column of `ledger_months`
+_DAY, _MONTH = timedelta(days=1), relativedelta(months=1)
+
+
+class Subtotal(NamedTuple):
+    """Of a month's entries that agree in all that a filter asks of figures, and in one detail."""
+
+    month: str
+    currency: str
+    kind: Kind
+    direction: Direction
+    shown_category: str | None
+    account_label: int | None
+    key: int | str | None  # the detail's label, or the day
+    name: str  # of the detail, as the latest entry spells it
+    amount: Decimal
+    entries: int
+
+
+def subtotals(tx: Tx, wanted: Filter, detail: Detail) -> list[Subtotal]:
+    """The oldest month first. A refund counts when its purchase was made."""
+    start, end, found = wanted.start or date.min, wanted.end or date.max, list[Subtotal]()
+    days = list[date]()
+    for first, kept in _months(tx, start, end, detail):
+        last = first + _MONTH - _DAY
+        if kept and start <= first and last <= end and not (wanted.terms or wanted.only):
+            found += filter(wanted.covers, _opened(tx, kept))
+        else:
+            days += _days(max(first, start), min(last, end))
+    if days:
+        found += _added_up(_rows(tx, wanted, days), detail)
+    return sorted(found, key=lambda each: each.month)
+
+
+def days_without(tx: Tx, wanted: Filter) -> list[date]:
+    """The days of the months in which, by their subtotals, no such entry counts."""
+    if wanted.only == "removed" or not (wanted.category or wanted.currency or wanted.account):
+        return []
+    return [
+        day
+        for first, kept in _months(tx, date.min, date.max, "account")
+        if kept and not any(map(wanted.covers, _opened(tx, kept)))
+        for day in _days(first, first + _MONTH - _DAY)
+    ]
+
+
+def refresh(app: App, user_id: int) -> None:
+    """A month a transaction. Whoever changes its entries meanwhile waits for its row."""
+    with app.transaction(user_id) as tx:
+        stale = tx.sql("SELECT month FROM ledger_months WHERE by_day IS NULL").scalars().all()
+    for first in sorted(stale, reverse=True):
+        with app.transaction(user_id, is_durable=False) as tx:
+            tx.sql("SELECT FROM ledger_months WHERE month = %s FOR UPDATE", first)
+            rows = _rows(tx, Filter(), _days(first, first + _MONTH - _DAY))
+            tx.sql(
+                "UPDATE ledger_months SET by_account = %s, by_day = %s, by_merchant = %s "
+                "WHERE month = %s",
+                *(app.keyring.seal(padded(_added_up(rows, each))) for each in get_args(Detail)),
+                first,
+            )
+
+
+def _months(tx: Tx, start: date, end: date, detail: Detail) -> list[tuple[date, bytes | None]]:
+    query = f"SELECT month, by_{detail} FROM ledger_months WHERE month BETWEEN %s AND %s"
+    return tx.driver().execute(query, [start.replace(day=1), end], binary=True).fetchall()
+
+
+def _days(first: date, last: date) -> list[date]:
+    return list(map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1)))
+
+
+def _opened(tx: Tx, sealed: bytes) -> Iterator[Subtotal]:
+    for fields in from_json(tx.app.keyring.open(sealed)):
+        fields[-2] = Decimal(fields[-2])
+        yield Subtotal._make(fields)
+
+
+def _rows(tx: Tx, wanted: Filter, days: list[date]) -> list[tuple[Any, Figures]]:
+    query = select(col(Entry.counts_on), col(Entry.merchant_label), SEALED).where(
+        col(Entry.counts_on) == any_(literal(days, ARRAY(Date))), *conditions(tx, wanted)
+    )
+    in_order = query.order_by(col(Entry.day), col(Entry.occurred_at))
+    return list(wanted.sift(tx, tx.connection().execute(in_order).all()))
+
+
+def _added_up(rows: Iterable[tuple[Any, Figures]], detail: Detail) -> list[Subtotal]:
+    found: dict[tuple[Any, ...], tuple[str, Decimal, int]] = {}
+    nothing = ("", Decimal(), 0)
+    for (counts_on, merchant_label, _), each in rows:
+        day = counts_on.isoformat()
+        key: int | str | None
+        if detail == "account":
+            key, name = each.account_label, each.account
+        elif detail == "merchant":
+            key, name = merchant_label, each.merchant
+        else:
+            key = name = day
+        shared = each.currency, each.kind, each.direction, each.shown_category, each.account_label
+        # Taken out and put back, so that the latest spelling comes last.
+        _, amount, entries = found.pop(group := (day[:7], *shared, key), nothing)
+        found[group] = name, amount + each.amount, entries + 1
+    return [Subtotal._make(group + total) for group, total in found.items()]
