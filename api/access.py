@@ -1,7 +1,7 @@
 """Who is calling, and what their credential allows."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -10,6 +10,7 @@ from uuid import UUID
 from fastapi import Depends, Request
 from fastapi.security import HTTPBearer
 
+from lifeloom.core.accounts import quota
 from lifeloom.core.accounts.credentials import Principal, authenticate
 from lifeloom.core.accounts.models import Scope
 from lifeloom.core.accounts.users import require_owner
@@ -28,9 +29,14 @@ class Caller:
     user_id: int
     credential: UUID | None = None
     scope: str = Scope.FULL
+    is_sending: bool = False  # data, which must fit their quota
 
-    def transaction(self) -> AbstractContextManager[Tx]:
-        return self.app.transaction(self.user_id)
+    @contextmanager
+    def transaction(self) -> Iterator[Tx]:
+        with self.app.transaction(self.user_id) as tx:
+            yield tx
+            if self.is_sending:
+                quota.check(tx)
 
 
 def app_of(request: Request) -> App:
@@ -74,7 +80,7 @@ def refuse_cross_site(request: Request) -> None:
         raise ForbiddenError("That request came from another site. Use Lifeloom's own pages.")
 
 
-def _allowing(*scopes: Scope) -> Callable[[Request], object]:
+def _allowing(*scopes: Scope, is_sending: bool = False) -> Callable[[Request], object]:
     async def caller(request: Request) -> Caller:
         principal: Principal = request.state.principal
         if principal.scope not in (Scope.FULL, *scopes):
@@ -82,14 +88,16 @@ def _allowing(*scopes: Scope) -> Callable[[Request], object]:
                 "A token with the scope $scope cannot do that. Create one with a wider scope.",
                 scope=principal.scope,
             )
-        return Caller(app_of(request), principal.user_id, principal.credential, principal.scope)
+        return Caller(
+            app_of(request), principal.user_id, principal.credential, principal.scope, is_sending
+        )
 
     return caller
 
 
 FULL = Depends(_allowing())
 READER = Depends(_allowing(Scope.READ))
-SENDER = Depends(_allowing(Scope.INGEST, Scope.DEVICE))
+SENDER = Depends(_allowing(Scope.INGEST, Scope.DEVICE, is_sending=True))
 WATCHER = Depends(_allowing(Scope.READ, Scope.INGEST))
 
 Full = Annotated[Caller, FULL]

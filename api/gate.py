@@ -1,7 +1,7 @@
 """Every request passes here before its body is read: credential, size limit, security headers."""
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import Request
-from starlette.concurrency import run_in_threadpool
 from starlette.formparsers import MultiPartParser
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -17,16 +17,18 @@ MB = 1024 * 1024
 PUBLIC_PATHS = frozenset({"/api/health", "/openapi.json", "/signin"})
 STATIC_PREFIX = "/static/"
 SIGNED_PREFIX = "/hooks/"  # each route there checks its sender's signature
-BODY_LIMITS = {
+# The routes of these take forms as a `LargeFilesRoute`.
+FORM_LIMITS = {
     "/api/v1/uploads": MAX_ARCHIVE_BYTES + MB,  # the route has a limit for each kind of file
     "/api/v1/uploads/batch": 256 * MB,
     f"{PREFIX}/api/photos/upload": MAX_UPLOAD_BYTES + MB,
     f"{PREFIX}/api/chat/send-with-file": MAX_UPLOAD_BYTES + MB,
     "/share": 256 * MB,
-    "/api/v1/events": 64 * MB,
-    "/api/v1/health/auto-export": 200 * MB,
 }
+AUTO_EXPORT = "/api/v1/health/auto-export"
+BODY_LIMITS = {"/api/v1/events": 64 * MB, AUTO_EXPORT: 200 * MB}
 DEFAULT_BODY_LIMIT = MB
+CHECKS_AT_ONCE = 4  # of credentials; each takes a database connection
 SECURITY_HEADERS = [
     (
         b"content-security-policy",
@@ -39,7 +41,7 @@ SECURITY_HEADERS = [
 ]
 
 # Starlette would spill a larger part to a temporary file, in clear.
-MultiPartParser.spool_max_size = max(BODY_LIMITS.values()) + 1
+MultiPartParser.spool_max_size = max(FORM_LIMITS.values()) + 1
 _REFUSALS = (LifeloomError, *DOWN_ERRORS)
 
 
@@ -48,6 +50,7 @@ class Gate:
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
+        self._checking = CapacityLimiter(CHECKS_AT_ONCE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -55,6 +58,9 @@ class Gate:
         lift_token(scope)
         request, path = Request(scope), scope["path"]
         is_static = path.startswith(STATIC_PREFIX)
+        limit = (FORM_LIMITS if is_multipart(request) else BODY_LIMITS).get(
+            path, DEFAULT_BODY_LIMIT
+        )
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -66,20 +72,31 @@ class Gate:
         try:
             check_host(app_of(request).settings, request.headers.get("host", ""))
             if not (is_static or path in PUBLIC_PATHS or path.startswith(SIGNED_PREFIX)):
-                request.state.principal = await run_in_threadpool(identify, request)
-            _check_size(path, int(request.headers.get("content-length", 0)))
+                request.state.principal = await to_thread.run_sync(
+                    identify, request, limiter=self._checking
+                )
+            _check_size(limit, int(request.headers.get("content-length", 0)))
         except _REFUSALS as error:
             return await problem_response(request, error)(scope, receive, send_guarded)
-        return await self._app(scope, _counting(receive, path), send_guarded)
+        return await self._app(scope, _counting(receive, limit), send_guarded)
 
 
-def _check_size(path: str, size: int) -> None:
-    limit = BODY_LIMITS.get(path, DEFAULT_BODY_LIMIT)
+def is_multipart(request: Request) -> bool:
+    return request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+
+
+def brings_files(request: Request) -> bool:
+    """Whether its route writes the body to a scratch file as it arrives."""
+    path = request.scope["path"]
+    return path in FORM_LIMITS if is_multipart(request) else path == AUTO_EXPORT
+
+
+def _check_size(limit: int, size: int) -> None:
     if size > limit:
         raise TooLargeError("The request is larger than $n MB. Send less at a time.", n=limit // MB)
 
 
-def _counting(receive: Receive, path: str) -> Receive:
+def _counting(receive: Receive, limit: int) -> Receive:
     """A chunked body declares no length."""
     received = 0
 
@@ -87,7 +104,7 @@ def _counting(receive: Receive, path: str) -> Receive:
         nonlocal received
         message = await receive()
         received += len(message.get("body", b""))
-        _check_size(path, received)
+        _check_size(limit, received)
         return message
 
     return counted

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from anyio import CapacityLimiter, to_thread
 
+from api import places
 from api.hub import Hub
 
 AT_ONCE = 32  # for each user; more wait their turn
@@ -23,6 +24,7 @@ def start[T](
         if topic == stop_topic:
             stop()
 
+    places.CURRENT.get().give_up()
     leave = hub.listen(user_id, on_topic)
     task = asyncio.create_task(to_thread.run_sync(work, limiter=_places[user_id]))
     _running.add(task)

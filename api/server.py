@@ -6,11 +6,12 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
+from anyio import to_thread
 from fastapi import Depends, FastAPI
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.gzip import GZipMiddleware
 
-from api import bot_connections, console, hooks, mcp_server, v1
+from api import bot_connections, console, hooks, mcp_server, places, v1
 from api.access import BEARER
 from api.android import routers as android
 from api.fair_use import FairUse
@@ -30,6 +31,7 @@ def create_api(app: App, temporal_ui: str | None = None) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(api: FastAPI) -> AsyncIterator[None]:
+        to_thread.current_default_thread_limiter().total_tokens = places.THREADS
         await asyncio.to_thread(start_search, app)
         await asyncio.to_thread(queue_stale_vectors, app)
         listening = asyncio.create_task(hub.run(app.database_url))

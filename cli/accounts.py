@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 from uuid import UUID
 
 import typer
+from pydantic import ByteSize
 
 from cli.connection import connect
 from cli.output import AsJson, bold, listed, local_time, plain
@@ -39,12 +40,13 @@ def add_user(
 
 @users.command("list")
 def list_users(as_json: AsJson = False) -> None:
-    """List the users, and what they have used of their allowance today.
+    """List the users, and what they have used of their storage and today's allowance.
 
     Example: lifeloom user list --json
     """
     for user in listed({"items": connect().get_all("/users", limit=200)}, as_json):
         facts = [f"last seen {local_time(user['seen_at'])}" if user["seen_at"] else "invited"]
+        facts.append(_stored(user["storage"]))
         if user["allowance"] is not None:
             facts.append(f"{user['tokens_today']:,} of {user['allowance']:,} tokens today")
         typer.echo(f"{bold(user['name'])}  {'the owner' if user['is_owner'] else ', '.join(facts)}")
@@ -73,6 +75,37 @@ def share(
     connect().send("PATCH", _path_of(name), json={"allowance": allowance})
     amount = "none" if allowance is None else f"{allowance:,} tokens a day"
     typer.echo(f"{plain(name)} may now use {amount} of your model.")
+
+
+@users.command()
+def quota(
+    name: str, size: Annotated[str, typer.Argument(help="Such as 20GB, or `none` for no limit.")]
+) -> None:
+    """Set how much a user may store. Nothing of theirs is deleted.
+
+    Example: lifeloom user quota Mei 20GB
+    """
+    connect().send(
+        "PATCH", path := _path_of(name), json={"quota": None if size == "none" else size}
+    )
+    user = next(u for u in connect().get_all("/users", limit=200) if path == f"/users/{u['id']}")
+    typer.echo(f"{plain(name)}: {_stored(user['storage'])}.")
+
+
+@commands.command()
+def storage() -> None:
+    """Show how much you have stored.
+
+    Example: lifeloom storage
+    """
+    typer.echo(_stored(connect().get("/me/storage")))
+
+
+def _stored(storage: dict[str, int | None]) -> str:
+    sizes = (ByteSize(each) for each in (storage["used"], storage["quota"]) if each is not None)
+    return (
+        " of ".join(each.human_readable(decimal=True, separator=" ") for each in sizes) + " stored"
+    )
 
 
 @users.command()

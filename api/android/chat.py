@@ -10,6 +10,7 @@ from api import model_work
 from api.android.address import App, AppTx
 from api.android.markup import simplified
 from api.hub import TheHub
+from api.large_files import LargeFileRoute
 from api.routing import Router
 from api.v1.conversations import MessageView, message_page, message_views
 from graphs import agent
@@ -24,7 +25,7 @@ from lifeloom.services.gateway.toolbox import tools_of
 from lifeloom.services.intake import uploads
 from lifeloom.services.llm.availability import model_hold
 
-router = Router(prefix="/api/chat")
+router = Router(prefix="/api/chat", route_class=LargeFileRoute)
 LISTED = 50
 SHOWN_MESSAGES = 1000
 

@@ -6,11 +6,12 @@ from fastapi import Form, Query, UploadFile
 from pydantic import BaseModel, Field
 
 from api.android.address import App, AppTx
+from api.large_files import LargeFileRoute
 from api.routing import Router
 from lifeloom.features.phone import android
 from lifeloom.services.notify.receivers import register_device
 
-router = Router(prefix="/api")
+router = Router(prefix="/api", route_class=LargeFileRoute)
 YEAR_9000 = 221_845_392_000_000
 DeviceId = Annotated[str, Field(min_length=1, max_length=300)]
 Milliseconds = Annotated[int, Form(le=YEAR_9000)]

@@ -12,7 +12,7 @@ from api.console.rendering import render
 from api.routing import FullTx, Router
 from api.v1 import accounts, agent_settings, model, notifications, users
 from api.v1.common import Paged
-from lifeloom.core.accounts import preferences
+from lifeloom.core.accounts import preferences, quota
 from lifeloom.core.accounts.users import is_owner, language_for
 from lifeloom.core.paging import Paging
 from lifeloom.services.chat import skills
@@ -79,6 +79,7 @@ def users_page(caller: Owner, paging: Paged) -> Response:
             tx,
             "settings/users.html",
             users=page,
+            default_quota=quota.DEFAULT_BYTES,
             has_model=endpoint_of(tx).is_set,
             is_local=urlsplit(tx.app.settings.url).hostname in LOOPBACK,
         )
@@ -106,6 +107,7 @@ def data_page(
     return render(
         tx,
         "settings/data.html",
+        storage=users.get_storage(tx),
         saved=saved,
         days=days,
         preview=days and retention.preview(tx, days),

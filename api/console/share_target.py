@@ -8,13 +8,15 @@ from fastapi import APIRouter, Form, Response, UploadFile
 from fastapi.responses import RedirectResponse
 
 from api.access import Full
+from api.large_files import LargeFilesRoute
 from lifeloom.core import clock
+from lifeloom.core.accounts import quota
 from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.services.events.stream import Draft
 from lifeloom.services.intake import uploads
 from lifeloom.services.search.index import record
 
-router = APIRouter()
+router = APIRouter(route_class=LargeFilesRoute)
 Text = Annotated[str, Form()]
 
 
@@ -41,6 +43,7 @@ def share(
         )
         with caller.transaction() as tx:
             places.append(f"/events/{record(tx, [draft]).ids[0]}")
+            quota.check(tx)
     for file in shared:
         try:
             with caller.transaction() as tx:

@@ -9,7 +9,7 @@ from fastapi import Body, Form, Path, Query, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from api.access import Caller, Reader, Sender
-from api.large_files import LargeFileRoute
+from api.large_files import LargeFileRoute, LargeFilesRoute
 from api.problems import requested_language
 from api.routing import FullTx, ReaderTx, Router, SenderTx, WatcherTx
 from api.v1.common import Paged
@@ -27,6 +27,7 @@ from lifeloom.services.intake.uploads import Accepted
 from lifeloom.services.intake.views import UploadView
 from lifeloom.services.llm.usage import Estimate
 from lifeloom.services.pictures.models import THUMBNAIL, page_name
+from lifeloom.services.sources import holders
 
 router = Router(prefix="/uploads", tags=["uploads"])
 
@@ -55,7 +56,6 @@ router.add_api_route(
 )
 
 
-@router.post("/batch", status_code=202)
 def upload_batch(caller: Sender, request: Request, file: list[UploadFile]) -> Page[BatchItem]:
     """Up to 1,000 parts named `file`. Each is accepted or refused on its own."""
     items = []
@@ -68,6 +68,11 @@ def upload_batch(caller: Sender, request: Request, file: list[UploadFile]) -> Pa
         except LifeloomError as error:
             items.append(BatchItem(name, error=explain(requested_language(request), error)))
     return Page(items)
+
+
+router.add_api_route(
+    "/batch", upload_batch, methods=["POST"], status_code=202, route_class_override=LargeFilesRoute
+)
 
 
 @router.get("")
@@ -102,8 +107,8 @@ def retry_upload(
 
 @router.delete("/{upload_id}", status_code=204)
 def remove_upload(tx: FullTx, upload_id: UUID) -> None:
-    """Delete the file and everything derived from it."""
-    stream.delete_upload(tx, upload_id)
+    """Delete the file and what is derived from it. A mailbox leaves the mail that others hold."""
+    holders.remove_upload(tx, upload_id)
 
 
 @router.get("/{upload_id}/file", response_class=Response)

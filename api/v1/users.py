@@ -3,25 +3,32 @@
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Path
-from pydantic import BaseModel, Field
+from fastapi import Path
+from pydantic import BaseModel, ByteSize, Field
 
 from api.access import Full, Owner
+from api.routing import ReaderTx, Router
 from api.v1.common import Changes, Paged, View
 from lifeloom.core import outbox
-from lifeloom.core.accounts import credentials, users
+from lifeloom.core.accounts import credentials, quota, users
 from lifeloom.core.accounts.models import User
+from lifeloom.core.accounts.quota import DEFAULT_BYTES, Storage
 from lifeloom.core.app import SYSTEM, App
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Page
 from lifeloom.features.backups.account_deletion import close_account
 from lifeloom.services.llm import sharing
+from lifeloom.services.sources import syncing
 
-router = APIRouter(tags=["users"])
+router = Router(tags=["users"])
 UserId = Annotated[int, Path(ge=1, lt=2**31)]
 Allowance = Annotated[
     int | None,
     Field(ge=0, le=10**12, description="tokens a day of the owner's model; null lends none"),
+]
+Quota = Annotated[
+    Annotated[ByteSize, Field(le=10**15)] | None,
+    Field(description="bytes of storage, or a size such as `20 GB`; null is no limit"),
 ]
 
 
@@ -31,10 +38,12 @@ class Named(BaseModel):
 
 class NewUser(Named):
     allowance: Allowance = None
+    quota: Quota = ByteSize(DEFAULT_BYTES)
 
 
 class UserChanges(Changes):
-    allowance: Allowance
+    allowance: Allowance = None
+    quota: Quota = None
 
 
 class UserView(View):
@@ -45,6 +54,7 @@ class UserView(View):
     seen_at: datetime | None = Field(description="to the hour; null until the first sign-in")
     allowance: int | None
     tokens_today: int = Field(default=0, description="of the allowance")
+    storage: Storage = Field(description="in bytes")
 
 
 class Invitation(UserView):
@@ -52,7 +62,8 @@ class Invitation(UserView):
 
 
 def _view(app: App, user: User) -> UserView:
-    view = UserView.model_validate(user)
+    with app.transaction(user.id) as tx:
+        view = UserView(**user.model_dump(), storage=quota.storage_of(tx))
     if user.allowance is not None:
         view.tokens_today = sharing.borrowed_today(app, user.id)
     return view
@@ -75,6 +86,7 @@ def add_user(caller: Owner, body: NewUser) -> Invitation:
     with caller.app.transaction(SYSTEM) as system:
         user = users.add_user(system, body.name, allowance=body.allowance)
     with caller.app.transaction(user.id) as tx:
+        quota.set_quota(tx, body.quota)
         outbox.settings_changed(tx)  # creates their schedules
     return _invitation(caller.app, user)
 
@@ -93,7 +105,11 @@ def change_user(caller: Owner, user_id: UserId, changes: UserChanges) -> UserVie
     """Owner only. The allowance applies while the user has no model of their own."""
     with caller.app.transaction(user_id) as tx:
         user = users.invited_user(tx, user_id, lock=True)
-        sharing.set_allowance(tx, changes.allowance)
+        if "allowance" in changes.model_fields_set:
+            sharing.set_allowance(tx, changes.allowance)
+        if "quota" in changes.model_fields_set:
+            quota.set_quota(tx, changes.quota)
+            syncing.resume_paused_for_room(tx)
     return _view(caller.app, user)
 
 
@@ -101,6 +117,12 @@ def change_user(caller: Owner, user_id: UserId, changes: UserChanges) -> UserVie
 def delete_user(caller: Owner, user_id: UserId) -> None:
     """Owner only. The account closes at once; removing its data counts as the owner's `pending`."""
     close_account(caller.app, user_id)
+
+
+@router.get("/me/storage")
+def get_storage(tx: ReaderTx) -> Storage:
+    """In bytes. The quota is null if there is no limit."""
+    return quota.storage_of(tx)
 
 
 @router.post("/me/deletion", status_code=202)

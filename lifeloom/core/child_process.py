@@ -14,6 +14,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from lifeloom.core import heap
 from lifeloom.core.errors import LifeloomError
 
 FIRST, USUAL, LAST = range(3)
@@ -117,6 +118,8 @@ def serve(answer: Callable[..., object], max_bytes: int | None = None) -> None:
                 connection.send((answer(*connection.recv()), None))
             except LifeloomError as error:
                 connection.send((None, (type(error), error.template, error.values)))
+            if not connection.poll(0.05):
+                heap.trim()
 
 
 def _exit_with_parent() -> None:

@@ -79,3 +79,31 @@ class ScratchFile(io.RawIOBase):
         stream = Cipher(self._key, modes.CTR(block.to_bytes(16))).encryptor()
         stream.update(bytes(skipped))
         return stream.update(memoryview(data))
+
+
+class Section(io.RawIOBase):
+    """One of the files that lie in a row in a `ScratchFile`. Write it whole before the next."""
+
+    def __init__(self, scratch: ScratchFile) -> None:
+        self._scratch, self._start, self._size, self._position = scratch, 0, 0, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = max(offset + (0, self._position, self._size)[whence], 0)
+        return self._position
+
+    def write(self, data: Buffer) -> int:
+        self._start = self._scratch.seek(0, os.SEEK_END) - self._size
+        self._size += (written := self._scratch.write(data))
+        return written
+
+    def readinto(self, buffer: Buffer) -> int:
+        self._scratch.seek(self._start + self._position)
+        count = self._scratch.readinto(memoryview(buffer)[: max(self._size - self._position, 0)])
+        self._position += count
+        return count

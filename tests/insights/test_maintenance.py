@@ -33,14 +33,14 @@ def memories(life, **wanted):
         return views.list_memories(tx, views.Filter(**wanted), Paging(limit=200)).items
 
 
-def test_short_term_memories_and_stale_questions_expire_and_nothing_else_does(life, time_travel):
+def test_short_term_memories_expire_and_unanswered_questions_stay(life, time_travel):
     remember(life, "Has a cold", short_term=True)
     remember(life, "May own a boat", confidence=0.3)
     time_travel.advance(days=3000)
     life.run("maintenance")
     assert [memory.content for memory in memories(life, history=True)] == ["May own a boat"]
     with life.transaction() as tx:
-        assert (count_reviews(tx), len(Listing(tx, Query()).page(Paging()).items)) == (0, 2)
+        assert (count_reviews(tx), len(Listing(tx, Query()).page(Paging()).items)) == (1, 2)
 
 
 def test_over_a_hundred_weak_memories_merge_and_the_originals_stay(life, model, time_travel):

@@ -38,6 +38,7 @@ _INTERNAL = {
     "preferences",
     "reasoning_runs",
     "source_items",
+    "storage_use",
 }
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")

@@ -156,6 +156,7 @@ CONNECTOR = Connector(
     about=marked("iCloud, Fastmail, Nextcloud and others. With your approval, chat can add to it."),
     config=Account,
     name=lambda account: account.place,
+    place=lambda account: (account.url.rstrip("/"), account.username, account.calendars),
     check=_check,
     sync=_sync,
     reread=lambda link, key, raw: mirror.reread(link, link.config.place, key, raw),

@@ -70,6 +70,7 @@ CONNECTOR = Connector(
     about=marked("A calendar's ICS address: Google, Outlook, iCloud, public holidays."),
     config=Feed,
     name=lambda feed: feed.title or http.address(feed.url).host,
+    place=lambda feed: feed.url,
     check=_check,
     sync=_sync,
     every=timedelta(minutes=30),

@@ -13,7 +13,7 @@ from lifeloom.features.calendar import store
 from lifeloom.features.calendar.entries import Reading, read_entries
 from lifeloom.features.calendar.parts import Entry
 from lifeloom.services.events.stream import delete_events
-from lifeloom.services.sources import items
+from lifeloom.services.sources import holders, items
 from lifeloom.services.sources.connector import Link
 from lifeloom.services.sources.items import Item
 
@@ -97,7 +97,7 @@ def keep_all(link: Link[Any], account: str, fetched: Iterable[Fetched]) -> None:
 def drop(link: Link[Any], gone: Collection[Item]) -> None:
     for batch in batched(gone, 500):
         with link.transaction() as tx:
-            store.drop(tx, [item.event_id for item in batch if item.event_id])
+            store.drop(tx, holders.only_in(tx, link.id, (item.event_id for item in batch)))
             items.forget(tx, link.id, [item.key for item in batch])
 
 

@@ -193,6 +193,7 @@ CONNECTOR = Connector(
     config=WeComCalendar,
     name=lambda config: "WeCom",
     check=_check,
+    place=lambda config: (config.corp_id, config.calendar_id, config.member),
     sync=_sync,
     reread=_reread,
 )

@@ -3,14 +3,12 @@
 from contextlib import AbstractContextManager
 from datetime import timedelta
 from typing import Annotated, Any, Literal
-from uuid import UUID
 
 from pydantic import Field
 
-from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.language import marked
-from lifeloom.features.mail import imap_sync, store
+from lifeloom.features.mail import imap_sync
 from lifeloom.features.mail.imap_client import TLS_PORT, Server, session
 from lifeloom.services.sources.connector import Address, Config, Connector, Link, Secret
 
@@ -88,21 +86,16 @@ def _sync(link: Link[Account]) -> None:
         imap_sync.sync_folders(link, client)
 
 
-def _remove(tx: Tx, source_id: UUID, config: object, erase: bool) -> None:
-    if erase:
-        store.erase(tx, source_id)
-
-
 CONNECTOR: Connector[Any] = Connector(
     kind="imap",
     title=marked("Mail"),
     about=marked("QQ, 163, Gmail, iCloud, Fastmail or any IMAP server. Nothing is marked read."),
     config=Account,
     name=lambda account: account.address,
+    place=lambda account: account.address.lower(),
     check=_check,
     sync=_sync,
     every=timedelta(minutes=5),
     quiet_after=timedelta(days=14),
     reread=imap_sync.reread,
-    remove=_remove,
 )

@@ -12,4 +12,3 @@ class SeenMail(Row, table=True):
 
     digest: bytes
     event_id: UUID | None
-    source_id: UUID | None

@@ -6,10 +6,10 @@ import mimetypes
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
-from email import message_from_bytes
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
+from email.parser import BytesFeedParser
 from email.utils import getaddresses, parsedate_to_datetime
 from functools import partial
 from itertools import count
@@ -19,6 +19,7 @@ from lifeloom.core.errors import InvalidError, TooLargeError
 from lifeloom.features.mail.html import text_of
 
 MAX_DEPTH = 20
+_FED_BYTES = 1024 * 1024
 MAX_PARTS = 1000
 MAX_HEADERS = 20_000  # in all its parts
 MAX_LINES = 1_500_000  # 100 MB of attachments have fewer
@@ -114,8 +115,11 @@ def parse(raw: bytes) -> Mail:
     if max(raw.count(b"\n"), raw.count(b"\r")) > MAX_LINES:
         raise _too_much()
     end = found.start() + 1 if (found := _END_OF_HEADERS.search(raw)) else 0
-    part = partial(_Part, count(), count())
-    message = message_from_bytes(_NOT_A_HEADER.sub(b"", raw[:end]) + raw[end:], part)
+    parser = BytesFeedParser(partial(_Part, count(), count()))
+    parser.feed(_NOT_A_HEADER.sub(b"", raw[:end]))
+    for start in range(end, len(raw), _FED_BYTES):  # all at once, it keeps four bytes for each
+        parser.feed(raw[start : start + _FED_BYTES])
+    message = parser.close()
     if not any(name in message for name in ("from", "to", "subject", "date", "message-id")):
         raise InvalidError(
             "This is not a mail: it has no sender, subject or date. Save the message as an .eml "

@@ -20,12 +20,13 @@ from lifeloom.services.intake.reader import FileInfo, Reader, Store, in_memory
 TURN_SECONDS = 5  # of one step of the import
 BATCH_MAILS = 200
 BATCH_BYTES = 8 * 1024 * 1024
+HEAD_BYTES = 4 * 1024 * 1024  # parsing takes ten times the size in memory
 MAX_MAIL_BYTES = 100 * 1024 * 1024
 _QUOTED_FROM = re.compile(rb"^>(>*From )", re.M)
 
 
 def _inspect_mail(filename: str, data: bytes) -> FileInfo:
-    return FileInfo("message/rfc822", parse(data).sent_at)
+    return FileInfo("message/rfc822", parse(data[:HEAD_BYTES]).sent_at)
 
 
 def _read_mail(app: App, upload: Upload, data: bytes) -> Store:

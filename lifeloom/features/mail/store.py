@@ -5,10 +5,9 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import batched
 from uuid import UUID
 
-from sqlmodel import col, delete, select
+from sqlmodel import col, select
 
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import first_plausible
@@ -23,6 +22,7 @@ from lifeloom.services.events.masking import mask_cards, mask_one_time_codes
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake.uploads import attach
 from lifeloom.services.search.index import record
+from lifeloom.services.sources import items
 
 KIND = SOURCE = "mail"
 RECENT = timedelta(days=14)  # in a mailbox, older mail costs no model call
@@ -86,34 +86,28 @@ def store(
     upload_id = upload.id if upload else None
     new = {tx.digest("mail", each.key): each for each in arrivals}
     query = select(SeenMail.digest, SeenMail.event_id).where(col(SeenMail.digest).in_(new))
+    held = {}
     for digest, event_id in tx.exec(query).all():
         if event_id or not upload_id:
             del new[digest]
-        if event_id and upload_id and not is_mailbox:
-            stream.link_uploads(tx, "repeat", [(upload_id, event_id)])
-    if not new:
-        return 0
+        if event_id:
+            held[digest] = event_id
+    if upload_id:
+        stream.link_uploads(tx, "repeat", [(upload_id, each) for each in held.values()])
     drafts = [_draft(tx, each, upload_id, is_mailbox) for each in new.values()]
-    event_ids = record(tx, drafts).ids
-    rows = (
-        {"digest": digest, "event_id": event_id, "source_id": source_id}
-        for digest, event_id in zip(new, event_ids, strict=True)
-    )
-    upsert(tx, SeenMail, rows, ["user_id", "digest"], ["event_id", "source_id"])
+    event_ids = record(tx, drafts).ids if drafts else []
+    added = dict(zip(new, event_ids, strict=True))
+    rows = ({"digest": digest, "event_id": event_id} for digest, event_id in added.items())
+    upsert(tx, SeenMail, rows, ["user_id", "digest"], ["event_id"])
+    if source_id:
+        listed = [items.Item(key.hex(), "", each) for key, each in (held | added).items()]
+        items.remember(tx, source_id, listed)
     for arrival, draft, event_id in zip(new.values(), drafts, event_ids, strict=True):
         for file in _worth_reading(arrival.mail, bool(upload and upload.is_attachment)):
             with contextlib.suppress(LifeloomError):  # not a kind that is read; its name is kept
                 attached = attach(tx, file.name, file.data, draft.occurred_at, draft.quiet)
                 stream.link_uploads(tx, "attachment", [(attached, event_id)])
     return len(new)
-
-
-def erase(tx: Tx, source_id: UUID) -> None:
-    """Delete an account's mail, and forget it, so that connecting it again brings it back."""
-    gone = delete(SeenMail).where(col(SeenMail.source_id) == source_id)
-    event_ids = tx.connection().execute(gone.returning(col(SeenMail.event_id))).scalars().all()
-    for batch in batched(filter(None, event_ids), 2000):
-        stream.delete_events(tx, batch)
 
 
 def _draft(tx: Tx, arrival: Arrival, upload_id: UUID | None, is_mailbox: bool) -> stream.Draft:

@@ -56,7 +56,7 @@ def take_message(tx: Tx, token_id: UUID | None, message: PhoneMessage) -> Receip
     receipt = receive(tx, message)
     if phone:
         heard_from(tx, phone, receipt.outcome == "stored")
-        if receipt.outcome == "stored":
+        if receipt.event_id:
             items.remember(tx, phone.id, [items.Item(str(receipt.event_id), "", receipt.event_id)])
     return receipt
 

@@ -98,6 +98,7 @@ CONNECTOR = Connector(
     about=marked("Notes on this server become searchable, and chat can add to them."),
     config=Vault,
     name=lambda vault: vault.root.name or vault.folder,
+    place=lambda vault: vault.folder,
     check=_check,
     sync=lambda link: Scan(link, link.config.root).run(),
     every=timedelta(minutes=5),

@@ -20,7 +20,7 @@ from lifeloom.features.vault.markdown import Note, read_note
 from lifeloom.services.events.models import Event
 from lifeloom.services.events.stream import Draft, delete_events
 from lifeloom.services.search.index import record
-from lifeloom.services.sources import items
+from lifeloom.services.sources import holders, items
 from lifeloom.services.sources.items import Item
 
 SOURCE = "vault"
@@ -106,7 +106,7 @@ def keep(tx: Tx, source_id: UUID, files: Sequence[Read]) -> int:
 
 
 def drop(tx: Tx, source_id: UUID, gone: Mapping[str, Known]) -> None:
-    delete_events(tx, [known.event_id for known in gone.values() if known.event_id])
+    delete_events(tx, holders.only_in(tx, source_id, (each.event_id for each in gone.values())))
     items.forget(tx, source_id, gone)
 
 

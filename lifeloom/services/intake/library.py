@@ -16,6 +16,7 @@ from lifeloom.core.paging import Page, Paging, cursor_after, page_of
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event, Upload
 from lifeloom.services.intake.views import UploadView, retry_upload, views_of
+from lifeloom.services.sources import holders
 
 FILES, FAILED = "files", "failed"  # shown beside the kinds of event
 EXCERPT_CHARACTERS = 220
@@ -132,6 +133,6 @@ def act_on(tx: Tx, action: Action, ids: Sequence[UUID]) -> None:
         if action == "retry" and (upload := upload or (event.upload_id if event else None)):
             retry_upload(tx, upload)
         elif action == "delete" and upload:
-            stream.delete_upload(tx, upload)
+            holders.remove_upload(tx, upload)
         elif action == "delete" and event:
             stream.delete_event(tx, event.id)

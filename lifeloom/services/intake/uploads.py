@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import shutil
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PureWindowsPath
@@ -13,6 +14,7 @@ from sqlalchemy.dialects.postgresql import insert
 from sqlmodel import col
 
 from lifeloom.core import clock
+from lifeloom.core.accounts import quota
 from lifeloom.core.accounts.users import first_plausible
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
@@ -53,7 +55,9 @@ def accept(
         raise InvalidError("The file is empty. Save or export it again, then upload it.")
     check_size(filename, size)
     if size <= MAX_UPLOAD_BYTES:
-        file = io.BytesIO(rewound(file).read())
+        file = io.BytesIO(content if isinstance(content, bytes) else _all_of(file))
+    elif isinstance(file, io.RawIOBase):
+        file = io.BufferedReader(file)
     info = reader_for(filename, file, size).inspect(filename, rewound(file))
     dated = first_plausible(tx, info.created_at, time_in_name(filename), modified_at)
     upload = Upload(
@@ -79,6 +83,8 @@ def accept(
         .scalar_one()
     )
     if stored_id == upload.id:
+        if not is_attachment:  # which is counted with its mail
+            quota.check(tx)
         write_original(tx.app, upload, file)
         urgency = Urgency.QUICK if info.effort == "quick" and not is_attachment else Urgency.USUAL
         queue_reading(tx, upload, Urgency.BULK if is_bulk or quiet else urgency)
@@ -89,6 +95,12 @@ def accept(
 
 def attach(tx: Tx, filename: str, data: bytes, sent_at: datetime, quiet: bool) -> UUID:
     return accept(tx, filename, data, sent_at, is_attachment=True, quiet=quiet).id
+
+
+def _all_of(file: IO[bytes]) -> bytes:
+    """Decrypting it in one go would take three times its size."""
+    shutil.copyfileobj(rewound(file), whole := io.BytesIO())
+    return whole.getvalue()
 
 
 def _sha256(file: IO[bytes]) -> bytes:

@@ -15,7 +15,7 @@ from lifeloom.services.memory.impressions import merge_crowded_subjects
 KIND = "maintenance"
 AT = datetime.time(4, 10)  # after any change of the clocks
 BATCH = 500
-STALE_REVIEW = timedelta(days=30)
+STALE_SUGGESTION = timedelta(days=30)
 PUSH_HISTORY = timedelta(days=90)
 PAUSE_SECONDS = 0.02  # between batches, for the user's own writes
 
@@ -23,7 +23,7 @@ PAUSE_SECONDS = 0.02  # between batches, for the user's own writes
 def expire(app: App, user_id: int) -> None:
     _in_batches(app, user_id, _expire_memories)
     with app.transaction(user_id) as tx:
-        _expire_questions(tx)
+        _expire_suggestions(tx)
 
 
 def prune(app: App, user_id: int) -> None:
@@ -52,18 +52,11 @@ def _expire_memories(tx: Tx) -> bool:
     )
 
 
-def _expire_questions(tx: Tx) -> None:
-    """What was not confirmed in time stays as unconfirmed as it was."""
-    now = clock.now()
-    tx.sql("DELETE FROM reviews WHERE created_at < %s", now - STALE_REVIEW)
-    tx.sql(
-        "DELETE FROM todos t WHERE state = 'proposed' "
-        "AND (due_at < %s OR NOT EXISTS (SELECT FROM reviews WHERE subject = t.id))",
-        now - timedelta(days=1),
-    )
+def _expire_suggestions(tx: Tx) -> None:
+    """They stay on record. A review item never expires: it waits for its answer."""
     tx.sql(
         "UPDATE approvals SET status = 'expired' WHERE status = 'suggested' AND created_at < %s",
-        now - STALE_REVIEW,
+        clock.now() - STALE_SUGGESTION,
     )
 
 

@@ -30,8 +30,7 @@ def tell_if_needed(tx: Tx, source: Source) -> None:
     was_told, is_broken = source.alerted, _is_broken(source, now)
     source.alerted = is_broken or is_quiet(source, now)
     if is_broken:  # which is news even after a silence was reported
-        since = source.succeeded_at or source.created_at
-        was_told = not first_time(tx, f"broken {source.id} {source.revision} {since.timestamp()}")
+        was_told = not _is_news(tx, source)
     if was_told or not source.alerted:
         return
     if is_broken:
@@ -47,6 +46,22 @@ def tell_if_needed(tx: Tx, source: Source) -> None:
             ),
             n=(now - (source.received_at or source.created_at)).days,
         )
-    link = f"[{translate(language, 'Open your sources')}](/settings/sources)"
+    _tell(tx, source, title, summary)
+
+
+def tell_of_pause(tx: Tx, source: Source) -> None:
+    if _is_news(tx, source):
+        language = language_for(tx)
+        title = translate(language, "$name waits for room to sync", name=source.name)
+        _tell(tx, source, title, explain(language, LifeloomError(**source.error or {})))
+
+
+def _is_news(tx: Tx, source: Source) -> bool:
+    since = source.succeeded_at or source.created_at
+    return first_time(tx, f"broken {source.id} {source.revision} {since.timestamp()}")
+
+
+def _tell(tx: Tx, source: Source, title: str, summary: str) -> None:
+    link = f"[{translate(language_for(tx), 'Open your sources')}](/settings/sources)"
     note = notes.add_note(tx, notes.Draft("note", title, summary, link))
     notes.announce(tx, note, "sources", subject=source.id)

@@ -11,6 +11,7 @@ from uuid import UUID
 from pydantic import BaseModel, ConfigDict, Field
 
 from lifeloom.core import clock
+from lifeloom.core.accounts import quota
 from lifeloom.core.accounts.users import reach_of
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import LifeloomError
@@ -54,13 +55,14 @@ class Link[C: Config]:
 
     @contextmanager
     def transaction(self) -> Iterator[Tx]:
-        """Store through this: it ends the sync if the source is no longer the same."""
+        """Store through this: it ends the sync if the source has changed, or storage is full."""
         with self.app.transaction(self.user_id) as tx:
             source = tx.get(Source, self.id, with_for_update={"key_share": True})
             if source is None or source.revision != self._revision:
                 raise SupersededError
             tx.info["source"] = source  # keeps it in the session
             yield tx
+            quota.check(tx)
 
     def advance(self, tx: Tx, cursor: dict[str, Any] | None = None, received: int = 0) -> None:
         """Save progress with the items that it covers, so that a killed sync resumes here."""
@@ -85,6 +87,8 @@ class Connector[C: Config]:
     about: str  # marked: one sentence for the list of kinds
     config: type[C]
     name: Callable[[C], str]  # a new source's name
+    # What it reads, however it signs in. One added for the same again goes on from the same items.
+    place: Callable[[C], object] | None = None
     # Tries the settings before they are saved, and may complete them in `link.config`.
     check: Callable[[Link[C]], None] = lambda link: None
     # Fetches what is new. It may return when to come back, in place of `every`.

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from sqlalchemy import ColumnElement
 from sqlalchemy.dialects.postgresql import insert
-from sqlmodel import col, delete, select
+from sqlmodel import col, delete, select, update
 
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
@@ -59,6 +59,22 @@ def forget(tx: Tx, source_id: UUID, keys: Iterable[str]) -> None:
         discard_unread(tx, source_id, col(UnreadItem.digest).in_(digests))
 
 
+def leave(tx: Tx, source_id: UUID, place: bytes) -> None:
+    """Keep a removed source's list, so that one added for the same place goes on from it."""
+    own = col(SourceItem.source_id) == source_id
+    unread = select(UnreadItem.digest).where(UnreadItem.source_id == source_id)
+    is_to_read = col(SourceItem.digest).in_(unread) & col(SourceItem.event_id).is_(None)
+    tx.exec(delete(SourceItem).where(own, is_to_read))
+    again = col(SourceItem.digest).in_(select(SourceItem.digest).where(own).correlate(None))
+    tx.exec(delete(SourceItem).where(col(SourceItem.place) == place, again))
+    tx.exec(update(SourceItem).where(own).values(source_id=None, place=place))
+
+
+def adopt(tx: Tx, source_id: UUID, place: bytes) -> None:
+    left = update(SourceItem).where(col(SourceItem.place) == place)
+    tx.exec(left.values(source_id=source_id, place=None))
+
+
 def set_aside(tx: Tx, source_id: UUID, key: str, raw: bytes, error: Exception) -> None:
     """Keep an item that could not be read, for `Connector.reread`, and let the sync go on."""
     if is_outage(error):
@@ -68,7 +84,7 @@ def set_aside(tx: Tx, source_id: UUID, key: str, raw: bytes, error: Exception) -
     item = tx.exec(select(UnreadItem).where(*same)).first() or UnreadItem(
         user_id=tx.user_id, source_id=source_id, digest=_digest(tx, key), key=key, error={}
     )
-    item.error, item.wants_retry = reason.stored(), False
+    item.error, item.wants_retry, item.size = reason.stored(), False, len(raw)
     tx.add(item)
     tx.app.files.write(tx.user_id, item.id, RAW, raw)
     tx.announce(TOPIC)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import batched
 from typing import Any, Literal
 from uuid import UUID
 
@@ -14,8 +13,7 @@ from lifeloom.core.accounts.users import require_owner
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import ConflictError, InvalidError, invalid
 from lifeloom.core.language import Language, explain_stored
-from lifeloom.services.events.stream import delete_events
-from lifeloom.services.sources import items, syncing
+from lifeloom.services.sources import holders, items, syncing
 from lifeloom.services.sources.alerts import is_quiet
 from lifeloom.services.sources.connector import TOPIC, Config, Connector, Link, connectors
 from lifeloom.services.sources.models import Source, UnreadItem
@@ -23,7 +21,7 @@ from lifeloom.services.sources.models import Source, UnreadItem
 MAX_SOURCES = 100
 _SHOWN = {"id", "kind", "name", "succeeded_at", "received_at", "received"}
 
-State = Literal["ok", "syncing", "paused", "failing", "needs_sign_in", "quiet"]
+State = Literal["ok", "syncing", "paused", "failing", "needs_sign_in", "storage_full", "quiet"]
 
 
 @dataclass(frozen=True)
@@ -75,6 +73,9 @@ def add(tx: Tx, kind: str, config: Config, name: str = "") -> Source:
         user_id=tx.user_id, kind=kind, name=name or connector.name(config), config=stored
     )
     tx.add(source)
+    if place := _place(tx, source):
+        tx.flush()
+        items.adopt(tx, source.id, place)
     syncing.request(tx, source)
     outbox.settings_changed(tx)  # a first source creates the schedule
     return source
@@ -122,20 +123,28 @@ def change(
 
 
 def remove(tx: Tx, source_id: UUID, erase: bool) -> None:
-    """With `erase`, what it yielded goes too."""
+    """With `erase`, what it yielded goes too, unless another source or a file holds it."""
     source = tx.need(Source, source_id, lock=True)
     connector = connectors()[source.kind]
     connector.remove(tx, source.id, connector.config.model_validate(source.config), erase)
     if erase:
-        yielded = (item.event_id for item in items.known(tx, source.id).values())
-        for event_ids in batched(filter(None, yielded), 2000):
-            delete_events(tx, event_ids)
+        holders.erase_source(tx, source.id)
+    elif place := _place(tx, source):
+        items.leave(tx, source.id, place)
     items.discard_unread(tx, source.id)
     outbox.cancel(tx, [source.id])
     tx.flush()
     tx.delete(source)
     outbox.settings_changed(tx)
     tx.announce(TOPIC)
+
+
+def _place(tx: Tx, source: Source) -> bytes | None:
+    connector = connectors()[source.kind]
+    if connector.place is None:
+        return None
+    place = connector.place(connector.config.model_validate(source.config))
+    return tx.digest("source place", ascii(place))
 
 
 def sync_now(tx: Tx, source_id: UUID) -> None:
@@ -176,6 +185,8 @@ def _state(source: Source, is_busy: bool) -> State:
         return "paused"
     if is_busy:
         return "syncing"
+    if syncing.room_needed(source):
+        return "storage_full"
     if source.error:
         return "failing" if source.next_sync_at else "needs_sign_in"
     return "quiet" if is_quiet(source, clock.now()) else "ok"

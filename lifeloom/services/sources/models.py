@@ -32,7 +32,8 @@ class SourceItem(Row, table=True):
 
     __tablename__ = "source_items"
 
-    source_id: UUID
+    source_id: UUID | None  # None once its source is removed, until one of its `place` is added
+    place: bytes | None = None
     digest: bytes
     key: str = Field(sa_type=SealedText)
     version: str = Field(sa_type=SealedText)
@@ -47,3 +48,4 @@ class UnreadItem(Row, table=True):
     key: str = Field(sa_type=SealedText)
     error: dict[str, str] = Field(sa_type=SealedJSON)
     wants_retry: bool = False
+    size: int = 0

@@ -8,6 +8,7 @@ from uuid import UUID
 from sqlmodel import col, select, update
 
 from lifeloom.core import clock, failures, outbox, runs
+from lifeloom.core.accounts import quota
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.failures import is_outage, unexpected
@@ -53,6 +54,16 @@ def request(tx: Tx, source: Source) -> None:
         outbox.enqueue(tx, SYNC.kind, [source.id])
 
 
+def room_needed(source: Source) -> int:
+    """The bytes of the batch that did not fit, if that is what the source waits for."""
+    return int((source.error or {}).get("bytes", 0))
+
+
+def resume_paused_for_room(tx: Tx) -> None:
+    for source in filter(room_needed, tx.exec(select(Source)).all()):
+        request(tx, source)
+
+
 def under_way(tx: Tx) -> set[UUID]:
     return outbox.waiting(tx, SYNC.kind)
 
@@ -82,7 +93,7 @@ def _fetch(app: App, due: list[Task]) -> None:
         with link.transaction() as tx:
             if outbox.finish(tx, due):
                 _record(tx, tx.need(Source, link.id), wait or connector.every, failure)
-        if failure:
+        if failure and not isinstance(failure, quota.StorageFullError):
             raise failure  # it is on record; this fails the workflow
 
 
@@ -101,6 +112,9 @@ def _attempt(
     connector: Connector[Any], link: Link[Any]
 ) -> tuple[timedelta | None, LifeloomError | None]:
     try:
+        with link.transaction() as tx:
+            if size := room_needed(tx.need(Source, link.id)):  # or it is fetched in vain
+                quota.check_room(tx, size)
         return connector.sync(link) if connector.sync else None, None
     except LifeloomError as error:
         return None, error
@@ -131,6 +145,9 @@ def _record(tx: Tx, source: Source, wait: timedelta, failure: LifeloomError | No
     now = clock.now()
     if failure is None:
         source.succeeded_at, source.error, source.failures = now, None, 0
+    elif isinstance(failure, quota.StorageFullError):
+        source.error, wait = failure.stored(), TICK
+        alerts.tell_of_pause(tx, source)
     else:
         source.error, source.failures = failure.stored(), source.failures + 1
         wait = min(TICK * 2 ** min(source.failures - 1, 10), LONGEST_BACKOFF)

@@ -9,6 +9,7 @@ from lifeloom.features.health import store
 from lifeloom.features.health.garmin import client, sync
 from lifeloom.features.health.garmin.client import GarminConfig
 from lifeloom.services.sources.connector import Connector, Link
+from lifeloom.services.sources.managing import sources_of
 
 KIND = "garmin"
 
@@ -19,8 +20,10 @@ def _check(link: Link[GarminConfig]) -> None:
 
 
 def _remove(tx: Tx, source_id: UUID, config: GarminConfig, erase: bool) -> None:
-    if erase:
-        store.erase(tx, sync.account_of(tx, config))
+    others = (each.config for each in sources_of(tx, KIND) if each.id != source_id)
+    held = {sync.account_of(tx, GarminConfig.model_validate(each)) for each in others}
+    if erase and (account := sync.account_of(tx, config)) not in held:
+        store.erase(tx, account)
 
 
 CONNECTOR = Connector(

@@ -8,7 +8,7 @@ from uuid import UUID
 from sqlmodel import col, delete, update
 
 from lifeloom.core import clock
-from lifeloom.core.accounts import preferences
+from lifeloom.core.accounts import preferences, quota
 from lifeloom.core.accounts.users import today, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
@@ -102,7 +102,7 @@ class _Run:
     def _attempt(self, step: Step) -> None:
         try:
             self._do(step)
-        except (SlowDownError, SignInError, SupersededError):
+        except (SlowDownError, SignInError, SupersededError, quota.StorageFullError):
             raise
         except LifeloomError as error:
             self._failed[step.feed.name] = error
@@ -132,6 +132,7 @@ class _Run:
                 had = replies.days_with(tx, self._account, feed.name, start, end)
                 bodies = {day: [] for day in had} | bodies
             changed = raw_replies.take(tx, self._account, feed.name, bodies)
+            quota.check(tx)  # before the plan moves on
             self._plan.done(step)
             self._link.advance(tx, self._plan.cursor(), changed)
             self._answered, self._changed = self._answered + 1, self._changed + changed
