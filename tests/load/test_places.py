@@ -1,5 +1,4 @@
 import asyncio
-import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -43,9 +42,8 @@ def test_slow_senders_hold_no_place_and_leave_nothing_in_clear(person, instance)
     kinds = {"uploads/batch": "multipart/form-data; boundary=b", "events": "application/json"}
 
     def scratch_files():
-        opened = f"/proc/{instance.part('API').pid}/fd"
-        paths = (f"{opened}/{name}" for name in os.listdir(opened))
-        return [p for p in paths if os.path.realpath(p).startswith(str(instance.home.resolve()))]
+        opened = Path(f"/proc/{instance.part('API').pid}/fd").iterdir()
+        return [each for each in opened if each.resolve().is_relative_to(instance.home.resolve())]
 
     with ExitStack() as stalled:
         for path, kind in [*kinds.items()] * places.CHANGES_A_ROUTE:
@@ -62,9 +60,9 @@ def test_slow_senders_hold_no_place_and_leave_nothing_in_clear(person, instance)
         assert [person.get(f"/uploads/{f['id']}/file").content for f in (first, second)] == texts[
             ::2
         ]
-        if os.path.exists("/proc/self/fd"):
+        if Path("/proc/self/fd").exists():
             wait_until(lambda: len(scratch_files()) >= 2 * places.CHANGES_A_ROUTE)
-            assert not any(b"gooseberry" in Path(path).read_bytes() for path in scratch_files())
+            assert not any(b"gooseberry" in path.read_bytes() for path in scratch_files())
 
 
 def granted(*requests, leaving=()):
