@@ -8,8 +8,8 @@ from lifeloom.core.columns import new_id
 from lifeloom.core.migrations.rewriting import StoredUser, each_user
 from lifeloom.core.migrations.tables import create_rows
 
-revision = "0020"
-down_revision = "0019"
+revision = "0021"
+down_revision = "0020"
 
 # What a row counts for. An event's thousand bytes stand for its other columns and its indexes.
 _SIZES = {
