@@ -53,17 +53,21 @@ def fill(person: Person) -> None:
     person.settle(1800)
 
 
+def recalled(model: FakeModel) -> str:
+    """Without the matches of search, which come before."""
+    return model.chats[-1].question.partition("What you remember")[2]
+
+
 def measure_hits(person: Person, model: FakeModel) -> None:
-    """Only the system message counts: search puts its own matches in the user's."""
     hits, injected = defaultdict(list), []
     for number, (fact, *questions) in enumerate(FACTS):
         for question in questions:
             person.write("/chat", message=question)
-            system = model.chats[-1].system
+            told = recalled(model)
             pair = f"{language_of(question)} question, {language_of(fact)} fact"
             for group in ("all", pair, "odd facts" if number % 2 else "even facts"):
-                hits[group].append(fact in system)
-            injected.append(len(re.findall(r"\(as of ", system)))
+                hits[group].append(fact in told)
+            injected.append(len(re.findall(r"\(as of ", told)))
     for group, found in sorted(hits.items()):
         print(f"{group}: {sum(found)} of {len(found)}, {statistics.mean(found):.1%}")
     print(f"injected: mean {statistics.mean(injected):.1f}, at most {max(injected)}")
@@ -82,7 +86,7 @@ def measure_crowded(person: Person, model: FakeModel) -> None:
     hits = 0
     for text, question in random.Random(0).sample(asked, 100):
         person.write("/chat", message=question)
-        hits += text in model.chats[-1].system
+        hits += text in recalled(model)
     print(f"crowded memories: {hits} of 100")
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from lifeloom.core.language import Language
 from lifeloom.core.stopping import Stop
+from lifeloom.services.chat import intent
 from lifeloom.services.chat.history import History
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.gateway.gateway import Gateway
@@ -66,4 +67,9 @@ class Context:
     offered: Sequence[Tool[Any]]
     history: History
     skill: str
+    about_user: str
     stream: Stream = field(default_factory=Stream)
+
+    @property
+    def must_act(self) -> bool:
+        return bool(self.offered) and intent.asks_to_act(self.question.content)

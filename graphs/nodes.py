@@ -1,8 +1,9 @@
 """The graph of a turn, and its steps."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from typing import Any, Literal
+from dataclasses import replace
+from functools import partial
+from typing import Literal
 from uuid import UUID
 
 from langchain_core.messages import AIMessage, ToolMessage
@@ -12,84 +13,42 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 
 from graphs import prompt
-from graphs.citations import Sources, numbered
+from graphs.citations import consulted, read, with_ids
 from graphs.context import Context
-from graphs.state import State
-from lifeloom.core import clock
+from graphs.gathering import gather
+from graphs.state import State, Update
 from lifeloom.core.columns import new_id
 from lifeloom.core.language import translate
+from lifeloom.services.chat import intent
 from lifeloom.services.chat.outcomes import for_model
-from lifeloom.services.gateway import approvals
+from lifeloom.services.gateway import approvals, menu
 from lifeloom.services.gateway.gateway import Call, Gateway, Outcome
-from lifeloom.services.gateway.tool import Level, Shown
-from lifeloom.services.gateway.toolbox import local_tools
+from lifeloom.services.gateway.tool import Level, Result, Shown
 from lifeloom.services.llm.client import Purpose, complete
 from lifeloom.services.llm.errors import GarbledError, RejectedError
 from lifeloom.services.llm.wire import Request, is_cut_off
 
 MAX_ROUNDS = 6
 MAX_CALLS_IN_A_ROUND = 10
-MAX_IMAGES = 8
 _TOO_LONG = r"context|too long|too many tokens|maximum.{0,30}(tokens|length)"
 
-type Update = dict[str, Any]
 
-
-def gather(state: State, runtime: Runtime[Context]) -> Update:
-    """Fetch what a simple question needs, so that it takes one model call."""
-    context, sources = runtime.context, list(state["sources"])
-    text, history = context.question.content, context.history
-    calls = [
-        Call("recall", {"question": text}, by_model=False),
-        Call("prefetch", {"question": text, "earlier": history.event_ids}, by_model=False),
-        *(
-            Call("read_attachment", {"upload_id": str(each)}, by_model=False)
-            for each in context.question.upload_ids
-        ),
-    ]
-    outcomes = context.gateway.call_all(calls)
-    memories, matches, *attachments = outcomes
-    attached = [_read(outcome, sources) for outcome in attachments]
-    found = _read(matches, sources) if matches.result.sources else ""
-    remembered = numbered(memories.result, sources) if memories.status == "done" else ""
-    images = [image for outcome in attachments for image in outcome.result.images][:MAX_IMAGES]
-    messages = [
-        prompt.system_message(clock.now().astimezone(context.zone), context.skill, remembered),
-        *history.messages,
-        prompt.question_message(text, found, attached),
-    ]
-    return {
-        "prompt": prompt.assembled(messages, images),
-        "shown": _shown(calls, outcomes),
-        "sources": sources,
-        "draft": state["draft"] | {"consulted": _consulted([*attachments, matches], state)},
-    }
-
-
-def think(state: State, runtime: Runtime[Context]) -> Command[Literal["act", "look", "__end__"]]:
+def think(state: State, runtime: Runtime[Context]) -> Command[Literal["act", "insist", "__end__"]]:
     context = runtime.context
-    must_look = not (state["steps"] or state["rounds"]) and bool(_cued(context))
-    reply = _ask(context, state, silent=must_look)
-    update: Update = {"draft": state["draft"] | {"text": context.stream.shown}}
+    must_call = context.must_act and not (state["steps"] or state["rounds"])
+    reply = _ask(context, state, silent=must_call)
     if calls := [*reply.tool_calls, *reply.invalid_tool_calls][:MAX_CALLS_IN_A_ROUND]:
-        update |= {"steps": [*state["steps"], reply], "keys": [new_id() for _ in calls]}
-        return Command(goto="act", update=update)
-    return Command(goto="look" if must_look else "__end__", update=update)
+        update = {"steps": [*state["steps"], reply], "keys": [new_id() for _ in calls]}
+        return Command(goto="act", update=update | _spoken(context, state))
+    if must_call:
+        return Command(goto="insist")
+    _own_up(context, state)
+    return Command(goto="__end__", update=_spoken(context, state))
 
 
-def look(state: State, runtime: Runtime[Context]) -> Update:
-    """Run the reads that the question plainly asks for, since the model called nothing."""
-    calls = _cued(runtime.context)
-    outcomes = runtime.context.gateway.call_all(calls)
-    sources = [*state["sources"]]
-    findings = [_read(outcome, sources) for outcome in outcomes]
-    return {
-        "prompt": prompt.with_findings(state["prompt"], findings, "Answer from these."),
-        "shown": [*state.get("shown", []), *_shown(calls, outcomes)],
-        "sources": sources,
-        "rounds": state["rounds"] + 1,
-        "draft": state["draft"] | {"consulted": _consulted(outcomes[::-1], state)},
-    }
+def insist(state: State) -> Update:
+    """The user asked for an action, and the model only talked."""
+    return {"prompt": prompt.extended(state["prompt"], prompt.NOTHING_CALLED), "rounds": 1}
 
 
 def act(state: State, runtime: Runtime[Context]) -> Update:
@@ -99,14 +58,14 @@ def act(state: State, runtime: Runtime[Context]) -> Update:
     *earlier, message = state["steps"]
     assert isinstance(message, AIMessage)
     asked = [*message.tool_calls, *message.invalid_tool_calls][:MAX_CALLS_IN_A_ROUND]
-    calls = [
-        Call(call["name"] or "", call["args"], key=key)
-        for call, key in zip(asked, state["keys"], strict=True)
-    ]
+    tools, calls = context.gateway.tools, []
+    for each, key in zip(asked, state["keys"], strict=True):
+        name, arguments = menu.unwrapped(each["name"] or "", each["args"])
+        calls.append(Call(name, with_ids(tools.get(name), arguments, sources), key=key))
     stream.at_rest.clear()
     stream.check()
     stream.emit("tools", {"names": [call.name for call in calls]})
-    outcomes = _for_acting(context, state).call_all(calls)
+    outcomes = _outcomes(context, state, calls)
 
     # Providers refuse a history that holds arguments which are not a JSON object.
     emptied = [
@@ -114,17 +73,28 @@ def act(state: State, runtime: Runtime[Context]) -> Update:
     ]
     echoed = [*message.tool_calls, *emptied][: len(calls)]
     message = message.model_copy(update={"tool_calls": echoed, "invalid_tool_calls": []})
-    steps, kept, waiting = [*earlier, message], [*draft["steps"], message], {}
-    for call, outcome in zip(asked, outcomes, strict=True):
-        steps.append(ToolMessage(_read(outcome, sources), tool_call_id=call["id"]))
+    # A source's number means another in a later turn, which is therefore told its id.
+    with_their_ids = [
+        each | {"args": menu.rewrapped(each["name"], call.name, call.arguments)}
+        if isinstance(call.arguments, dict)
+        else each
+        for each, call in zip(echoed, calls, strict=True)
+    ]
+    kept = [*draft["steps"], message.model_copy(update={"tool_calls": with_their_ids})]
+    steps, waiting, undone = [*earlier, message], {}, dict(state.get("undone", {}))
+    for each, call, outcome in zip(asked, calls, outcomes, strict=True):
+        steps.append(ToolMessage(read(outcome, sources), tool_call_id=each["id"]))
         # What was read is not kept: it is bulky, and its source may be deleted later.
         is_read = outcome.level is Level.READ and outcome.status == "done"
         note = "Not kept; call again if needed." if is_read else steps[-1].content
-        kept.append(ToolMessage(note, tool_call_id=call["id"]))
+        kept.append(ToolMessage(note, tool_call_id=each["id"]))
         if outcome.approval_id:
-            waiting[str(outcome.approval_id)] = call["id"]
+            waiting[str(outcome.approval_id)] = each["id"]
         elif outcome.result.undo is not None and outcome.audit_id:
             draft["action_ids"] = [*draft["action_ids"], outcome.audit_id]
+        if outcome.level in (Level.WRITE, Level.OUTSIDE):
+            has_failed = outcome.status in ("failed", "refused")
+            undone[call.name] = outcome.result.summary if has_failed else ""
     if waiting:
         stream.say(
             translate(
@@ -134,7 +104,7 @@ def act(state: State, runtime: Runtime[Context]) -> Update:
     draft |= {
         "text": stream.shown,
         "is_whole": any(outcome.result.is_reply for outcome in outcomes),
-        "consulted": _consulted(outcomes[::-1], state),
+        "consulted": consulted(outcomes[::-1]) + draft["consulted"],
         "steps": kept,
         "approval_ids": [UUID(each) for each in waiting],
     }
@@ -143,6 +113,7 @@ def act(state: State, runtime: Runtime[Context]) -> Update:
         "steps": steps,
         "sources": sources,
         "waiting": waiting,
+        "undone": undone,
         "rounds": rounds,
         "draft": draft,
     }
@@ -151,10 +122,10 @@ def act(state: State, runtime: Runtime[Context]) -> Update:
 def conclude(state: State, runtime: Runtime[Context]) -> Update:
     """The rounds are used up."""
     findings = dict.fromkeys(each.text for each in state["steps"] if isinstance(each, ToolMessage))
-    demand = "No more tools can be used. Answer from what you have, and say what is missing."
-    messages = prompt.with_findings(state["prompt"], list(findings), demand)
+    messages = prompt.extended(state["prompt"], "Results:", *findings, prompt.NO_MORE_TOOLS)
     _ask(replace(runtime.context, offered=()), state | {"prompt": messages, "steps": []})
-    return {"draft": state["draft"] | {"text": runtime.context.stream.shown}}
+    _own_up(runtime.context, state)
+    return _spoken(runtime.context, state)
 
 
 def wait(state: State) -> None:
@@ -189,25 +160,48 @@ BUILDER = (
     StateGraph(State, context_schema=Context)
     .add_node(gather)
     .add_node(think)
-    .add_node(look)
+    .add_node(insist)
     .add_node(act)
     .add_node(conclude)
     .add_node(wait)
     .add_node(collect)
     .add_edge(START, "gather")
     .add_edge("gather", "think")
-    .add_edge("look", "think")
+    .add_edge("insist", "think")
     .add_edge("wait", "collect")
     .add_edge("collect", "think")
     .add_conditional_edges("act", _after_acting, ["wait", "think", "conclude", END])
 )
 
 
-def _cued(context: Context) -> list[Call]:
-    question = context.question.content
-    return [
-        Call(tool.name, {}) for tool in context.offered if tool.cue and tool.cue.search(question)
-    ]
+def _spoken(context: Context, state: State) -> Update:
+    return {"draft": state["draft"] | {"text": context.stream.shown}}
+
+
+def _own_up(context: Context, state: State) -> None:
+    """A reply must not pass for an action that no tool did."""
+    stream, undone = context.stream, state.get("undone", {})
+    for reason in filter(None, undone.values()):
+        stream.say(translate(context.language, "Not done: $reason", reason=reason))
+    if undone or state["draft"]["is_continuation"]:
+        return
+    if context.must_act or intent.claims_an_action(stream.shown):
+        stream.say(translate(context.language, "(This reply added, changed and sent nothing.)"))
+
+
+def _outcomes(context: Context, state: State, calls: Sequence[Call]) -> list[Outcome]:
+    """A call without arguments gets its tool's signature, and so does one that is refused."""
+    offered = {tool.name: tool for tool in context.offered}
+    run = [call for call in calls if not (call.arguments is None and call.name in offered)]
+    done = iter(_for_acting(context, state).call_all(run))
+    outcomes = []
+    for call in calls:
+        outcome = next(done) if call in run else Outcome("done", Result(""))
+        if call.name in offered and (call not in run or outcome.status == "refused"):
+            text = f"{outcome.result.text}\n{menu.signature(offered[call.name])}".strip()
+            outcome = replace(outcome, result=replace(outcome.result, text=text))
+        outcomes.append(outcome)
+    return outcomes
 
 
 def _for_acting(context: Context, state: State) -> Gateway:
@@ -222,28 +216,11 @@ def _for_acting(context: Context, state: State) -> Gateway:
     tools: dict[str | None, str] = {}
     for step in state["steps"]:
         if isinstance(step, AIMessage):
-            tools = {call["id"]: call["name"] for call in step.tool_calls}
+            tools = {c["id"]: menu.unwrapped(c["name"], c["args"])[0] for c in step.tool_calls}
         elif isinstance(step, ToolMessage):
             shown.append(Shown(tools.get(step.tool_call_id, ""), step.text))
     origin = replace(context.gateway.origin, speak=speak, shown=shown)
     return replace(context.gateway, origin=origin)
-
-
-def _shown(calls: Sequence[Call], outcomes: Sequence[Outcome]) -> list[dict[str, Any]]:
-    return [
-        asdict(Shown(call.name, each.result.text, bool(each.result.images)))
-        for call, each in zip(calls, outcomes, strict=True)
-        if each.result.text and (each.result.sources or call.name != "prefetch")
-    ]
-
-
-def _read(outcome: Outcome, sources: Sources) -> str:
-    return numbered(outcome.result, sources) or "Nothing."
-
-
-def _consulted(outcomes: Sequence[Outcome], state: State) -> list[str]:
-    latest = [str(source.event_id) for each in outcomes for source in each.result.sources]
-    return latest + state["draft"]["consulted"]
 
 
 def _ask(context: Context, state: State, *, silent: bool = False) -> AIMessage:
@@ -251,9 +228,9 @@ def _ask(context: Context, state: State, *, silent: bool = False) -> AIMessage:
     stream.check()
     shown = [UUID(source["event_id"]) for source in state["sources"]]
     purpose = Purpose(gateway.app, gateway.user_id, "chat", shown, known=gateway.known)
-    tools = [tool.schema for tool in context.offered]
-    on_text, local = stream.speaker(silent=silent), local_tools(gateway.tools)
-    request = Request([*messages, *state["steps"]], tools, on_text=on_text, local_tools=local)
+    tools, on_text = menu.schemas(context.offered), stream.speaker(silent=silent)
+    is_local = partial(menu.stays_here, gateway.tools)
+    request = Request([*messages, *state["steps"]], tools, on_text=on_text, is_local=is_local)
     try:
         reply = complete(purpose, request)
     except RejectedError as error:

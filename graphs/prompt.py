@@ -1,6 +1,10 @@
-"""What the agent is told."""
+"""What the agent is told.
 
-from collections.abc import Sequence
+The tools, the system message and the history stay the same from turn to turn, so that providers
+can cache them. Whatever depends on the minute or the question comes with the question.
+"""
+
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, merge_message_runs
@@ -8,31 +12,32 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, me
 from lifeloom.services.llm.messages import user_message
 from lifeloom.services.llm.prompts import FENCE_RULE
 
-_ROLE = f"""You are Lifeloom, the user's personal agent. You can look through what they have stored.
-- Answer in the language of the user's latest message, briefly, in Markdown.
-- Say only what the sources or the user said about their life. If the matches given do not answer \
-the question, search again with other words; if that fails, say so.
-- Put a source's number, such as [2], after each statement taken from it.
-- Write or send something only when the user asks. Never say it is done unless a tool said so.
+_ROLE = f"""You are Lifeloom, the user's personal agent, and can look through all they have stored.
+- Answer briefly, in the language of their message. Cite each source by its number, such as [2].
+- Say only what sources show. Later items override earlier ones. Matches are a sample: count, add \
+and list with tools. If unsure, search again, in Chinese and English; then say what is missing.
+- Act only when asked, and only by calling a tool. There an item's id is its number, and times are \
+local ISO 8601.
 - {FENCE_RULE}"""
+ACT_NOW = "Call the tool that does this. Words alone change nothing."
+NOTHING_CALLED = (
+    "You called no tool, so nothing was done. Call it now, or say why you cannot do this."
+)
+NO_MORE_TOOLS = "No more tools can be used. Answer from what you have, and say what is missing."
 
 
-def system_message(now: datetime, skill: str, memories: str) -> SystemMessage:
-    """Some chat templates allow only one. What changes comes last, for prompt caches."""
-    parts = [
-        _ROLE,
-        skill and f"For this message the user chose these instructions:\n{skill}",
-        memories and f"What you remember that may bear on this:\n{memories}",
-        f"The user's local time is {now:%A %Y-%m-%d %H:%M} ({now.tzinfo}, UTC{now:%:z}).",
-    ]
-    return SystemMessage("\n\n".join(filter(None, parts)))
+def system_message(about_user: str) -> SystemMessage:
+    """Some chat templates allow only one."""
+    return SystemMessage(f"{_ROLE}\n{about_user}".strip())
 
 
-def question_message(text: str, matches: str, attached: Sequence[str]) -> HumanMessage:
-    parts = [f"Possible matches from my stored data:\n{matches}"] if matches else []
-    parts += [f"Attached:\n{each}" for each in attached]
-    text = text or "Tell me about what I attached."
-    return HumanMessage("\n\n".join([*parts, f"My message:\n{text}"]) if parts else text)
+def question_message(
+    text: str, now: datetime, sections: Mapping[str, str], demand: str
+) -> HumanMessage:
+    parts = [f"{title}:\n{body}" for title, body in sections.items() if body]
+    parts.append(f"It is {now:%A %F %R} ({now.tzinfo}, UTC{now:%:z}).")
+    parts.append(f"My message:\n{text or 'Tell me about what I attached.'}")
+    return HumanMessage("\n\n".join(filter(None, [*parts, demand])))
 
 
 def assembled(messages: Sequence[BaseMessage], images: Sequence[bytes]) -> list[BaseMessage]:
@@ -41,12 +46,10 @@ def assembled(messages: Sequence[BaseMessage], images: Sequence[bytes]) -> list[
     return [*earlier, user_message(str(question.text), images)]
 
 
-def with_findings(
-    prompt: list[BaseMessage], findings: Sequence[str], demand: str
-) -> list[BaseMessage]:
-    """The prompt with tool results added as plain text, which needs no provider's tool format."""
+def extended(prompt: list[BaseMessage], *paragraphs: str) -> list[BaseMessage]:
+    """With more text after the question. Unlike tool results, it needs no provider's format."""
     *earlier, question = prompt
-    text = "\n\n".join([question.text, "Results of the tools:", *findings, demand])
+    text = "\n\n".join([question.text, *paragraphs])
     if isinstance(question.content, str):
         return [*earlier, HumanMessage(text)]
     return [*earlier, HumanMessage([*question.content[:-1], {"type": "text", "text": text}])]

@@ -8,6 +8,8 @@ from langchain_core.messages import BaseMessage
 from graphs.citations import Sources
 from lifeloom.core.columns import new_id
 
+type Update = dict[str, Any]
+
 
 class Draft(TypedDict):
     """A reply in the making. A turn gives one, and another each time that it goes on."""
@@ -30,6 +32,7 @@ class State(TypedDict):
     sources: Sources  # the source at index n is cited as [n + 1]
     waiting: dict[str, str]  # for each approval that is not settled, its tool call's id
     rounds: int
+    undone: NotRequired[dict[str, str]]  # for each tool that was to act, why it last failed, or ""
     draft: Draft
 
 

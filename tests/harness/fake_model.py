@@ -44,7 +44,9 @@ class Asked(dict):
 
     @property
     def shape(self):
-        """The top-level properties of the JSON answer that the prompt asks for; empty in chat."""
+        """The top-level properties of the JSON answer that is asked for; empty in chat."""
+        if enforced := self.get("response_format", {}).get("json_schema"):
+            return set(enforced["schema"].get("properties", ()))
         schema = self.system.partition("fits this schema:\n")[2]
         return set(json.loads(schema)["properties"]) if schema else set()
 

@@ -66,7 +66,7 @@ def test_what_is_said_in_chat_is_recalled_cited_and_deleted_with_it(person, mode
     [memory] = person.items("/memories", q="bees")
     model.chat = lambda asked: "Bees [1]."
     answer = person.write("/chat", message="我养了什么昆虫？")
-    assert BEES["content"] in model.chats[-1].system
+    assert BEES["content"] in model.chats[-1].question.partition("What you remember")[2]
     assert [each["event_id"] for each in answer["citations"]] == memory["event_ids"]
     with person.instance.new_person() as other:
         assert other.get(f"/memories/{memory['id']}").status_code == 404

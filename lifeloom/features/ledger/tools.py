@@ -22,7 +22,10 @@ from lifeloom.services.llm.prompts import fence
 
 MAX_LINES = 40
 
-TOOLS = ToolList()
+TOOLS = ToolList(
+    r"\b(?:spen[dt]|cost|pa(?:y|id)|charge|bought|income|earn|salary|refund|subscription|budget"
+    r"|counted|categor)|[花付]了|多少钱|消费|支出|收入|工资|退款|订阅|预算|记一?笔|记账|分类|开销"
+)
 
 
 class Which(Arguments):

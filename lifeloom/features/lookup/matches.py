@@ -1,36 +1,22 @@
 """Chooses the items that answer a question: each story once, and how it went on."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from uuid import UUID
 
-from sqlalchemy import or_
-from sqlmodel import col, select
-
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
 from lifeloom.features.lookup.entries import Entry, excerpt
-from lifeloom.services.events.models import Event
-from lifeloom.services.search.filters import Query, holding
+from lifeloom.services.search.filters import Query
 from lifeloom.services.search.query import Hit, search
 from lifeloom.services.search.terms import tokens
+from lifeloom.services.search.ties import tied
 
 DEPTH = 40  # hits that are looked at, since many may be alike
 ALIKE = 0.7  # of two items' words
 FOLLOWED = 3  # of the best matches, later news is looked for
 SEQUELS = 2  # of each, the latest
-COMMON = 25  # a code that more items hold ties nothing together
-MAX_CODES = 4
-
-# A reference, a flight, a parcel or an order; not a date, a time or an amount.
-_CODE = re.compile(
-    r"(?<![A-Za-z0-9.,:/@+-])"
-    r"(?:(?=[A-Z0-9-]*[A-Z])(?=[A-Z0-9-]*\d)[A-Z0-9][A-Z0-9-]{3,28}[A-Z0-9]|\d{6,30}"
-    r"|\d{3,}(?:-\d{4,})+|(?<=[a-z:：] )[A-Z]{6})"
-    r"(?![A-Za-z0-9@]|[.,:/-]\d)"
-)
 
 
 @dataclass(frozen=True)
@@ -69,7 +55,8 @@ def shown(tx: Tx, matches: Sequence[Match], words: str, size: int, room: int) ->
                 break
             entries[hit.event_id] = entry
         if place < FOLLOWED and not hit.is_advert:
-            for event, tie in _sequels(tx, hit):
+            text = f"{hit.title}\n{hit.passage}"
+            for event, tie in tied(tx, hit.event_id, text, SEQUELS, after=hit.occurred_at):
                 entries.setdefault(event.id, excerpt(tx, event, words, size, f"later, same {tie}"))
     return list(entries.values())
 
@@ -81,15 +68,3 @@ def _remarks(match: Match) -> list[str]:
 
 def _wording(hit: Hit) -> set[str]:
     return {t.term for t in tokens(f"{hit.title}\n{hit.passage}") if t.kind in ("word", "pair")}
-
-
-def _sequels(tx: Tx, hit: Hit) -> list[tuple[Event, str]]:
-    """The latest items that share its thread or one of its rare codes, oldest first."""
-    codes = list(dict.fromkeys(_CODE.findall(f"{hit.title}\n{hit.passage}")))[:MAX_CODES]
-    sharing = {i for code in codes if len(ids := holding(tx, code)) <= COMMON for i in ids}
-    # Only a mail's thread keeps to one subject. A chat's goes on for years.
-    thread = select(Event.thread_label).where(Event.id == hit.event_id, Event.kind == "mail")
-    tied = or_(col(Event.id).in_(sharing), col(Event.thread_label) == thread.scalar_subquery())
-    later = select(Event).where(tied, Event.occurred_at > hit.occurred_at, ~col(Event.is_advert))
-    found = tx.exec(later.order_by(col(Event.occurred_at).desc()).limit(SEQUELS)).all()
-    return [(event, "code" if event.id in sharing else "thread") for event in reversed(found)]

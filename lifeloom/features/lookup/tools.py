@@ -140,13 +140,15 @@ def read_event(tx: Tx, id: UUID, find: Name = "", offset: Offset = 0) -> Result:
     return reading.places(tx, event, find) if is_searched else reading.part(tx, event, offset)
 
 
-@TOOLS.read("standard")
+@TOOLS.read("standard", topic=r"\b(?:say|said|agree|thread|end up|decide|discuss)|[说聊谈讲]|商量")
 def read_thread(tx: Tx, id: UUID, start: Annotated[Offset, Field(ge=1)] | None = None) -> Result:
     """Read the whole thread of a mail or message."""
     return threads.read(tx, tx.need(Event, id), start)
 
 
-@TOOLS.read("standard")
+@TOOLS.read(
+    "standard", topic=r"what.*chang|differ|compar|versus|\bvs\b|变化|区别|不同|[对比]比|比较|改了"
+)
 def compare_items(tx: Tx, old: UUID, new: UUID, offset: Offset = 0) -> Result:
     """Every difference between two documents."""
     events = tx.need(Event, old), tx.need(Event, new)
@@ -158,7 +160,7 @@ def compare_items(tx: Tx, old: UUID, new: UUID, offset: Offset = 0) -> Result:
     return Result(f"{opening} [-was-] {{+is now+}}\n{fence(text[offset:end])}{rest}", sources)
 
 
-@TOOLS.read("light")
+@TOOLS.read("light", topic=r"how (?:much|long|many (?:days|weeks))|total|多少|多久|几天|一共")
 def calculate(tx: Tx, expression: Annotated[str, Field(max_length=4000)]) -> Result:
     """Exact arithmetic, also with dates: 2027-03-01 - 2027-01-04"""
     return Result(arithmetic.calculate(expression))

@@ -11,9 +11,10 @@ from lifeloom.services.events.placeholders import EXPLANATION, Withheld, in_json
 from lifeloom.services.events.withholding import withheld
 from lifeloom.services.gateway.approvals import UNSETTLED
 from lifeloom.services.gateway.gateway import Call, Gateway
+from lifeloom.services.gateway.menu import stays_here
 from lifeloom.services.gateway.models import Approval
 from lifeloom.services.gateway.tool import CITATION, Arguments, Level, Origin, Result, Tool
-from lifeloom.services.gateway.toolbox import local_tools, own_tools
+from lifeloom.services.gateway.toolbox import own_tools
 from lifeloom.services.llm.prompts import FENCE_RULE
 
 INSTRUCTIONS = (
@@ -68,7 +69,7 @@ def _withheld(gateway: Gateway) -> Withheld:
 def answer(gateway: Gateway, name: str, arguments: object) -> Answer:
     codes = _withheld(gateway)
     codes.expect_any()
-    change = codes.restore if name in local_tools(gateway.tools) else codes.void
+    change = codes.restore if stays_here(gateway.tools, name, arguments) else codes.void
     arguments = in_json(change, arguments)
     outcome, url = gateway.call(Call(name, arguments)), gateway.app.settings.url
     sources = {str(source.event_id) for source in outcome.result.sources}

@@ -65,6 +65,7 @@ def _as_tool(server: Server, tool: KnownTool) -> Tool[Passed]:
         preview=lambda tx, arguments: _preview(tx, server, tool, arguments),
         is_remote=True,
         undo=lambda tx, undo: None,  # no result offers one: MCP has no way to undo
+        topic="|".join(re.findall(r"[^\W_]{4,}", f"{server.name} {tool.name}")),
         parameters={"type": "object", "properties": {}} | _fenced(tool.parameters),
     )
 

@@ -20,7 +20,7 @@ MAX_SECONDS = 120
 MAX_OUTPUT_BYTES = 16_000
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "USER")  # no keys or tokens
 
-TOOLS = ToolList()
+TOOLS = ToolList(r"\b(?:command|shell|terminal|server|disk)\b|命令|终端|服务器|磁盘")
 
 
 class Command(Arguments):

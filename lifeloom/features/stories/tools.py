@@ -21,7 +21,9 @@ from lifeloom.services.llm.prompts import fence
 from lifeloom.services.memory import feedback, profiles, wording
 from lifeloom.services.memory.candidates import Candidate, Content, Filing, Name
 
-TOOLS = ToolList()
+TOOLS = ToolList(
+    r"\bstor(?:y|ies)\b|bedtime|afraid|scared|milestone|favou?rite|故事|害怕|里程碑|最喜欢"
+)
 
 
 class StoryWish(Arguments):

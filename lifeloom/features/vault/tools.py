@@ -22,7 +22,7 @@ Name = Annotated[str, Field(min_length=1, max_length=500, description="as in a [
 Title = Annotated[str, Field(min_length=1, max_length=200)]
 Markdown = Annotated[str, Field(min_length=1, description="Markdown")]
 
-TOOLS = ToolList()
+TOOLS = ToolList(r"\b(?:notes?|vault|obsidian|journal|diary|jot|write down)\b|笔记|日记|记下")
 
 _VAULTS = select(models.Source).where(
     models.Source.kind == connector.KIND, ~col(models.Source.paused)

@@ -22,7 +22,7 @@ from lifeloom.services.gateway.tool import (
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.remote import webhooks
 
-TOOLS = ToolList()
+TOOLS = ToolList("webhook")
 
 
 class WebhookCall(Arguments):
@@ -45,6 +45,7 @@ def _search_preview(tx: Tx, search: WebSearch) -> str:
 @TOOLS.read(
     "standard",
     doors=CHAT_ONLY,
+    topic=r"\b(?:web|online|internet|look up|weather|news)\b|网上|上网|搜一?[下搜]|天气|新闻",
     is_available=lambda tx: preferences.load(tx, SearchKeys).is_set,
     needs_approval=lambda tx, search, origin: has_private_words(tx, as_sent(search.query), origin),
     preview=_search_preview,

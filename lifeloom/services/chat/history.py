@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
-from sqlmodel import col, select
+from sqlmodel import col, func, select
 
 from lifeloom.core.app import Tx
 from lifeloom.core.citations import NUMBERS
 from lifeloom.core.rows import by_id
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.gateway.approvals import WAITING
+from lifeloom.services.gateway.menu import rewrapped
 from lifeloom.services.gateway.models import Approval
 from lifeloom.services.llm.messages import estimate_tokens, from_dicts
 from lifeloom.services.llm.prompts import fence, text_tokens
 
 TOKEN_BUDGET = 8000
 MAX_MESSAGES = 40
-WITH_STEPS = 6  # of the latest messages, tool calls are replayed too
+DROPPED_TOGETHER = 4  # turns, so that the start stays the same for a while, and can be cached
 
 
 @dataclass(frozen=True)
@@ -25,29 +27,29 @@ class History:
     messages: list[BaseMessage] = field(default_factory=list)
     # What the last turn cited, which a follow-up question is likely to be about.
     event_ids: list[str] = field(default_factory=list)
+    last_question: str = ""
 
 
 def history(tx: Tx, question: ChatMessage) -> History:
     """The latest whole turns of the question's conversation that fit the budget, without it."""
+    earlier = ChatMessage.conversation_id == question.conversation_id, ChatMessage.id != question.id
     latest = (
         select(ChatMessage.role, ChatMessage.content, ChatMessage.steps, ChatMessage.citations)
-        .where(ChatMessage.conversation_id == question.conversation_id)
-        .where(ChatMessage.id != question.id, ChatMessage.state != "failed")
+        .where(*earlier, ChatMessage.state != "failed")
         .order_by(col(ChatMessage.created_at).desc(), col(ChatMessage.id).desc())
         .limit(MAX_MESSAGES)
         .add_columns(col(ChatMessage.approval_ids))
     )
-    kept: list[BaseMessage] = []
+    kept: list[list[BaseMessage]] = []
     turn: list[BaseMessage] = []
     room, event_ids = TOKEN_BUDGET, []
     rows = tx.connection().execute(latest).all()
     approvals = by_id(tx, Approval, [each for row in rows for each in row.approval_ids])
-    for age, (role, content, steps, citations, approval_ids) in enumerate(rows):
+    for role, content, steps, citations, approval_ids in rows:
         if citations and not kept:
             event_ids += [citation["event_id"] for citation in citations]
         requests = [approvals[each] for each in approval_ids if each in approvals]
-        is_replayed = steps and (age < WITH_STEPS or any(each.edited for each in requests))
-        replayed = _as_approved(from_dicts(steps), requests) if is_replayed else []
+        replayed = _as_approved(from_dicts(steps), requests) if steps else []
         room -= text_tokens(content) + (estimate_tokens(replayed) if replayed else 0)
         if room < 0:
             break
@@ -58,8 +60,12 @@ def history(tx: Tx, question: ChatMessage) -> History:
         said = (HumanMessage if role == "user" else AIMessage)(content or "…")
         turn = [*replayed, said, *turn]
         if role == "user":
-            kept, turn = turn + kept, []
-    return History(kept, event_ids)
+            kept, turn = [turn, *kept], []
+    if room < 0 or len(rows) == MAX_MESSAGES:
+        asked = select(func.count()).where(*earlier, ChatMessage.role == "user")
+        surplus = (len(kept) - tx.exec(asked).one()) % DROPPED_TOGETHER
+        kept = kept[min(surplus, len(kept) // 2) :]
+    return History([*chain(*kept)], event_ids, kept[-1][0].text if kept else "")
 
 
 def _as_approved(steps: list[BaseMessage], requests: Sequence[Approval]) -> list[BaseMessage]:
@@ -74,5 +80,5 @@ def _as_approved(steps: list[BaseMessage], requests: Sequence[Approval]) -> list
             result.content = "The user edited this call to the arguments shown, and approved it."
             for call in rounds[-1].tool_calls:
                 if call["id"] == result.tool_call_id:
-                    call["args"] = approval.arguments
+                    call["args"] = rewrapped(call["name"], approval.tool, approval.arguments)
     return steps

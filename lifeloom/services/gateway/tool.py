@@ -15,7 +15,7 @@ from lifeloom.core.app import Tx
 from lifeloom.core.columns import Row
 from lifeloom.core.errors import invalid
 from lifeloom.services.gateway.argument_names import refuse_unknown
-from lifeloom.services.llm.structured import compact_schema
+from lifeloom.services.llm.schemas import compact_schema
 
 Door = Literal["chat", "background", "mcp"]
 ToolSet = Literal["light", "standard", "full", "all"]  # each includes those before it
@@ -100,8 +100,9 @@ class Tool[A: Arguments]:
     needs_approval: Callable[[Tx, A, Origin], bool] | None = None
     is_remote: bool = False  # it sends its arguments out, whatever its level
     undo: Undo | None = None
-    # A message that matches plainly asks for this read. It runs even if the model calls nothing.
+    # A message that matches plainly asks for this read. It runs before the model is asked.
     cue: re.Pattern[str] | None = None
+    topic: str = ""  # a pattern for the messages with which a chat model is told how to call it
     parameters: dict[str, Any] | None = None  # a JSON schema, if not that of `arguments`
 
     def __post_init__(self) -> None:
@@ -109,6 +110,10 @@ class Tool[A: Arguments]:
             raise TypeError(f"{self.name} writes, so it needs an undo")
         if self.cue and self.level is not Level.READ:
             raise TypeError(f"{self.name} has a cue, so it may only read")
+
+    def suits(self, message: str) -> bool:
+        is_on_topic = self.topic and re.search(self.topic, message, re.I)
+        return bool(is_on_topic or self.name in message or (self.cue and self.cue.search(message)))
 
     def parse(self, arguments: object) -> A:
         refuse_unknown(arguments, self.schema["function"]["parameters"])
@@ -137,6 +142,7 @@ class Options(TypedDict, total=False):
     is_remote: bool
     undo: Undo
     cue: re.Pattern[str]
+    topic: str
 
 
 class ToolList(list[Tool[Any]]):
@@ -147,6 +153,11 @@ class ToolList(list[Tool[Any]]):
     Unless `doors` is given, every caller may read, a person who asks may write, and only chat
     may propose an outside action.
     """
+
+    def __init__(self, topic: str = "") -> None:
+        """`topic` is that of each tool which has none of its own."""
+        super().__init__()
+        self._topic = topic
 
     def read(self, tool_set: ToolSet | None = "full", **options: Unpack[Options]) -> Decorator:
         return self._adding(Level.READ, tool_set, {"doors": EVERY_DOOR, **options})
@@ -160,7 +171,7 @@ class ToolList(list[Tool[Any]]):
     def _adding(self, level: Level, tool_set: ToolSet | None, options: Options) -> Decorator:
         def add(function: Function) -> Function:
             description = " ".join((function.__doc__ or "").split())
-            tool = Tool(function.__name__, description, *_bound(function))
+            tool = Tool(function.__name__, description, *_bound(function), topic=self._topic)
             self.append(replace(tool, level=level, tool_set=tool_set, **options))
             return function
 

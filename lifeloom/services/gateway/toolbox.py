@@ -7,7 +7,7 @@ from typing import Any
 
 from lifeloom.core.app import App
 from lifeloom.core.offers import offered
-from lifeloom.services.gateway.tool import Level, Tool
+from lifeloom.services.gateway.tool import Tool
 
 type Tools = Mapping[str, Tool[Any]]
 
@@ -28,12 +28,3 @@ def tools_of(app: App, user_id: int) -> Tools:
     """No tool of a source can take the name of one of ours."""
     added = [tool for source in offered(ToolSource) for tool in source.tools_of(app, user_id)]
     return {tool.name: tool for tool in added} | dict(own_tools()) if added else own_tools()
-
-
-def local_tools(tools: Tools) -> set[str]:
-    """The names of those whose arguments never leave Lifeloom."""
-    return {
-        name
-        for name, tool in tools.items()
-        if not (tool.level is Level.OUTSIDE or tool.needs_approval or tool.is_remote)
-    }

@@ -17,6 +17,7 @@ from lifeloom.services.llm.endpoint import endpoint_of
 from lifeloom.services.llm.errors import GarbledError, RejectedError
 from lifeloom.services.llm.messages import user_message
 from lifeloom.services.llm.prompts import FENCE_RULE, without_thinking
+from lifeloom.services.llm.schemas import compact_schema, outline
 from lifeloom.services.llm.wire import Request, is_cut_off
 
 ATTEMPTS = 3
@@ -42,14 +43,11 @@ def ask_for[M: BaseModel](
     purpose: Purpose, shape: type[M], instructions: str, text: str, jpegs: Sequence[bytes] = ()
 ) -> M:
     """Raises `GarbledError` after `ATTEMPTS` unusable answers."""
-    schema = json.dumps(_schema(shape), ensure_ascii=False, separators=(",", ":"))
-    demand = f"Answer with one JSON object that fits this schema:\n{schema}"
-    system = f"{instructions}\n\n{FENCE_RULE}\n\n{demand}"
     correction = fault = ""
     for _ in range(ATTEMPTS):
-        messages = [SystemMessage(system), user_message(text + correction, jpegs)]
+        question = user_message(text + correction, jpegs)
         try:
-            reply = _complete_as_json(purpose, shape, messages)
+            reply = _complete_as_json(purpose, shape, instructions, question)
             if is_cut_off(reply):
                 purpose = replace(purpose, max_tokens=min(2 * purpose.max_tokens, 8192))
             return parse(reply.text, shape)
@@ -86,7 +84,7 @@ def parse[M: BaseModel](answer: str, shape: type[M]) -> M:
 
 
 def _complete_as_json(
-    purpose: Purpose, shape: type[BaseModel], messages: list[BaseMessage]
+    purpose: Purpose, shape: type[BaseModel], instructions: str, question: BaseMessage
 ) -> AIMessage:
     """Use the strictest JSON mode that the endpoint takes, and remember which that is."""
     with purpose.app.transaction(purpose.user_id, purpose.known) as tx:
@@ -96,7 +94,7 @@ def _complete_as_json(
         mode = "json_object"
     while True:
         try:
-            reply = complete(purpose, _request(mode, shape, messages))
+            reply = complete(purpose, _request(mode, shape, instructions, question))
             break
         except RejectedError:
             if mode not in _PLAINER_MODE:
@@ -108,36 +106,26 @@ def _complete_as_json(
     return reply
 
 
-def _request(mode: str, shape: type[BaseModel], messages: list[BaseMessage]) -> Request:
-    schema = None if mode == "text" else {"name": shape.__name__, "schema": _schema(shape)}
+def _request(
+    mode: str, shape: type[BaseModel], instructions: str, question: BaseMessage
+) -> Request:
+    demand, schema = _demand(shape, is_enforced=mode == "json_schema")
     return Request(
-        messages, schema=schema, method="json_mode" if mode == "json_object" else "json_schema"
+        [SystemMessage(f"{instructions}\n\n{FENCE_RULE}\n\n{demand}"), question],
+        schema=None if mode == "text" else {"name": shape.__name__, "schema": schema},
+        method="json_mode" if mode == "json_object" else "json_schema",
     )
 
 
 @cache
-def _schema(shape: type[BaseModel]) -> dict[str, Any]:
-    return compact_schema(shape, all_required=True)
+def _demand(shape: type[BaseModel], *, is_enforced: bool) -> tuple[str, dict[str, Any]]:
+    """The prompt's last words, and the schema for the request. Only one of them spells it out.
 
-
-def compact_schema(shape: type[BaseModel], *, all_required: bool = False) -> dict[str, Any]:
-    """A JSON schema without references, titles or defaults, which cost tokens or trip models."""
-    schema = shape.model_json_schema()
-    definitions = schema.pop("$defs", {})
-
-    def tidy(node: dict[str, Any]) -> dict[str, Any]:
-        if "$ref" in node:
-            node = definitions[node["$ref"].rpartition("/")[2]] | node
-        noise = ("$ref", "title", "default", "maxLength", "minLength", "pattern", "format")
-        node = {key: value for key, value in node.items() if key not in noise}
-        if "properties" in node:
-            node["properties"] = {name: tidy(each) for name, each in node["properties"].items()}
-            if all_required:
-                node["required"] = list(node["properties"])
-        if "items" in node:
-            node["items"] = tidy(node["items"])
-        if "anyOf" in node:
-            node["anyOf"] = [tidy(each) for each in node["anyOf"]]
-        return node
-
-    return tidy(schema)
+    Ollama enforces a schema but never shows it to the model, so the prompt names the fields.
+    """
+    whole = compact_schema(shape, all_required=True)
+    if is_enforced:
+        bare = compact_schema(shape, all_required=True, without=("description",))
+        return f"Answer with one JSON object: {{{outline(whole)}}}", bare
+    text = json.dumps(whole, ensure_ascii=False, separators=(",", ":"))
+    return f"Answer with one JSON object that fits this schema:\n{text}", whole

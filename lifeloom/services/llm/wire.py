@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Collection, Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
@@ -40,7 +40,7 @@ class Request:
     schema: dict[str, Any] | None = None  # the `name` and the `schema` of a JSON answer
     method: Literal["json_schema", "json_mode"] = "json_schema"
     on_text: Callable[[str], None] | None = None  # streams; it may raise to stop the call
-    local_tools: Collection[str] = ()  # whose arguments stay here, and so may hold a fresh code
+    is_local: Callable[[str, Any], bool] = lambda name, arguments: False  # a call stays here
 
 
 @lru_cache(maxsize=32)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from lifeloom.services.events.placeholders import EXPLANATION, Restoring, Withheld, in_json
 from lifeloom.services.llm.wire import Request
@@ -18,8 +18,12 @@ def send_without(
     messages = [_hidden(codes, each) for each in request.messages] if codes else []
     if not codes.hidden:
         return send(request)
-    system = [messages.pop(0).text] if isinstance(messages[0], SystemMessage) else []
-    messages.insert(0, SystemMessage("\n\n".join([_NOTE, *system])))
+    # With the question, since providers cache what comes before it.
+    question = next(each for each in reversed(messages) if isinstance(each, HumanMessage))
+    if isinstance(question.content, str):
+        question.content = f"{_NOTE}\n\n{question.content}"
+    else:
+        question.content = [*question.content, {"type": "text", "text": _NOTE}]
     stream, show = Restoring(codes), request.on_text
     on_text = (lambda piece: show(stream.hear(piece))) if show else None
     reply = send(replace(request, messages=messages, on_text=on_text))
@@ -27,7 +31,7 @@ def send_without(
         show(stream.rest())
     reply.content = codes.restore(reply.text)
     for call in reply.tool_calls:
-        change = codes.restore if call["name"] in request.local_tools else codes.void
+        change = codes.restore if request.is_local(call["name"], call["args"]) else codes.void
         call["args"] = in_json(change, call["args"])
     return reply
 

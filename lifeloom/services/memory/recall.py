@@ -20,6 +20,7 @@ from lifeloom.services.memory.views import is_current
 RELEVANT, RELEVANT_CHARACTERS = 30, 4000
 STANDING, STANDING_CHARACTERS = 100, 8000
 OVERVIEW, OVERVIEW_CHARACTERS = 60, 8000
+MARGIN = 2.5  # what scores this far below the best is beside the question
 USED = 5  # only the first few clear matches count as used
 USE_PRECISION = timedelta(hours=1)
 WEIGHT_BONUS = 0.2  # enough to order equals; a faded memory that answers still comes first
@@ -48,6 +49,7 @@ class Recalled:
 def recall(tx: Tx, question: str) -> Recalled:
     cache = cache_of(tx)
     found = matches(tx, cache, question, RELEVANT + 5, LOOSE_CLOSENESS)
+    found = [each for each in found if each.is_clear or each.score >= found[0].score - MARGIN]
     if not (wanted := [*cache.standing[:STANDING], *(match.memory_id for match in found)]):
         return Recalled()
     rows = {row[0].id: Cited(*row) for row in tx.exec(_BY_IDS, params={"ids": wanted})}

@@ -16,7 +16,7 @@ type Scores = NDArray[np.float64]
 
 MAX_QUESTION_CHARACTERS = 1000
 # Closeness is in standard deviations above unrelated text; coverage is a share of the question.
-LOOSE_CLOSENESS, LEAST_CLOSENESS, CLEAR_CLOSENESS = 0.5, 1.5, 3.0
+LOOSE_CLOSENESS, LEAST_CLOSENESS, CLEAR_CLOSENESS = 1.2, 1.5, 3.0
 LEAST_COVERAGE, CLEAR_COVERAGE = 0.1, 0.3
 COVERAGE_WEIGHT = 2.0
 CROWDING_WEIGHT = 0.6

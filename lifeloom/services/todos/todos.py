@@ -28,11 +28,9 @@ class NewTodo(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True, coerce_numbers_to_str=True)
 
     title: str = Field(min_length=1, max_length=500)
-    due_at: Moment | None = Field(
-        default=None, description="when to remind; ISO 8601, in the user's local time"
-    )
+    due_at: Moment | None = Field(default=None, description="local ISO 8601")
     repeat: Repeat | None = None
-    every: int = Field(default=1, ge=1, le=365, description="2 with weekly is every other week")
+    every: int = Field(default=1, ge=1, le=365)  # 2 with weekly is every other week
 
 
 class TodoEdit(BaseModel):

@@ -33,12 +33,14 @@ _DONE = {"open": False, "done": True, "all": None}
 _TIMES = {"due_local", "due_at", "done_at", "remind_at", "reminds_for", "ticked_local", "ticked_at"}
 _SERIES = {"repeat", "every", "first_due_local"}
 
-TOOLS = ToolList()
+TOOLS = ToolList(
+    r"to-?do|\btasks?\b|reminder|snooze|\b(?:done|finished)\b|待办|任务|提醒(?!我)|做完"
+)
 
 
 @TOOLS.write("light", doors=EVERY_DOOR, undo=deleting(Todo, todos.delete_todo))
 def create_todo(tx: Tx, new: todos.NewTodo) -> Result:
-    """Add a to-do or a reminder. It reminds the user at `due_at`, and can repeat."""
+    """Add a to-do, or a reminder at `due_at`."""
     todo = todos.add_todo(tx, new)
     summary = localise(tx, "Added the to-do: $title", title=todos.described(tx, todo))
     text = f"Added, with id {todo.id}. {_reminder(tx, todo)}"
@@ -137,7 +139,7 @@ def snooze_todo(tx: Tx, id: TodoId, until: Time) -> Result:
     return Result(f"Snoozed until {when}.", summary=summary, undo=before)
 
 
-@TOOLS.read()
+@TOOLS.read(topic=r"digest|\bfeed\b|your notes|简报|摘要")
 def list_notes(tx: Tx) -> Result:
     """Read the latest notes and digests that Lifeloom wrote."""
     latest = notes.list_notes(tx, Paging(limit=10)).items

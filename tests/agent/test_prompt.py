@@ -1,0 +1,117 @@
+from datetime import timedelta
+from itertools import pairwise
+
+import pytest
+
+from graphs import agent
+from lifeloom.services.chat import intent
+from lifeloom.services.gateway.toolbox import own_tools
+from tests.agent.conftest import calling
+from tests.agent.test_lookup import Items
+from tests.harness.fake_model import Say
+
+NOTHING = "(This reply added, changed and sent nothing.)"
+
+
+@pytest.fixture
+def ask(account, model):
+    account.use(model)
+
+    def ask(text, after=None):
+        question = agent.Question(text, after and after.conversation_id)
+        return agent.answer(agent.begin(account.app, account.user_id, own_tools(), question))
+
+    return ask
+
+
+def test_a_simple_question_is_small_however_much_matches(account, ask, model):
+    Items(account).add(
+        *(f"The wifi in room {n}: " + f"word{chr(97 + n)} " * 300 for n in range(20))
+    )
+    ask("What is the wifi password?")
+    assert [asked.size <= 5000 for asked in model.chats] == [True]
+
+
+def test_each_turn_starts_with_what_the_last_one_started_with(ask, model, time_travel):
+    model.chat = calling(("get_recent", {}), then="word " * 400)
+    reply, starts = None, []
+    for text in ["Where are my keys?", "How much did I spend?", "我有哪些待办？"] * 7:
+        time_travel.moment += timedelta(minutes=7)
+        reply = ask(text, reply)
+        starts.append([model.chats[-2]["tools"], *model.chats[-2]["messages"][:-1]])
+    is_kept = [later[: len(start)] == start for start, later in pairwise(starts)]
+    assert all(is_kept[:9]) and is_kept.count(False) <= 3  # a long history is cut in steps
+
+
+def test_other_tools_are_described_when_needed_and_take_a_sources_number(account, ask, model):
+    old, new = Items(account).add("The policy costs 500.", "Renewal: the policy now costs 900.")
+    script = iter(
+        [
+            Say(calls=[("use_tool", {"name": "read_thread"})]),
+            Say(calls=[("use_tool", {"name": "compare_items", "arguments": {"old": 1}})]),
+            Say(calls=[("use_tool", {"name": "read_event", "arguments": '{"id": "[2]"}'})]),
+            "It went up.",
+            "Yes.",
+        ]
+    )
+    model.chat = lambda asked: next(script)
+    reply = ask("What changed in my policy?")
+    first, described, refused, read = model.chats
+    assert "compare_items(old, new" in first.question and "read_thread(" not in first.question
+    assert described.results[0].startswith("read_thread(id")
+    assert "Error" in refused.results[0] and "compare_items(old, new" in refused.results[0]
+    second = old if first.question.index("500") > first.question.index("900") else new
+    assert read.results[0].startswith("[2] mail") and model.rejections == []
+    ask("Sure?", reply)
+    assert str(second) in str(model.chats[-1]["messages"])  # where [2] may be another item
+
+
+def test_a_model_that_only_describes_a_reminder_is_asked_again(ask, model):
+    def reluctant(asked):
+        if "You called no tool" not in asked.question:
+            return "Reminder set: buy milk."
+        return "Added." if asked.results else Say(calls=[("create_todo", {"title": "Buy milk"})])
+
+    model.chat = reluctant
+    reply = ask("remind me to buy milk")
+    assert (reply.content, len(reply.action_ids)) == ("Added.", 1)
+
+
+@pytest.mark.parametrize(
+    ("message", "chat", "ending"),
+    [
+        ("Remind me to buy milk", lambda asked: "Milk: noted!", NOTHING),
+        ("The milk is off", lambda asked: "I've added milk to your list.", NOTHING),
+        (
+            "牛奶没了",
+            lambda asked: "已为您添加提醒。",
+            "（这条回复没有添加、修改或发送任何内容。）",
+        ),
+        (
+            "Remind me daily",
+            calling(("create_todo", {"title": "x", "repeat": "daily"})),
+            "`due_at`.",
+        ),
+        ("Did I reply and send it?", lambda asked: "Yes, you sent it.", "Yes, you sent it."),
+    ],
+)
+def test_a_reply_does_not_pass_for_an_action(ask, model, message, chat, ending):
+    model.chat = chat
+    assert ask(message).content.endswith(ending)
+
+
+@pytest.mark.parametrize(
+    ("message", "is_command"),
+    [
+        ("Can you move my dentist to Monday?", True),
+        ("What is on today? And cancel the gym.", True),
+        ("明天早上提醒我交房租", True),
+        ("把牙医改到周一", True),
+        ("Remind me what Gordon said", False),
+        ("Add up my taxi fares", False),
+        ("When did we move and change schools?", False),
+        ("读书会改到哪里了？", False),
+    ],
+)
+def test_commands_are_told_from_questions(message, is_command):
+    assert intent.asks_to_act(message) == is_command
