@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 
-from lifeloom.features.ledger.statements.statement import DateOrder, QuestionError
+from lifeloom.features.ledger.statements.reading import DateOrder
+from lifeloom.features.ledger.statements.statement import QuestionError
 
 NOON = time(12)  # a day with no time is dated here, amid the times that it may stand for
 _MONTH_NAMES = (

@@ -10,10 +10,54 @@ from lifeloom.features.ledger.statements import files
 from lifeloom.features.ledger.statements.camt import is_camt, read_camt
 from lifeloom.features.ledger.statements.layout import find_table
 from lifeloom.features.ledger.statements.ofx import is_ofx, read_ofx
-from lifeloom.features.ledger.statements.statement import Answer, Setting, Statement, check_rows
+from lifeloom.features.ledger.statements.reading import Reading, Role
+from lifeloom.features.ledger.statements.statement import (
+    Answer,
+    Columns,
+    Doubt,
+    Known,
+    QuestionError,
+    Setting,
+    Source,
+    Statement,
+    check_rows,
+)
 from lifeloom.features.ledger.statements.table import read_table
 
 type Answers = Callable[[str], Answer]  # for a layout
+
+
+def read_file(
+    name: str,
+    data: bytes,
+    setting: Setting,
+    known: Callable[[Source], Known] = lambda source: Known(),
+    password: str | None = None,
+) -> list[Statement]:
+    """One for each sheet, or file of a zip. None if the file is no statement."""
+
+    def answers(layout: str) -> Answer:
+        told = known(Source(layout)).reading or Reading()
+        given = {role: n for n, role in enumerate(told.columns or ())}
+        return Answer(
+            columns=Columns.model_validate(given) if "date" in given else None,
+            skip_unreadable=told.is_confirmed,
+            **told.model_dump(include={"date_order", "positive", "currency"}),
+        )
+
+    try:
+        found = read_statements(name, data, setting, answers, password)
+    except QuestionError as question:
+        doubts: dict[str, Doubt] = {n: n for n in ("columns", "date_order", "positive")}
+        headings, *rows = question.preview
+        roles: list[Role] = ["ignored"] * len(headings)
+        doubtful = Statement("", [], source=Source(question.layout), headings=headings, rows=rows)
+        doubtful.verdict, doubtful.reading = "doubtful", Reading(columns=roles)
+        doubtful.doubts = [doubts.get(question.topic, "rows")]
+        return [doubtful]
+    for each in found:
+        each.source = Source(each.layout)
+    return found
 
 
 def read_statements(
