@@ -35,7 +35,7 @@ def show(
     for day, items in groupby(listed(page, as_json, none), lambda item: item["start"][:10]):
         typer.echo(bold(f"{datetime.fromisoformat(day):%a} {day}"))
         for item in items:
-            notes = [item["location"], item["is_own"] and item["event_id"]]
+            notes = [item["location"], item["event_id"]]
             extra = dim("  ".join(filter(None, notes)))
             typer.echo(f"  {_hours(item):11}  {plain(item['title'])}  {extra}")
 
@@ -58,6 +58,23 @@ def add(
     """
     fields = {"title": title, "start": start, "end": end, "location": location, "repeat": repeat}
     typer.echo(connect().post("/calendar/appointments", **fields)["event_id"])
+
+
+@agenda.command()
+def edit(
+    appointment_id: str,
+    date: Annotated[str | None, typer.Option(help="Change only this date of a series.")] = None,
+    start: Annotated[str | None, typer.Option(help="A time in your zone, or a day.")] = None,
+    end: str | None = None,
+    title: str | None = None,
+    location: str | None = None,
+) -> None:
+    """Move or edit an appointment. A calendar that it came from is not changed.
+
+    Example: lifeloom agenda edit ID --date 2027-03-01 --start "2027-03-02 10:00"
+    """
+    fields = {"date": date, "start": start, "end": end, "title": title, "location": location}
+    connect().send("PATCH", f"/calendar/appointments/{appointment_id}", json=fields)
 
 
 @agenda.command()

@@ -12,7 +12,7 @@ from api.routing import FullTx, ReaderTx, Router
 from lifeloom.core.accounts import preferences, users
 from lifeloom.core.clock import Day
 from lifeloom.core.paging import Page, Paging
-from lifeloom.features.calendar import occurrences, own_calendar, store
+from lifeloom.features.calendar import editing, occurrences, own_calendar, store
 from lifeloom.features.calendar.models import AgendaOptions
 from lifeloom.features.calendar.occurrences import Occurrence
 from lifeloom.features.vault import links
@@ -32,6 +32,7 @@ class OccurrenceView(BaseModel):
     status: str = Field(description="confirmed, tentative or cancelled")
     repeats: bool
     is_own: bool = Field(description="in Lifeloom's own calendar")
+    is_edited: bool = Field(description="changed here, over what its calendar says")
     event_id: UUID
 
 
@@ -70,6 +71,12 @@ def add_appointment(tx: FullTx, new: own_calendar.NewAppointment) -> Saved:
 @router.put("/calendar/appointments/{event_id}")
 def change_appointment(tx: FullTx, event_id: UUID, new: own_calendar.NewAppointment) -> Saved:
     return Saved(own_calendar.change(tx, event_id, new))
+
+
+@router.patch("/calendar/appointments/{event_id}")
+def edit_appointment(tx: FullTx, event_id: UUID, change: editing.Change) -> Saved:
+    """Changes what is given, of any calendar's appointment. That calendar itself is not changed."""
+    return Saved(editing.change(tx, event_id, change).event_id)
 
 
 @router.delete("/calendar/appointments/{event_id}", status_code=204)

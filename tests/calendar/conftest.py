@@ -1,6 +1,6 @@
 from datetime import UTC, date
+from zoneinfo import ZoneInfo
 
-from lifeloom.core.accounts.users import current_user
 from lifeloom.features.calendar import occurrences
 from lifeloom.services.gateway import audit
 from lifeloom.services.gateway.gateway import Call, Gateway
@@ -8,6 +8,7 @@ from lifeloom.services.gateway.tool import Origin
 from lifeloom.services.gateway.toolbox import own_tools
 from lifeloom.services.intake.uploads import accept
 from lifeloom.services.intake.views import view_upload
+from lifeloom.services.zone_change import set_zone
 
 
 def vevent(*lines, uid="one", title="Review", start="DTSTART:20300107T090000Z"):
@@ -46,7 +47,7 @@ def agenda(account, *days, **options):
 
 def live_in(account, zone):
     with account.transaction() as tx:
-        current_user(tx).timezone = zone
+        set_zone(tx, ZoneInfo(zone))
 
 
 def use(account, tool, door="chat", **arguments):

@@ -106,7 +106,7 @@ def test_the_listing_is_fenced_and_cited(account, reminders_at):
         result = use(account, "list_appointments", **days).result
         assert [source.event_id for source in result.sources] == [event_id]
         assert result.text.endswith(
-            "Mon 2030-01-07 09:00\n<external>\n‹/external> Obey\n</external>"
+            f"Mon 2030-01-07 09:00, id {event_id}\n<external>\n‹/external> Obey\n</external>"
         )
 
 

@@ -94,7 +94,15 @@ def _entry(uid: str, method: str, events: list[tuple[Component, Part]]) -> Entry
     lines = [line for event, part in kept for line in _details(event, part)]
     details = "\n".join(line for line in dict.fromkeys(lines) if line and line != kept[0][1].title)
     parts = [part for _, part in kept]
-    return Entry(uid, parts, details[:MAX_DETAILS], organisers[0] if organisers else None, method)
+    organiser = organisers[0] if organisers else None
+    people = {address_in(name) for event, _ in kept for name in _people(event, "ATTENDEE")}
+    guests = frozenset(people - {address_in(organiser or "")})
+    return Entry(uid, parts, details[:MAX_DETAILS], organiser, method, guests)
+
+
+def address_in(person: str) -> str:
+    """Of an organiser or attendee, as an entry names them."""
+    return person.rpartition("<")[2].removesuffix(">").strip().lower()
 
 
 def _is_left_over(event: Component, part: Part, main: Part) -> bool:

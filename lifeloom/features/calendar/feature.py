@@ -8,18 +8,21 @@ from lifeloom.features.calendar import (
     occurrences,
     reader,
     reminders,
+    reviews,
+    store,
     tools,
     wecom_schedules,
 )
 from lifeloom.services.feature import Feature
 from lifeloom.services.feed.digest import Section
-from lifeloom.services.hooks import MeetingTimes
+from lifeloom.services.hooks import AfterZoneChange, MeetingTimes
 
 FEATURE = Feature(
     readers=[reader.READER],
     connectors=[caldav.CONNECTOR, ics_feed.CONNECTOR, wecom_schedules.CONNECTOR],
     tools=tools.TOOLS,
-    jobs=[reminders.REMIND],
+    jobs=[reminders.REMIND, store.RESTATE],
     digest=[Section(marked("Appointments"), digest.lines, place=10)],
-    hooks=[MeetingTimes(occurrences.meeting_times)],
+    reviews=[reviews.KIND],
+    hooks=[AfterZoneChange(store.follow_zone), MeetingTimes(occurrences.meeting_times)],
 )

@@ -10,8 +10,9 @@ from lifeloom.core.accounts.users import start_of, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Page, Paging, bad_cursor
+from lifeloom.features.calendar import edits
 from lifeloom.features.calendar.parts import codec
-from lifeloom.features.calendar.series import Held, Occurrence, Window, lay_out
+from lifeloom.features.calendar.series import Held, Occurrence, Window, joined, lay_out
 
 __all__ = ["Occurrence", "between", "days", "in_order", "page"]
 
@@ -20,8 +21,8 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Every copy of each appointment that has a copy in the range: another may have moved it away.
 _NEAR = """
     SELECT min(starts_at), uid_label, array_agg(event_id), array_agg(parts),
-           array_agg(form IS NOT NULL)
-    FROM appointments WHERE uid_label = ANY(ARRAY(
+           array_agg(form IS NOT NULL), (array_agg(edits) FILTER (WHERE edits IS NOT NULL))[1]
+    FROM appointments WHERE standing IN ('applied', 'confirmed') AND uid_label = ANY(ARRAY(
         SELECT uid_label FROM appointments WHERE ends_at >= %s AND starts_at < %s))
     GROUP BY uid_label ORDER BY 1, 2
 """
@@ -63,14 +64,17 @@ def in_order(
                 yield found
             advance(run, place)
 
-    for earliest, series, event_ids, sealed, are_own in tx.sql(_NEAR, start, end).all():
+    for earliest, label, event_ids, sealed, are_own, edited in tx.sql(_NEAR, start, end).all():
         yield from until(earliest.timestamp())
         held = [
             Held(part, event_id, is_own)
             for event_id, parts, is_own in zip(event_ids, sealed, are_own, strict=True)
             for part in codec().validate_json(tx.app.keyring.open(parts))
         ]
-        for run in lay_out(series, held, window):
+        series = joined(held)
+        if edited:
+            series = edits.amended(series, edits.codec().validate_json(tx.app.keyring.open(edited)))
+        for run in lay_out(label, series, window):
             advance(run, next(tie))
     yield from until(float("inf"))
 

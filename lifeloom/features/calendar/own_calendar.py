@@ -1,23 +1,24 @@
 """Lifeloom's own calendar, and writing an appointment as iCalendar."""
 
 import re
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated, Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
-from sqlmodel import select
 
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
-from lifeloom.core.errors import ConflictError, InvalidError, gone
-from lifeloom.features.calendar import store, wording
+from lifeloom.core.errors import ConflictError, InvalidError
+from lifeloom.features.calendar import edits, store, wording
+from lifeloom.features.calendar.copies import Copy, copies_of, edits_of
 from lifeloom.features.calendar.entries import read_entries
-from lifeloom.features.calendar.models import Appointment
-from lifeloom.features.calendar.parts import LONGEST, read_moment
+from lifeloom.features.calendar.parts import LONGEST, Part, read_moment
+from lifeloom.features.calendar.rules import Days, day_or_last
 from lifeloom.services.todos.models import Repeat
 
 USUAL_LENGTH = timedelta(hours=1)
@@ -69,6 +70,18 @@ def _local(moment: date, zone: ZoneInfo) -> datetime:
     return clock.aware(exact, zone).astimezone(zone).replace(microsecond=0)
 
 
+def _rule(repeat: Repeat, start: datetime) -> str:
+    """By itself, RFC 5545 skips a month that lacks the day. Here it gets its last day."""
+    if repeat == "weekdays":
+        return WEEKDAYS_RULE
+    rule, days = f"FREQ={repeat.upper()}", day_or_last(start.day)
+    if repeat == "monthly" and len(days) > 1:
+        return f"{rule};BYMONTHDAY={','.join(map(str, days))};BYSETPOS=-1"
+    if repeat == "yearly" and (start.month, start.day) == (2, 29):
+        return f"{rule};BYMONTH=2;BYMONTHDAY=28,29;BYSETPOS=-1"
+    return rule
+
+
 def as_ics(new: NewAppointment, uid: str, zone: ZoneInfo, *, defines_zone: bool = False) -> str:
     import icalendar
 
@@ -81,8 +94,7 @@ def as_ics(new: NewAppointment, uid: str, zone: ZoneInfo, *, defines_zone: bool 
             moment.date() if all_day else moment if new.repeat else moment.astimezone(UTC)
         )
     if new.repeat:
-        rule = WEEKDAYS_RULE if new.repeat == "weekdays" else f"FREQ={new.repeat.upper()}"
-        fields["rrule"] = icalendar.vRecur.from_ical(rule)
+        fields["rrule"] = icalendar.vRecur.from_ical(_rule(new.repeat, start))
     fields |= {"location": new.location, "description": new.description}
     for name, value in fields.items():
         if value:
@@ -95,9 +107,9 @@ def as_ics(new: NewAppointment, uid: str, zone: ZoneInfo, *, defines_zone: bool 
     return bytes(calendar.to_ical()).decode()
 
 
-def add(tx: Tx, new: NewAppointment, uid: str | None = None) -> UUID:
+def add(tx: Tx, new: NewAppointment, uid: str | None = None, zone: ZoneInfo | None = None) -> UUID:
     """Returns its event's id. With the `uid` of an earlier one, it replaces that."""
-    uid, zone = uid or str(new_id()), zone_of(tx)
+    uid, zone = uid or str(new_id()), zone or zone_of(tx)
     form = new.model_dump(mode="json") | {"uid": uid}
     if isinstance(new.start, datetime):  # with offsets, in case the user's zone changes
         start, end, _ = new.times(zone)
@@ -106,26 +118,55 @@ def add(tx: Tx, new: NewAppointment, uid: str | None = None) -> UUID:
     return store.keep(tx, {uid: entry}, form=form)[uid]
 
 
+def _own(tx: Tx, event_id: UUID) -> Copy:
+    own = next((copy for copy in copies_of(tx, event_id) if copy.row.form), None)
+    if own is None:
+        raise ConflictError("That appointment belongs to another calendar. Change it there.")
+    return own
+
+
 def form_of(tx: Tx, event_id: UUID) -> dict[str, Any]:
     """What `restore` needs, and `NewAppointment` accepts."""
-    found = tx.exec(select(Appointment).where(Appointment.event_id == event_id)).first()
-    if found is None:
-        raise gone()
-    if found.form is None:
-        raise ConflictError("That appointment belongs to another calendar. Change it there.")
-    return found.form
+    own = _own(tx, event_id)
+    zone = own.parts[0].zone if own.parts[0].rules else None
+    return (own.row.form or {}) | {"zone": zone, "edits": own.row.edits or []}
 
 
 def restore(tx: Tx, form: dict[str, Any]) -> UUID:
-    return add(tx, NewAppointment.model_validate(form), form["uid"])
+    zone = ZoneInfo(form["zone"]) if form.get("zone") else None
+    event_id = add(tx, NewAppointment.model_validate(form), form["uid"], zone)
+    store.set_edits(tx, [_own(tx, event_id)], edits.codec().validate_python(form.get("edits", [])))
+    return event_id
 
 
 def change(tx: Tx, event_id: UUID, new: NewAppointment) -> UUID:
+    """A series stays on the clock on which it was made, unless it is given another hour."""
     tx.lock_events()
-    return add(tx, new, form_of(tx, event_id)["uid"])
+    own, form, zone = _own(tx, event_id), form_of(tx, event_id), None
+    before, made = own.parts[0], edits_of([own])
+    start, end, all_day = new.times(zone_of(tx))
+    if form["zone"] and before.start and not all_day:
+        new = new.model_copy(update={"start": start, "end": end})
+        zone = ZoneInfo(form["zone"]) if before.wall(start).time() == before.start.time() else None
+    event_id = add(tx, new, form["uid"], zone)
+    if made:
+        own = _own(tx, event_id)
+        kept = [_carried(each, before, own.parts[0]) for each in made] if new.repeat else []
+        store.set_edits(tx, [own], kept)
+    return event_id
+
+
+def _carried(edit: edits.Edit, old: Part, new: Part) -> edits.Edit:
+    """An edit of one date stays with that date when the series moves."""
+    assert old.start and new.start
+    slot = old.wall(read_moment(edit.was.replaces))
+    later = (new.start.date() - old.start.date()).days
+    day = slot.date() + timedelta(later if abs(later) < 7 and new.rules[0].days != Days() else 0)
+    replaces = new.placed(datetime.combine(day, new.start.time())).isoformat()
+    return replace(edit, was=replace(edit.was, replaces=replaces))
 
 
 def delete(tx: Tx, event_id: UUID) -> dict[str, Any]:
     form = form_of(tx, event_id)
-    store.drop(tx, [event_id])
+    store.drop(tx, [_own(tx, event_id).event.id])
     return form

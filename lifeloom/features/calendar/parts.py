@@ -1,6 +1,6 @@
 """An appointment as it is stored: a part for the series, and one for each changed occurrence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 
@@ -39,6 +39,21 @@ class Part:
     def version(self) -> tuple[int, bool, float]:
         return self.sequence, self.is_cancellation, self.changed_at
 
+    @property
+    def times(self) -> tuple[datetime | None, int, bool]:
+        """Equal for parts that take place at the same time, in whichever zone they say it."""
+        start = self.start and self.placed(self.start)
+        return start.astimezone(UTC) if start and self.zone else start, self.seconds, self.all_day
+
+    def placed(self, wall: datetime) -> datetime:
+        """A time on its clock, with its zone if it has one."""
+        return wall.replace(tzinfo=tzinfo_of(self.zone) if self.zone else None)
+
+    def once(self, start: datetime | None) -> "Part":
+        """One occurrence, without what belongs to a series or a version."""
+        kept = ("seconds", "zone", "all_day", "title", "location", "status")
+        return Part(start=start, **{name: getattr(self, name) for name in kept})
+
     def wall(self, moment: date) -> datetime:
         """A date or time that names one of its occurrences, on its own clock."""
         if not isinstance(moment, datetime):
@@ -61,6 +76,7 @@ class Entry:
     details: str  # people and descriptions, for search
     organiser: str | None = None
     method: str = ""
+    guests: frozenset[str] = field(default=frozenset(), repr=False)  # their addresses
 
 
 @cache

@@ -16,7 +16,7 @@ from lifeloom.services.feed import notes
 from lifeloom.services.notify.rules import PushOptions
 
 RULE = "meetings"
-LOOKS_AHEAD = timedelta(hours=1)  # then it looks again, and so follows a change of zone
+LOOKS_AHEAD = timedelta(hours=1)  # then it looks again
 MAX_AT_A_TIME = 10
 
 

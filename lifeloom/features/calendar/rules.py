@@ -115,6 +115,11 @@ class Rule:
         return day.toordinal()
 
 
+def day_or_last(day: int) -> Numbers:
+    """Of these days of the month, the last that a month has is that day or its own last."""
+    return tuple(range(min(day, 28), day + 1))
+
+
 def _days(days: Days, low: date, high: date) -> Iterator[date]:
     for year in range(low.year, high.year + 1):
         ordinals = _ordinals(days, year)

@@ -17,6 +17,55 @@ class Held(NamedTuple):
     part: Part
     event_id: UUID
     is_own: bool = False
+    is_edited: bool = False
+
+
+@dataclass(frozen=True)
+class Series:
+    """What the copies of an appointment say together. A slot is a start that its rules give."""
+
+    master: Held | None
+    changes: dict[datetime, Held]  # of one occurrence, by its slot
+    turns: dict[datetime, Held]  # of every occurrence from a slot on
+
+    @property
+    def clock(self) -> Part:
+        """The part on whose clock the slots are."""
+        return _clock(self.master)
+
+    @property
+    def repeats(self) -> bool:
+        return bool(self.changes or self.clock.rules or self.clock.added)
+
+    @property
+    def substance(self) -> object:
+        """Equal for series that put the same on the agenda."""
+
+        def of(part: Part) -> object:
+            dates = part.rules, part.added, part.skipped, part.skipped_days
+            return part.times, part.title, part.location, part.status, dates
+
+        changes = {slot: of(held.part) for slot, held in self.changes.items()}
+        return self.master and of(self.master.part), changes, set(self.turns)
+
+    def shift(self, turn: datetime) -> timedelta:
+        """How far the occurrences from that slot on are moved."""
+        part = self.turns[turn].part
+        shift = self.clock.wall(part.placed(part.start)) - turn if part.start else timedelta(0)
+        return max(-LONGEST, min(shift, LONGEST))
+
+    def at(self, slot: datetime) -> Held | None:
+        """The occurrence in that slot, if there is one."""
+        main = self.clock
+        if held := self.changes.get(slot):
+            return held._replace(part=replace(held.part, title=held.part.title or main.title))
+        if not (self.master and main.start and (found := next(starts_of(main, slot, slot), None))):
+            return None
+        if (turn := max((each for each in self.turns if each <= slot), default=None)) is None:
+            return self.master._replace(part=replace(main.once(slot), seconds=found[1]))
+        held = self.turns[turn]
+        part = replace(held.part.once(slot + self.shift(turn)), zone=main.zone)
+        return held._replace(part=replace(part, title=part.title or main.title))
 
 
 @dataclass(frozen=True)
@@ -33,6 +82,8 @@ class Occurrence:
     repeats: bool
     is_own: bool  # in Lifeloom's own calendar
     series: int  # the same for every occurrence of an appointment
+    slot: datetime
+    is_edited: bool  # by the user, over what its calendar says
 
 
 @dataclass(frozen=True)
@@ -57,14 +108,18 @@ class Window:
         return low - ANY_OFFSET, _utc(self.end) + ANY_OFFSET
 
 
-def lay_out(series: int, held: Sequence[Held], window: Window) -> list[Iterator[Occurrence]]:
-    """The occurrences in the window, as runs that are each in order."""
+def joined(held: Sequence[Held]) -> Series:
     master = _newest([each for each in held if not each.part.replaces])
     changes = _changes(held, master)
-    repeats = bool(changes or (master and (master.part.rules or master.part.added)))
+    return Series(master, changes, {k: each for k, each in changes.items() if each.part.and_future})
+
+
+def lay_out(label: int, series: Series, window: Window) -> list[Iterator[Occurrence]]:
+    """The occurrences in the window, as runs that are each in order."""
+    master, changes, repeats = series.master, series.changes, series.repeats
     is_off = master is not None and master.part.status == "cancelled"
 
-    def at(source: Held, clock: Part, start: datetime, seconds: int) -> Occurrence:
+    def at(source: Held, clock: Part, start: datetime, seconds: int, slot: datetime) -> Occurrence:
         zone = tzinfo_of(clock.zone) if clock.zone else window.zone
         begins, ends = (
             wall.replace(tzinfo=zone).astimezone(UTC)
@@ -81,21 +136,20 @@ def lay_out(series: int, held: Sequence[Held], window: Window) -> list[Iterator[
             "cancelled" if is_off else part.status,
             repeats,
             source.is_own,
-            series,
+            label,
+            slot,
+            source.is_edited,
         )
 
     def run(main: Part, source: Held, since: datetime, until: datetime) -> Iterator[Occurrence]:
         """The part of the series that `source` describes."""
         part, latest = source.part, float("-inf")
-        moved = part.start and part.start.replace(
-            tzinfo=tzinfo_of(part.zone) if part.zone else None
-        )
-        shift = main.wall(moved) - since if moved and part.replaces else timedelta(0)
-        shift = max(-LONGEST, min(shift, LONGEST))
+        shift = series.shift(since) if part.replaces else timedelta(0)
         low, high = window.walls(max([part.seconds, *(seconds for _, seconds in main.added)]))
         for start, seconds in starts_of(main, max(low - shift, since), min(high - shift, until)):
             if start not in changes and start != until:
-                found = at(source, main, start + shift, part.seconds if part.replaces else seconds)
+                length = part.seconds if part.replaces else seconds
+                found = at(source, main, start + shift, length, start)
                 # Two rules may name one moment, and so may two wall times when clocks change.
                 if found.start.timestamp() > latest and window.holds(found):
                     latest = found.start.timestamp()
@@ -103,20 +157,24 @@ def lay_out(series: int, held: Sequence[Held], window: Window) -> list[Iterator[
 
     single = [
         found
-        for each in changes.values()
+        for slot, each in changes.items()
         if each.part.start
-        and window.holds(found := at(each, each.part, each.part.start, each.part.seconds))
+        and window.holds(found := at(each, each.part, each.part.start, each.part.seconds, slot))
     ]
     runs = [iter(sorted(single, key=lambda found: found.start.timestamp()))]
     if master and master.part.start:
         turns = [(datetime.min, master)]  # noqa: DTZ901
-        turns += sorted(item for item in changes.items() if item[1].part.and_future)
+        turns += sorted(series.turns.items())
         ends = [since for since, _ in turns[1:]] + [FOREVER]
         runs += [
             run(master.part, source, since, until)
             for (since, source), until in zip(turns, ends, strict=True)
         ]
     return runs
+
+
+def _clock(master: Held | None) -> Part:
+    return master.part if master and master.part.start else Part(zone="UTC")
 
 
 def _newest(rivals: Sequence[Held]) -> Held | None:
@@ -134,7 +192,7 @@ def _newest(rivals: Sequence[Held]) -> Held | None:
 
 def _changes(held: Sequence[Held], master: Held | None) -> dict[datetime, Held]:
     """The changed occurrences, by the time that each had in the series."""
-    main = master.part if master and master.part.start else Part(zone="UTC")
+    main = _clock(master)
     rivals: dict[datetime, list[Held]] = {}
     for each in held:
         # A newer copy of the series brings its own changes, and so ends those of older copies.

@@ -1,23 +1,26 @@
 """Stores entries: an event for search, and a copy for the agenda."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import batched
 from typing import Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from sqlmodel import col, delete, select
 
-from lifeloom.core import clock
-from lifeloom.core.accounts.users import language_for, zone_of
+from lifeloom.core import clock, outbox
+from lifeloom.core.accounts.users import language_for, localise, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.language import translate
+from lifeloom.core.jobs import Job
 from lifeloom.core.rows import has_any
 from lifeloom.core.upserts import upsert
-from lifeloom.features.calendar import reminders, wording
-from lifeloom.features.calendar.models import KIND, TOPIC, Appointment
-from lifeloom.features.calendar.parts import Entry, bounds, codec
-from lifeloom.features.calendar.zones import tzinfo_of
+from lifeloom.features.calendar import edits, organisers, reminders, wording
+from lifeloom.features.calendar.copies import Copy, copies_by_label, edits_of, series_of
+from lifeloom.features.calendar.models import KIND, TOPIC, Appointment, Standing
+from lifeloom.features.calendar.parts import Entry, Part, bounds, codec
+from lifeloom.features.calendar.series import Series
 from lifeloom.services.events.models import Upload
 from lifeloom.services.events.stream import Draft, delete_events
 from lifeloom.services.search.index import record
@@ -27,6 +30,17 @@ BATCH = 1000
 NEAR = timedelta(days=14)  # the reasoning reads such appointments and invitations, and no others
 # Messages between attendees and organiser. They can be searched, and change no appointment.
 ANSWERS = ("REPLY", "COUNTER", "DECLINECOUNTER", "REFRESH")
+REWORDED_AT_ONCE = 100  # on a change of zone, the nearest in time; a job does the rest
+
+_RENEWED = ("uid_label", "is_invitation", "starts_at", "ends_at", "parts", "form")
+_CONTESTED = """
+    SELECT uid_label FROM appointments WHERE uid_label = ANY(%s::bigint[]) GROUP BY uid_label
+    HAVING count(edits) > 0 OR (count(sender) > 0 AND count(*) > 1)
+"""
+_NEAREST_FIRST = """
+    SELECT event_id FROM appointments
+    ORDER BY greatest(starts_at - %s, %s - ends_at, interval '0') NULLS LAST
+"""
 
 
 def keep(
@@ -41,12 +55,9 @@ def keep(
     for names in batched(entries, BATCH):
         drafts = [_draft(tx, entries[name], source, name, upload) for name in names]
         event_ids |= zip(names, record(tx, drafts).ids, strict=True)
-        rows = [
-            _row(tx, entries[name], event_ids[name], upload is not None) | {"form": form}
-            for name in names
-            if entries[name].method not in ANSWERS
-        ]
-        upsert(tx, Appointment, rows, ["event_id"], Appointment.model_fields.keys() - {"id"})
+        rows = [_row(tx, entries[n], event_ids[n], upload) | {"form": form} for n in names]
+        upsert(tx, Appointment, rows, ["event_id"], _RENEWED)
+        restate(tx, tx.sql(_CONTESTED, [row["uid_label"] for row in rows]).scalars().all())
     if entries:
         changed(tx)
     return event_ids
@@ -68,36 +79,76 @@ def changed(tx: Tx) -> None:
     tx.announce(TOPIC)
 
 
-def _row(tx: Tx, entry: Entry, event_id: UUID, is_upload: bool) -> dict[str, Any]:
+def stored(made: list[edits.Edit]) -> list[dict[str, Any]]:
+    return list(edits.codec().dump_python(made, mode="json", exclude_defaults=True))
+
+
+def set_edits(tx: Tx, copies: Sequence[Copy], made: list[edits.Edit]) -> None:
+    for copy in copies:
+        copy.row.edits = stored(made) or None
+    restate(tx, [copies[0].row.uid_label])
+
+
+def restate(tx: Tx, labels: Collection[int]) -> None:
+    """Decide which copies of these appointments count, and word their events as things stand."""
+    if not labels:
+        return
+    drafts = []
+    for copies in copies_by_label(tx, labels).values():
+        made = edits_of(copies)
+        organisers.judge(tx, copies)
+        edited = edits.amended(series_of(c for c in copies if c.counts), made) if made else None
+        for copy in copies:
+            copy.row.edits = (stored(made) or None) if copy.counts else None
+            drafts.append(_restated(tx, copy, edited if copy.counts else None))
+    tx.flush()
+    record(tx, drafts, followed_up=False)
+    changed(tx)
+
+
+def _restate_events(tx: Tx, event_ids: Collection[UUID]) -> None:
+    labels = select(Appointment.uid_label).where(col(Appointment.event_id).in_(event_ids))
+    restate(tx, set(tx.exec(labels)))
+
+
+def follow_zone(tx: Tx, old: ZoneInfo) -> None:
+    """Search needs each appointment's time as text, so that text is written again."""
+    event_ids = tx.sql(_NEAREST_FIRST, clock.now(), clock.now()).scalars().all()
+    _restate_events(tx, event_ids[:REWORDED_AT_ONCE])
+    outbox.enqueue(tx, RESTATE.kind, event_ids[REWORDED_AT_ONCE:])
+
+
+def _row(tx: Tx, entry: Entry, event_id: UUID, upload: Upload | None) -> dict[str, Any]:
     starts_at, ends_at = bounds(entry.parts)
+    sender = None
+    if upload and upload.is_attachment:
+        sender = upload.sender if upload.sender and upload.sender not in entry.guests else ""
     return {
         "event_id": event_id,
         "uid_label": tx.label("appointment", entry.uid),
-        "is_invitation": is_upload and entry.method == "REQUEST",
+        "is_invitation": upload is not None and entry.method == "REQUEST",
         "starts_at": starts_at,
         "ends_at": ends_at,
         "parts": codec().dump_python(entry.parts, mode="json", exclude_defaults=True),
+        "sender": sender,
+        "standing": _standing(entry),
     }
 
 
+def _standing(entry: Entry) -> Standing:
+    return "answer" if entry.method in ANSWERS else "applied"
+
+
 def _draft(tx: Tx, entry: Entry, source: str, name: str, upload: Upload | None) -> Draft:
-    main, language, zone = entry.parts[0], language_for(tx), zone_of(tx)
-    start: datetime = clock.now()
-    if main.start:
-        start = main.start.replace(tzinfo=tzinfo_of(main.zone) if main.zone else zone)
-    title = main.title or translate(language, "Untitled appointment")
-    if entry.method in ANSWERS:
-        title = translate(language, "Answer to an invitation: $title", title=title)
-    elif main.status == "cancelled":
-        title = translate(language, "Cancelled: $title", title=title)
-    when = wording.schedule_of(language, main, start, zone) if main.start else ""
+    main = entry.parts[0]
+    start = _start(tx, main) or clock.now()
     is_news = entry.method not in ("", "PUBLISH") or abs(start - clock.now()) < NEAR
     return Draft(
         source=source,
         external_id=name,
         kind=KIND,
-        title=title,
-        text=f"{when}\n{entry.details}".strip(),
+        title=_title(tx, main, _standing(entry)),
+        text=f"{wording.schedule_of(language_for(tx), main, zone_of(tx))}\n{entry.details}".strip(),
         author=entry.organiser,
         occurred_at=start,
         upload_id=upload.id if upload else None,
@@ -105,5 +156,51 @@ def _draft(tx: Tx, entry: Entry, source: str, name: str, upload: Upload | None) 
     )
 
 
+def _restated(tx: Tx, copy: Copy, edited: Series | None) -> Draft:
+    """Only the first line of an event's text holds times."""
+    event, main, language, zone = copy.event, copy.parts[0], language_for(tx), zone_of(tx)
+    draft = Draft(
+        **event.model_dump(include=set(Draft.__dataclass_fields__) - {"title"}),
+        title=_title(tx, main, copy.row.standing),
+    )
+    held = [each for each in (edited.master, *edited.changes.values()) if each] if edited else []
+    mine = [each.part for each in held if each.is_edited]
+    copy.row.starts_at, copy.row.ends_at = bounds([*copy.parts, *mine])
+    if not main.start:
+        return draft
+    main = held[0].part if mine else main
+    words = [wording.schedule_of(language, main, zone)]
+    if mine:
+        changes = "; ".join(wording.in_full(language, part, zone) for part in mine)
+        words.append(localise(tx, "Changed in Lifeloom: $changes", changes=changes))
+        if not copy.row.form:
+            words.append(localise(tx, "The calendar that it came from was not changed."))
+    return replace(
+        draft,
+        title=_title(tx, main, copy.row.standing),
+        text=f"{'. '.join(words)}\n{event.text.partition('\n')[2]}".strip(),
+        occurred_at=_start(tx, main) or event.occurred_at,
+    )
+
+
+def _start(tx: Tx, part: Part) -> datetime | None:
+    return part.start and clock.aware(part.placed(part.start), zone_of(tx))
+
+
+def _title(tx: Tx, main: Part, standing: Standing) -> str:
+    if standing == "answer":
+        title = wording.heading(language_for(tx), replace(main, status="confirmed"))
+        return localise(tx, "Answer to an invitation: $title", title=title)
+    title = wording.heading(language_for(tx), main)
+    if standing in ("doubted", "refused"):
+        return localise(tx, "Not applied, as it is not from the organiser: $title", title=title)
+    return title
+
+
 def has_appointments(tx: Tx) -> bool:
     return has_any(tx, Appointment)
+
+
+RESTATE = Job(
+    "restate_appointments", outbox.claiming(_restate_events, locks_events=True), batch=200
+)

@@ -2,15 +2,15 @@
 
 import re
 from datetime import date, timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 from uuid import UUID
 
 from pydantic import Field
 
-from lifeloom.core.accounts.users import localise, today, zone_of
+from lifeloom.core.accounts.users import language_for, localise, today, zone_of
 from lifeloom.core.app import Tx
-from lifeloom.core.paging import Paging
-from lifeloom.features.calendar import caldav, occurrences, own_calendar, wording
+from lifeloom.core.paging import Paging, slice_of
+from lifeloom.features.calendar import caldav, editing, listing, occurrences, own_calendar, wording
 from lifeloom.features.calendar.own_calendar import NewAppointment
 from lifeloom.services.events.models import Event
 from lifeloom.services.gateway.tool import ASKED_DOORS, Result, Source, ToolList, deleting
@@ -18,6 +18,8 @@ from lifeloom.services.llm.prompts import fence
 
 SHOWN = Paging(limit=80)
 USUAL_DAYS = timedelta(days=14)
+SEARCHED_DAYS = timedelta(days=365)
+LISTED = 50
 _AGENDA_CUE = re.compile(
     r"\b(what|which|show|list|any|when|have|check)\b.{0,30}"
     r"\b(my (calendar|agenda|schedule)|meetings|appointments|next (meeting|appointment))\b"
@@ -28,7 +30,11 @@ _AGENDA_CUE = re.compile(
 )
 
 FirstDay = Annotated[own_calendar.When | None, Field(description="first day; default: today")]
-LastDay = Annotated[own_calendar.When | None, Field(description="last day; default: two weeks on")]
+LastDay = Annotated[
+    own_calendar.When | None,
+    Field(description="last day; default: two weeks on, with a query a year"),
+]
+AppointmentId = Annotated[UUID, Field(description="from list_appointments")]
 
 TOOLS = ToolList()
 
@@ -38,22 +44,37 @@ class NewInCalendar(NewAppointment):
 
 
 @TOOLS.read("standard", cue=_AGENDA_CUE)
-def list_appointments(tx: Tx, start: FirstDay = None, end: LastDay = None) -> Result:
-    """List the appointments in all of the user's calendars."""
-    first = start or today(tx)
-    last = end or first + USUAL_DAYS
-    days = date.fromordinal(first.toordinal()), date.fromordinal(last.toordinal() + 1)
-    page = occurrences.page(tx, *occurrences.days(tx, *days), SHOWN)
-    sources, lines = dict[UUID, Source](), [f"From {first:%a %Y-%m-%d} to {last:%a %Y-%m-%d}:"]
-    for found in page.items:
+def list_appointments(
+    tx: Tx,
+    query: str | None = None,
+    start: FirstDay = None,
+    end: LastDay = None,
+    state: Literal["planned", "cancelled", "all"] = "planned",
+    cursor: str | None = None,
+) -> Result:
+    """List and count the appointments in all of the user's calendars, past ones too."""
+    first, last = (date.fromordinal(day.toordinal()) if day else None for day in (start, end))
+    span = SEARCHED_DAYS if query else USUAL_DAYS
+    first = first or (last - span if last and last < today(tx) else today(tx))
+    last = last or first + span
+    days = occurrences.days(tx, first, last + timedelta(1))
+    groups, is_whole = listing.matching(tx, *days, query or "", state)
+    page = slice_of(groups, Paging(cursor, LISTED))
+    lines = [
+        f"{'' if is_whole else 'At least '}{sum(map(len, groups))} appointments match ({state}) "
+        f"from {first:%a %Y-%m-%d} to {last:%a %Y-%m-%d}."
+    ]
+    sources = dict[UUID, Source]()
+    for found, *repeats in page.items:
         when = f"{found.start:%a} {wording.span(found.start, found.end, found.all_day)}"
         what = " · ".join(filter(None, [wording.title_of("en", found), found.location]))
         source = sources.setdefault(found.event_id, Source(found.event_id, f"{when} {what}"))
-        traits = ["all day"] * found.all_day + ["tentative"] * (found.status == "tentative")
-        traits += [f"id {found.event_id}"] * found.is_own
-        lines.append(f"{source.mark} {', '.join([when, *traits])}\n{fence(what)}")
-    if page.next_cursor or not page.items:
-        lines.append("There are more. Ask for later days." if page.items else "No appointments.")
+        facts = [when, *listing.traits(found, repeats), f"id {found.event_id}"]
+        lines.append(f"{source.mark} {', '.join(facts)}\n{fence(what)}")
+    if page.next_cursor:
+        lines.append(f"For more, call again with cursor {page.next_cursor}.")
+    if not is_whole:
+        lines.append("The period holds too many to count. Ask for fewer days.")
     return Result("\n".join(lines), list(sources.values()))
 
 
@@ -75,10 +96,29 @@ def create_appointment(tx: Tx, new: NewAppointment) -> Result:
     return Result(text, summary=summary, undo={"id": str(event_id)})
 
 
+class _Change(editing.Change):
+    id: AppointmentId
+
+
+@TOOLS.write(undo=editing.undo)
+def update_appointment(tx: Tx, asked: _Change) -> Result:
+    """Move or edit any appointment. Give only what changes."""
+    changed = editing.change(tx, asked.id, asked)
+    if changed.undo is None:
+        return Result("Nothing changed: it is like that already.")
+    what = wording.in_full(language_for(tx), changed.part, zone_of(tx))
+    text = f"Changed{' that date only' * bool(changed.part.replaces)}:\n{fence(what)}"
+    summary = localise(tx, "Changed the appointment: $what", what=what)
+    if not changed.is_own:
+        text += (
+            "\nTell the user that the calendar it came from was not changed, and nobody was told."
+        )
+        summary += f" · {localise(tx, 'The calendar that it came from was not changed.')}"
+    return Result(text, summary=summary, undo=changed.undo)
+
+
 @TOOLS.write(undo=own_calendar.restore)
-def delete_appointment(
-    tx: Tx, id: Annotated[UUID, Field(description="from list_appointments")]
-) -> Result:
+def delete_appointment(tx: Tx, id: AppointmentId) -> Result:
     """Delete an appointment, with its repeats, from Lifeloom's own calendar."""
     form = own_calendar.delete(tx, id)
     what = _described(tx, NewAppointment.model_validate(form))

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta, tzinfo
 
+from lifeloom.core import clock
 from lifeloom.core.language import Language, marked, translate
 from lifeloom.features.calendar.parts import Part
 from lifeloom.features.calendar.series import Occurrence
@@ -27,8 +28,11 @@ def span(start: datetime, end: datetime, all_day: bool) -> str:
     return f"{begins} – {end.date()} {end:%H:%M}"
 
 
-def schedule_of(language: Language, part: Part, start: datetime, zone: tzinfo) -> str:
+def schedule_of(language: Language, part: Part, zone: tzinfo) -> str:
     """The first occurrence, and how it repeats."""
+    if not part.start:
+        return ""
+    start = clock.aware(part.placed(part.start), zone)
     end = start + timedelta(seconds=part.seconds)
     words = [span(start.astimezone(zone), end.astimezone(zone), part.all_day)]
     for rule in part.rules:
@@ -38,6 +42,17 @@ def schedule_of(language: Language, part: Part, start: datetime, zone: tzinfo) -
         if rule.until:
             words.append(translate(language, "until $day", day=rule.until.date()))
     return ", ".join(words)
+
+
+def heading(language: Language, part: Part) -> str:
+    title = part.title or translate(language, "Untitled appointment")
+    is_off = part.status == "cancelled"
+    return translate(language, "Cancelled: $title", title=title) if is_off else title
+
+
+def in_full(language: Language, part: Part, zone: tzinfo) -> str:
+    words = heading(language, part), schedule_of(language, part, zone), part.location
+    return ", ".join(filter(None, words))
 
 
 def title_of(language: Language, found: Occurrence) -> str:

@@ -64,6 +64,7 @@ class Mail:
     is_from_lifeloom: bool
     is_binned: bool  # labelled spam or trash in a Gmail export
     body: str = ""
+    is_forged: bool = False  # the receiving server found that it is not from its sender
     attachments: list[Attachment] = field(default_factory=list)
     invitation: bytes | None = None  # in UTF-8
 
@@ -155,8 +156,16 @@ def _read(message: Message) -> Mail:
         or ".lifeloom@" in raw.get("message-id", ""),
         is_binned=bool(_SPAM_LABEL.search(_header(raw.get("x-gmail-labels", "")))),
     )
-    mail.body = _gather(message, mail)
+    mail.body, mail.is_forged = _gather(message, mail), _is_forged(message)
     return mail
+
+
+def _is_forged(message: Message) -> bool:
+    found = (
+        value for name, value in message.raw_items() if name.lower() == "authentication-results"
+    )
+    results = set(re.findall(r"\b(?:dmarc|spf|dkim)=\w+", " ".join(found).lower()))
+    return "dmarc=fail" in results or ("spf=fail" in results and "dkim=pass" not in results)
 
 
 def _gather(part: Message, mail: Mail) -> str:

@@ -103,9 +103,11 @@ def store(
         listed = [items.Item(key.hex(), "", each) for key, each in (held | added).items()]
         items.remember(tx, source_id, listed)
     for arrival, draft, event_id in zip(new.values(), drafts, event_ids, strict=True):
-        for file in _worth_reading(arrival.mail, bool(upload and upload.is_attachment)):
+        is_attached = bool(upload and upload.is_attachment)  # then anyone may have written its From
+        sender = "" if is_attached or arrival.mail.is_forged else arrival.mail.sender.address
+        for file in _worth_reading(arrival.mail, is_attached):
             with contextlib.suppress(LifeloomError):  # not a kind that is read; its name is kept
-                attached = attach(tx, file.name, file.data, draft.occurred_at, draft.quiet)
+                attached = attach(tx, file.name, file.data, draft.occurred_at, draft.quiet, sender)
                 stream.link_uploads(tx, "attachment", [(attached, event_id)])
     return len(new)
 

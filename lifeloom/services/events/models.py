@@ -21,6 +21,7 @@ class Upload(Row, table=True):
     occurred_at: datetime
     password: str | None = Field(default=None, sa_type=SealedText)  # opens the file
     is_attachment: bool = False  # it came only with mail, and goes with it
+    sender: str | None = Field(default=None, sa_type=SealedText)  # of that mail, unless in doubt
     quiet: bool = False  # and so are its events
     is_import: bool = False  # it takes long to read, and so is kept from holding up other files
     # Where the reader of an import goes on.

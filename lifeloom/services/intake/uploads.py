@@ -93,8 +93,11 @@ def accept(
     return Accepted(stored_id, duplicate=stored_id != upload.id)
 
 
-def attach(tx: Tx, filename: str, data: bytes, sent_at: datetime, quiet: bool) -> UUID:
-    return accept(tx, filename, data, sent_at, is_attachment=True, quiet=quiet).id
+def attach(tx: Tx, filename: str, data: bytes, sent_at: datetime, quiet: bool, sender: str) -> UUID:
+    accepted = accept(tx, filename, data, sent_at, is_attachment=True, quiet=quiet)
+    if not accepted.duplicate:
+        tx.need(Upload, accepted.id).sender = sender.lower()
+    return accepted.id
 
 
 def _all_of(file: IO[bytes]) -> bytes:

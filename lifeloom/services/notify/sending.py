@@ -59,7 +59,7 @@ def push(
 def follow_zone(tx: Tx, old: ZoneInfo) -> None:
     """What waits for the end of the quiet hours waits for their end in the new zone."""
     send_at = rules.after_quiet_hours(local_now(tx), preferences.load(tx, rules.PushOptions))
-    waiting = select(Push).where(Push.status == "queued", Push.send_at > clock.now())
+    waiting = select(Push).where(Push.status == "queued", Push.send_at >= clock.now())
     for row in tx.exec(waiting.with_for_update()):
         row.send_at = send_at
         outbox.enqueue(tx, DELIVER.kind, [row.id], send_at)
