@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
+from uuid import UUID
 
 from graphs.citations import citations
 from graphs.context import Context
@@ -90,6 +91,7 @@ class Turn:
             state=ending,
             steps=to_dicts(draft["steps"]) or None,
             citations=citations(text, state["sources"], consulted) or None,
+            source_ids=[UUID(source["event_id"]) for source in state["sources"]],
             approval_ids=draft["approval_ids"],
             action_ids=draft["action_ids"],
             answers=None if draft["is_continuation"] else question.id,
@@ -106,5 +108,5 @@ class Turn:
                 tx.serialise(f"reply {self.question.id}")
                 if first := conversations.reply_to(tx, self.question):
                     return first
-            conversations.add_message(tx, reply)
+            conversations.add_reply(tx, reply)
         return reply

@@ -15,14 +15,13 @@ from api.routing import FullTx, ReaderTx, Router, SenderTx, WatcherTx
 from api.v1.common import Paged
 from lifeloom.core.clock import Moment
 from lifeloom.core.errors import LifeloomError
-from lifeloom.core.file_parts import PART_BYTES
 from lifeloom.core.language import explain
 from lifeloom.core.paging import Page
 from lifeloom.core.upload_limits import BULK_IMPORT
 from lifeloom.features.images.analysis import estimate_analyses
 from lifeloom.services.events import stream
 from lifeloom.services.intake import uploads, views
-from lifeloom.services.intake.originals import open_original
+from lifeloom.services.intake.trimming import kept_content
 from lifeloom.services.intake.uploads import Accepted
 from lifeloom.services.intake.views import UploadView
 from lifeloom.services.llm.usage import Estimate
@@ -115,12 +114,12 @@ def remove_upload(tx: FullTx, upload_id: UUID) -> None:
 def download_original(caller: Reader, upload_id: UUID) -> Response:
     with caller.transaction() as tx:
         upload = stream.get_upload(tx, upload_id)
-    file = open_original(caller.app, upload)
+    length = {} if upload.holds_deleted else {"Content-Length": str(upload.size)}
     disposition = f"attachment; filename*=UTF-8''{quote(upload.filename, safe='')}"
     return StreamingResponse(
-        iter(lambda: file.read(PART_BYTES), b""),
+        kept_content(caller.app, upload),
         media_type=upload.media_type,
-        headers={"Content-Disposition": disposition, "Content-Length": str(upload.size)},
+        headers={"Content-Disposition": disposition, **length},
     )
 
 

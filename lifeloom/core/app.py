@@ -40,7 +40,7 @@ class Tx(Session):
         self.app = app
         self.user_id = user_id
         self.topics: set[str] = set()
-        self.after_commit: list[Callable[[], None]] = []
+        self.after_commit: list[Callable[[], object]] = []
 
     def announce(self, topic: str) -> None:
         """Tell every listening process about `topic`, if this transaction commits."""

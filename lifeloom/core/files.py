@@ -46,12 +46,17 @@ class FileStore:
             raise NotFoundError("That file is not stored. Upload it again.")
         return self._keyring.open(sealed, context_of(stored))
 
-    def delete(self, user_id: int, owner: UUID) -> None:
-        """Remove every file of a deleted row. A running backup keeps them: they become orphans."""
+    def delete(self, user_id: int, owner: UUID, names: str = ".*") -> bool:
+        """Remove a row's files, or those whose names match. False if a running backup keeps them.
+
+        Those of a deleted row then become orphans.
+        """
         with unless_backing_up(self._engine) as is_free, self._changing(owner):
             if is_free:
                 for file in self.storage.list(_folder(user_id, owner), owner.hex):
-                    self.storage.delete(file.name)
+                    if re.fullmatch(names, file.name.partition(f"{owner.hex}.")[2]):
+                        self.storage.delete(file.name)
+            return is_free
 
     def reseal(self, stored_name: str) -> bool:
         """Bring a file under the newest key. Whether it had to be."""

@@ -4,9 +4,9 @@ from lifeloom.services.feature import Feature
 from lifeloom.services.feed import digest, notices
 from lifeloom.services.gateway import approvals
 from lifeloom.services.hooks import AfterZoneChange
-from lifeloom.services.intake import reading
+from lifeloom.services.intake import reading, trimming
 from lifeloom.services.maintenance import chores
-from lifeloom.services.memory import chat_facts, indexing, learning, reviews
+from lifeloom.services.memory import chat_facts, erasure, indexing, learning, reviews
 from lifeloom.services.memory import tools as memory_tools
 from lifeloom.services.notify import sending
 from lifeloom.services.search import embedding
@@ -20,6 +20,7 @@ FEATURE = Feature(
     jobs=[
         reading.READ,
         reading.IMPORT,
+        trimming.TRIM,
         embedding.EMBED,
         chat_facts.LEARN,
         indexing.EMBED_MEMORIES,
@@ -38,6 +39,7 @@ FEATURE = Feature(
     digest=[*todo_digest.SECTIONS, *digest.SECTIONS],
     reviews=reviews.KINDS,
     hooks=[
+        *erasure.HOOKS,
         AfterZoneChange(todos.follow_zone),
         AfterZoneChange(sending.follow_zone),
         AfterZoneChange(digest.follow_zone),

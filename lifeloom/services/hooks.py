@@ -10,6 +10,13 @@ from lifeloom.core.app import Tx
 
 
 @dataclass(frozen=True)
+class AfterReply:
+    """Goes over a chat reply that cites or wrote something, in the transaction that stores it."""
+
+    run: Callable[[Tx, UUID], None]
+
+
+@dataclass(frozen=True)
 class AfterRestore:
     """Sets aside what may have been done since the backup was made."""
 
@@ -31,6 +38,13 @@ class BeforeClosing:
 
 
 @dataclass(frozen=True)
+class BeforeDeletion:
+    """Removes what repeats the words of events, while those can still be read."""
+
+    run: Callable[[Tx, Sequence[UUID]], None]
+
+
+@dataclass(frozen=True)
 class BeforeExpiry:
     """Keeps what must outlive events that are deleted only for their age."""
 
@@ -44,4 +58,12 @@ class MeetingTimes:
     between: Callable[[Tx, date, date], list[datetime]]
 
 
-type Hook = AfterRestore | AfterZoneChange | BeforeClosing | BeforeExpiry | MeetingTimes
+type Hook = (
+    AfterReply
+    | AfterRestore
+    | AfterZoneChange
+    | BeforeClosing
+    | BeforeDeletion
+    | BeforeExpiry
+    | MeetingTimes
+)

@@ -52,6 +52,15 @@ def check_answers(app, stored):
         [waiting] = client.get("/api/v1/approvals?status=pending").json()["items"]
         assert waiting["tool"] == "send_email"
         check_the_turn_goes_on(Account(app, authenticate(app, person["token"]).user_id), waiting)
+        check_forgetting(client)
+
+
+def check_forgetting(client):
+    """What was stored before anything recorded its origin goes too."""
+    [memory] = client.get("/api/v1/memories?q=peanuts").json()["items"]
+    client.post(f"/api/v1/memories/{memory['id']}/feedback", json={"action": "delete"})
+    for path in ("audit", "conversations", "events", "search?q=allergic"):
+        assert "peanuts" not in client.get(f"/api/v1/{path}").raise_for_status().text, path
 
 
 def check_the_turn_goes_on(account, waiting):

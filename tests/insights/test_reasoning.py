@@ -172,3 +172,20 @@ def test_an_import_starts_one_run_and_the_feed_hears_of_it_live(person, model):
     assert person.write("/runs/reasoning")["workflow_id"].startswith("reasoning-")
     person.settle()
     assert len(model.reasonings) == 1
+
+
+def test_a_draft_is_thought_over_again_if_a_source_is_deleted_meanwhile(life, model):
+    secret, _ = life.add("The biopsy shows a cyst", "The clinic moved")
+
+    def think(asked):
+        if "biopsy" not in asked.question:
+            return {"notes": [note_on(asked, "The clinic moved")]}
+        with life.transaction() as tx:
+            delete_event(tx, secret)
+        return {"notes": [{"title": "A cyst, and a new address", "sources": [1, 2]}]}
+
+    model.extract = think
+    life.run("reasoning")
+    assert life.feed() == []
+    life.run("reasoning")
+    assert [note.title for note in life.feed()] == ["The clinic moved"]

@@ -114,7 +114,48 @@ def test_the_later_value_is_current_in_either_arrival_order(mind, order):
     delete_event(mind, back)
     assert set(mind.memories()) == {GLOBEX}
     delete_event(mind, events["Globex"])
-    assert "Acme" in mind.recall("Where do I work?")
+    assert "Acme" not in mind.recall("Where do I work?")
+
+
+@pytest.mark.parametrize("revival", ["confirm", "restore", "say it again", "undo"])
+def test_deleting_a_value_asks_before_the_older_one_holds_again(mind, revival):
+    mind.works_at("Acme", 1)
+    mind.works_at("Globex", 6)
+    deleted = mind.do(feedback.forget, mind.memories()[GLOBEX].id)
+    mind.works_at("Acme", 7, own=False)
+    [review] = mind.reviews()
+    assert (review.content, mind.memories()) == (ACME, {})
+    assert "Acme" not in mind.recall("Where do I work?")
+    {
+        "confirm": lambda: mind.do(queue.decide, review.id, "confirm", None),
+        "restore": lambda: mind.do(feedback.restore, review.subject),
+        "say it again": lambda: mind.works_at("Acme", 9),
+        "undo": lambda: mind.do(feedback.bring_back, deleted),
+    }[revival]()
+    assert (set(mind.memories()), mind.reviews()) == ({GLOBEX if revival == "undo" else ACME}, [])
+
+
+def test_a_source_that_stays_does_not_teach_a_deleted_fact_in_other_words(mind):
+    source = {"text": "Your sertraline is ready. Take it daily.", "own": False, "key": "mail"}
+    event_id = mind.hear(**source, content="Takes sertraline", quote="Your sertraline")
+    mind.do(feedback.forget, mind.memories()["Takes sertraline"].id)
+    assert mind.hear(**source, content="Is on a daily antidepressant", quote="daily") == event_id
+    assert mind.memories() == {}
+
+
+@pytest.mark.parametrize("contacts", [("a@x.org", "b@y.org"), ("138 0013 8000", "139 0000 1111")])
+def test_two_people_with_one_name_stay_two(mind, contacts):
+    def lives(city, month, *aliases):
+        named = {"name": "Wang Wei", "aliases": list(aliases)}
+        fact = {"subject": "Wang Wei", "attribute": "city", "value": city, "entities": [named]}
+        mind.hear(f"Wang Wei {' '.join(aliases)} lives in {city}", month, **fact)
+
+    lives("Hefei", 1, contacts[0])
+    lives("Wuhan", 2, contacts[1])
+    lives("Dali", 3)  # it could be either
+    lives("Xiamen", 4, contacts[1])
+    assert [each.aliases for each in mind.entities()] == [[], [contacts[1]], [contacts[0]]]
+    assert {text.split()[-1] for text in mind.memories()} == {"Hefei", "Dali", "Xiamen"}
 
 
 def test_only_the_same_single_valued_attribute_supersedes(mind):

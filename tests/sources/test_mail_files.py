@@ -10,8 +10,8 @@ from sqlmodel import select
 from lifeloom.core import clock
 from lifeloom.core.errors import InvalidError
 from lifeloom.features.mail.html import CUT_NOTE, text_of
+from lifeloom.features.mail.mailboxes import mails_in
 from lifeloom.features.mail.parsing import parse
-from lifeloom.features.mail.reader import _mails_in
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake import uploads, views
@@ -143,7 +143,7 @@ def test_a_fault_of_ours_in_one_mail_does_not_stop_its_mailbox(account, monkeypa
 
 def test_a_long_line_that_starts_like_a_separator_is_part_of_its_mail():
     line = b"From x " + b"10:00 " * 200_000  # once took quadratic time
-    [(mail, _)] = _mails_in(io.BytesIO(mbox(letter("One")) + line))
+    [(mail, _)] = mails_in(io.BytesIO(mbox(letter("One")) + line))
     assert mail.endswith(line)
 
 

@@ -96,9 +96,9 @@ class Household:
 
 
 @contextmanager
-def household(instance, folder):
+def household(instance, folder, database=DATABASE):
     with connect_as_given(instance.superuser_url()) as connection:
-        connection.execute(f"CREATE DATABASE {DATABASE}")
+        connection.execute(f"CREATE DATABASE {database}")
     nowhere = f"{instance.url}/nowhere"
     settings = Settings(
         home=folder / "home",
@@ -109,7 +109,7 @@ def household(instance, folder):
         wecom_bot_url=nowhere.replace("http", "ws"),
         **dict.fromkeys(("garmin_url", "slack_url", "wecom_url"), nowhere),
     )
-    url = instance.superuser_url(DATABASE)
+    url = instance.superuser_url(database)
     app = App.open(settings, url, prepare_database(settings, url))
     api, listening = create_api(app), socket.create_server(("127.0.0.1", 0))
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

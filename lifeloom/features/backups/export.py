@@ -11,13 +11,12 @@ from sqlmodel import col, select
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import ConflictError, NotFoundError, SetupError
-from lifeloom.core.file_parts import PART_BYTES
 from lifeloom.core.zip_stream import Entry, zipped
 from lifeloom.features.backups.export_names import original_path
 from lifeloom.features.backups.export_pages import pages
 from lifeloom.features.backups.export_tables import table_files
 from lifeloom.services.events.models import Upload
-from lifeloom.services.intake.originals import open_original
+from lifeloom.services.intake.trimming import kept_content
 from lifeloom.services.sources.items import RAW
 from lifeloom.services.sources.models import UnreadItem
 
@@ -38,8 +37,7 @@ def _files(tx: Tx) -> Iterator[Entry]:
 
     def original(path: str, upload: Upload) -> Iterator[bytes]:
         try:
-            with open_original(tx.app, upload) as file:
-                yield from iter(lambda: file.read(PART_BYTES), b"")
+            yield from kept_content(tx.app, upload)
         except (NotFoundError, SetupError):
             missing.append(path)
 

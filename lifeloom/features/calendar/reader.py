@@ -2,16 +2,22 @@
 
 import io
 import zipfile
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import PurePosixPath
+from typing import IO
+from uuid import UUID
 
 from lifeloom.core.accounts.users import language_for, localise
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import InvalidError, TooLargeError
 from lifeloom.core.language import explain
 from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES
+from lifeloom.core.zip_stream import zipped
 from lifeloom.features.calendar import store
 from lifeloom.features.calendar.entries import Reading, read_entries
+from lifeloom.features.calendar.trimming import without_deleted
 from lifeloom.services.events.models import Upload
 from lifeloom.services.feed import notes
 from lifeloom.services.feed.digest import short
@@ -69,14 +75,15 @@ def _read(app: App, upload: Upload, data: bytes) -> Store:
 
     def keep(tx: Tx) -> None:
         entries = {f"{upload.id}/{place}": each for place, each in enumerate(reading.entries)}
-        store.keep(tx, entries, SOURCE, upload)
+        first, *_ = store.keep(tx, entries, SOURCE, upload).values()
         if reading.faults or not reading.is_whole:
-            _tell_of_faults(tx, upload, reading)
+            _tell_of_faults(tx, upload, reading, first)
 
     return keep
 
 
-def _tell_of_faults(tx: Tx, upload: Upload, reading: Reading) -> None:
+def _tell_of_faults(tx: Tx, upload: Upload, reading: Reading, event_id: UUID) -> None:
+    """The note cites one of the file's events, so that it goes when the file does."""
     title = localise(tx, "Part of $name could not be read", name=upload.filename)
     lines = [
         f"{short(fault.title or fault.uid)}: {explain(language_for(tx), fault.error)}"
@@ -85,7 +92,16 @@ def _tell_of_faults(tx: Tx, upload: Upload, reading: Reading) -> None:
     if len(reading.faults) > NAMED_FAULTS:
         lines.append(localise(tx, "and $n more", n=len(reading.faults) - NAMED_FAULTS))
     lines = lines or [localise(tx, "It breaks off in the middle. Export the calendar again.")]
-    notes.add_note(tx, notes.Draft("note", title, "\n".join(lines), ""))
+    notes.add_note(tx, notes.Draft("note", title, "\n".join(lines), "", [event_id]))
 
 
-READER = in_memory(_accepts, _inspect, _read)
+def _trim(app: App, upload: Upload, file: IO[bytes]) -> Iterator[bytes] | None:
+    data = file.read()
+    kept = without_deleted(app, upload, _files(data))
+    if kept is None or not (members := _zipped(data)):
+        return kept
+    files = ((member.filename, [each]) for member, each in zip(members, kept, strict=True))
+    return zipped(files, upload.created_at)
+
+
+READER = replace(in_memory(_accepts, _inspect, _read), trim=_trim)

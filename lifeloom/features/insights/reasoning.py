@@ -71,6 +71,7 @@ def think(app: App, user_id: int, event_ids: Sequence[UUID]) -> None:
             batch = reading.sql(unread, list(event_ids)).scalars().all()
             if not (batch and can_call(reading)):
                 return
+            briefing.drop_stale_drafts(reading, brief)
             prompt, shown = briefing.lay_out(reading, brief, batch, {*batch, *_new_events(reading)})
         chosen = current_user(tx).language
         instructions = Template(INSTRUCTIONS).substitute(
@@ -80,9 +81,10 @@ def think(app: App, user_id: int, event_ids: Sequence[UUID]) -> None:
         tx.lock_events()  # none is deleted from here on
         _store_findings(tx, brief, thoughts, batch)
         brief.drafts = thoughts.notes[:MAX_NOTES] or brief.drafts
+        tx.sql("DELETE FROM unreasoned WHERE event_id = ANY(%s)", batch)
+        briefing.drop_stale_drafts(tx, brief)
         run.briefing = brief.model_dump(mode="json")
         tx.add(run)
-        tx.sql("DELETE FROM unreasoned WHERE event_id = ANY(%s)", batch)
 
 
 def publish(app: App, user_id: int) -> None:
@@ -92,6 +94,7 @@ def publish(app: App, user_id: int) -> None:
         _, brief = _run_so_far(tx)
         if brief.drafts:
             tx.lock_events()
+            briefing.drop_stale_drafts(tx, brief)
             earlier = topics.covered(tx)
             for note in brief.drafts:
                 if draft := _as_draft(note, partial(_source, tx, brief)):

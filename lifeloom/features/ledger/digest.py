@@ -43,7 +43,7 @@ def lines(tx: Tx) -> list[Line]:
                 amount=written(charge.amount, charge.currency, language),
                 day=charge.next_on,
             )
-            found.append(Line(text, "/ledger/recurring"))
+            found.append(Line(text, "/ledger/recurring", charge.entry_id))
     if waiting := count_waiting(tx):
         text = localise(
             tx,

@@ -11,8 +11,9 @@ from lifeloom.core import clock
 from lifeloom.core.accounts import preferences
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
+from lifeloom.features.mail.mailboxes import MAX_MAIL_BYTES
 from lifeloom.features.mail.parsing import parse
-from lifeloom.features.mail.reader import BATCH_BYTES, BATCH_MAILS, MAX_MAIL_BYTES
+from lifeloom.features.mail.reader import BATCH_BYTES, BATCH_MAILS
 from lifeloom.features.mail.store import Arrival, in_commits, store
 from lifeloom.services.remote.smtp import Mailer
 from lifeloom.services.sources import items

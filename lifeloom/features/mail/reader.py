@@ -1,9 +1,7 @@
 """Reads uploaded .eml files and mbox mailboxes."""
 
-import codecs
-import re
 import time
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import IO, Any
 
 from pydantic import BaseModel
@@ -12,8 +10,10 @@ from lifeloom.core.app import App
 from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.core.failures import unexpected
 from lifeloom.core.language import plural
-from lifeloom.features.mail.parsing import SEPARATOR, is_mail, parse, starts_mailbox
+from lifeloom.features.mail.mailboxes import mails_in
+from lifeloom.features.mail.parsing import is_mail, parse, starts_mailbox
 from lifeloom.features.mail.store import Arrival, in_commits, store
+from lifeloom.features.mail.trimming import trim_mail, trim_mailbox
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake.reader import FileInfo, Reader, Store, in_memory
 
@@ -21,8 +21,6 @@ TURN_SECONDS = 5  # of one step of the import
 BATCH_MAILS = 200
 BATCH_BYTES = 8 * 1024 * 1024
 HEAD_BYTES = 4 * 1024 * 1024  # parsing takes ten times the size in memory
-MAX_MAIL_BYTES = 100 * 1024 * 1024
-_QUOTED_FROM = re.compile(rb"^>(>*From )", re.M)
 
 
 def _inspect_mail(filename: str, data: bytes) -> FileInfo:
@@ -36,21 +34,6 @@ def _read_mail(app: App, upload: Upload, data: bytes) -> Store:
 
 def _is_mailbox(filename: str, file: IO[bytes]) -> bool:
     return not filename.lower().endswith(".eml") and starts_mailbox(file.read(2000))
-
-
-def _mails_in(file: IO[bytes]) -> Iterator[tuple[bytes, int]]:
-    """Each mail, and where the next begins."""
-    mail, end = bytearray(), file.tell()
-    for line in iter(lambda: file.readline(BATCH_BYTES), b""):
-        if SEPARATOR.match(line.removeprefix(codecs.BOM_UTF8)):
-            if mail.strip():
-                yield _QUOTED_FROM.sub(rb"\1", bytes(mail)), end
-            mail.clear()
-        elif len(mail) < MAX_MAIL_BYTES:
-            mail += line
-        end += len(line)
-    if mail.strip():
-        yield _QUOTED_FROM.sub(rb"\1", bytes(mail)), end
 
 
 class _Place(BaseModel):
@@ -74,7 +57,7 @@ def _read_mailbox(app: App, upload: Upload, file: IO[bytes]) -> Store | None:
                     stored.place = resume_at
         batch.clear()
 
-    for raw, end in _mails_in(file):
+    for raw, end in mails_in(file):
         place.offset, place.seen = end, place.seen + 1
         try:
             if not (mail := parse(raw)).is_binned:
@@ -108,6 +91,7 @@ READERS = [
         _is_mailbox,
         lambda filename, file: FileInfo("application/mbox", effort="long"),
         _read_mailbox,
+        trim_mailbox,
     ),
-    in_memory(is_mail, _inspect_mail, _read_mail),
+    replace(in_memory(is_mail, _inspect_mail, _read_mail), trim=trim_mail),
 ]

@@ -10,6 +10,7 @@ from sqlmodel import col, func, select
 from lifeloom.core import clock, outbox
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import NotFoundError
+from lifeloom.core.offers import offered
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.core.rows import by_id
 from lifeloom.services.chat.models import ChatMessage, Conversation
@@ -18,11 +19,14 @@ from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event, Upload
 from lifeloom.services.gateway import approvals, audit
 from lifeloom.services.gateway.models import Approval, AuditEntry
+from lifeloom.services.hooks import AfterReply
+from lifeloom.services.notify import sending
 
 SOURCE = "chat"
 TOPIC = "chat"
 TITLE_CHARACTERS = 60
 MAX_QUESTION_CHARACTERS = 32_768
+CHECKPOINT_TABLES = ("checkpoints", "checkpoint_blobs", "checkpoint_writes")
 RELAY_KIND = "relay"  # the task that takes a later reply to the chat app of its question
 
 
@@ -37,8 +41,7 @@ def add_question(
     names = [tx.need(Upload, upload_id).filename for upload_id in upload_ids]
     is_first = conversation_id is None
     if conversation_id is None:
-        words = " ".join(text.split()) or ", ".join(names)
-        title = words if len(words) <= TITLE_CHARACTERS else f"{words[:TITLE_CHARACTERS]}…"
+        title = _title_from(text.strip() or ", ".join(names))
         conversation = Conversation(user_id=tx.user_id, title=title, updated_at=clock.now())
         tx.insert(conversation)
         conversation_id = conversation.id
@@ -61,6 +64,26 @@ def add_question(
 def holding_turn(app: App, question_id: UUID) -> AbstractContextManager[None]:
     """Held while a question is answered, so that nothing else acts on a turn that is half saved."""
     return app.long_locks.holding(question_id.int % 2**63)
+
+
+def _title_from(text: str) -> str:
+    words = " ".join(text.split())
+    return words if len(words) <= TITLE_CHARACTERS else f"{words[:TITLE_CHARACTERS]}…"
+
+
+def rewrite(tx: Tx, message: ChatMessage, text: str) -> None:
+    """A title that was made from the message follows it."""
+    conversation = get_conversation(tx, message.conversation_id)
+    if conversation.title == _title_from(message.content):
+        conversation.title = _title_from(text)
+    message.content = text
+    tx.announce(TOPIC)
+
+
+def drop_checkpoints(tx: Tx, question_id: UUID) -> None:
+    """The outcomes of its requests are still posted, but the model does not go on from them."""
+    for table in CHECKPOINT_TABLES:
+        tx.sql(f"DELETE FROM {table} WHERE message_id = %s", question_id)
 
 
 def question_under(tx: Tx, key: str) -> ChatMessage | None:
@@ -95,6 +118,13 @@ def add_message(tx: Tx, message: ChatMessage) -> None:
     if not tx.sql(touch, message.created_at, message.conversation_id).rowcount:
         raise NotFoundError("That conversation does not exist. Leave its id out to start one.")
     tx.insert(message)
+
+
+def add_reply(tx: Tx, reply: ChatMessage) -> None:
+    add_message(tx, reply)
+    if reply.action_ids or reply.citations:
+        for hook in offered(AfterReply):
+            hook.run(tx, reply.id)
 
 
 def as_draft(message: ChatMessage) -> stream.Draft:
@@ -167,9 +197,27 @@ def stop_topic(conversation_id: UUID) -> str:
 def delete_conversation(tx: Tx, conversation_id: UUID) -> None:
     """Also withdraws its open requests, and deletes what was learnt from it alone."""
     request_stop(tx, conversation_id)
-    approvals.withdraw_all(tx, conversation_id)
-    audit.forget_reads(tx, conversation_id)
     messages = select(ChatMessage.id).where(ChatMessage.conversation_id == conversation_id)
     outbox.cancel(tx, tx.exec(messages).all())
-    stream.delete_thread(tx, SOURCE, str(conversation_id))
+    tx.lock_events()
+    approvals.withdraw_all(tx, conversation_id)
+    audit.forget_conversation(tx, conversation_id)
     tx.delete(tx.need(Conversation, conversation_id))
+    tx.flush()
+    stream.delete_thread(tx, SOURCE, str(conversation_id))
+    erase_leftovers(tx)
+
+
+def erase_leftovers(tx: Tx) -> None:
+    """Of deleted conversations. An approved action keeps its words until it is carried out."""
+    orphaned = select(Approval).where(
+        col(Approval.conversation_id).is_(None),
+        col(Approval.message_id).is_not(None),
+        col(Approval.status).not_in(approvals.UNSETTLED),
+    )
+    for approval in tx.exec(orphaned).all():
+        approval.arguments, approval.preview = {}, ""
+        approval.outcome = approval.message_id = None
+        sending.forget_subject(tx, approval.id)
+        tx.sql("SELECT erase_copies(%s::uuid[])", [approval.id])
+    audit.erase_orphans(tx)

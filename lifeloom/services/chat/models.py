@@ -31,6 +31,8 @@ class ChatMessage(Row, table=True):
     # all, so no crash or trimming can part them.
     steps: list[dict[str, Any]] | None = Field(default=None, sa_type=SealedJSON)
     citations: list[dict[str, Any]] | None = Field(default=None, sa_type=SealedJSON)
+    # The events that a reply's model was shown, and that it may therefore repeat.
+    source_ids: list[UUID] = Field(default_factory=list, sa_type=ARRAY(Uuid))
     upload_ids: list[UUID] = Field(default_factory=list, sa_type=ARRAY(Uuid))
     approval_ids: list[UUID] = Field(default_factory=list, sa_type=ARRAY(Uuid))
     action_ids: list[UUID] = Field(default_factory=list, sa_type=ARRAY(Uuid))  # audited writes

@@ -57,6 +57,8 @@ def report(app: App, user_id: int, approval_id: UUID) -> UUID | None:
     ):
         approval = tx.get(Approval, approval_id, with_for_update=True)
         if approval is None or approval.conversation_id is None:
+            if seen.message_id:
+                conversations.erase_leftovers(tx)
             return None
         if not approval.reported:
             approval.reported = True

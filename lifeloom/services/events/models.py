@@ -24,6 +24,8 @@ class Upload(Row, table=True):
     sender: str | None = Field(default=None, sa_type=SealedText)  # of that mail, unless in doubt
     quiet: bool = False  # and so are its events
     is_import: bool = False  # it takes long to read, and so is kept from holding up other files
+    holds_deleted: bool = False  # the stored file still has an item that the user deleted
+    edition: int = 0  # of the stored file: how often it was written again without such items
     # Where the reader of an import goes on.
     place: dict[str, Any] | None = Field(default=None, sa_type=SealedJSON, repr=False)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import zip_longest
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
@@ -29,7 +30,6 @@ from lifeloom.services.events.models import Event
 from lifeloom.services.feed import notes
 from lifeloom.services.feed.models import Note
 from lifeloom.services.gateway import approvals
-from lifeloom.services.notify.models import Push
 from lifeloom.services.notify.rules import PushOptions
 from lifeloom.services.review.queue import count_reviews
 
@@ -44,6 +44,7 @@ _SOURCE = re.compile(r"(?<!\\)\[(\d+)\]$")
 class Line:
     text: str
     source: UUID | str  # an event, or the path of a page
+    about: UUID | None = None  # a row other than the event, with which the line goes
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def _compose(tx: Tx) -> tuple[notes.Draft, str]:
     language, event_ids = language_for(tx), list[UUID]()
 
     def linked(line: Line) -> str:
-        text = _MARKUP.sub(r"\\\1", line.text)
+        text = _MARKUP.sub(r"\\\1", line.text.replace("\n", " "))
         if isinstance(line.source, str):
             return f"- [{text}]({line.source})"
         if line.source not in event_ids:
@@ -108,7 +109,10 @@ def _compose(tx: Tx) -> tuple[notes.Draft, str]:
     day = format_date(day_of(tx, clock.now())[0], "full", locale=language)
     summary = " · ".join(sections) or translate(language, "Nothing is due, and nothing came in.")
     title = translate(language, "Your digest for $day", day=day)
-    return notes.Draft("digest", title, summary, content, event_ids), plain
+    about = [  # a heading comes before a section's lines, and an empty line after them
+        each for lines in sections.values() for each in (None, *(x.about for x in lines), None)
+    ]
+    return notes.Draft("digest", title, summary, content, event_ids, lines_about=about), plain
 
 
 def short(text: str) -> str:
@@ -141,7 +145,7 @@ def _came_in(tx: Tx) -> list[Line]:
 
 def _to_decide(tx: Tx) -> list[Line]:
     waiting = approvals.list_approvals(tx, Paging(limit=200), "pending").items
-    lines = [Line(short(each.preview), "/inbox") for each in waiting]
+    lines = [Line(short(each.preview), "/inbox", each.id) for each in waiting]
     lines = with_rest(tx, lines, len(waiting), "/inbox")
     if reviews := count_reviews(tx):
         template = plural("$n item to review", "$n items to review")
@@ -156,16 +160,18 @@ SECTIONS = [
 
 
 def _redact(tx: Tx, ids: set[UUID]) -> None:
-    """Takes the lines about deleted events out of digests, and forgets the text that was pushed."""
+    """Takes the lines about deleted things out of digests, and forgets the text that was pushed."""
     sources = notes.sources_of(tx, list(ids))
-    for note in tx.exec(select(Note).where(col(Note.id).in_(ids))).all():
+    for note in tx.exec(select(Note).where(col(Note.id).in_(ids)).with_for_update()).all():
         left = {str(source.number) for source in sources[note.id]}
-        lines = note.content.split("\n")
-        note.content = "\n".join(
-            line for line in lines if not (cited := _SOURCE.search(line)) or cited[1] in left
-        )
-    for push in tx.exec(select(Push).where(col(Push.note_id).in_(ids))).all():
-        push.message = None
+        kept = [
+            (line or "", about)
+            for line, about in zip_longest(note.content.split("\n"), note.lines_about or [])
+            if about != note.id and (not (cited := _SOURCE.search(line or "")) or cited[1] in left)
+        ]
+        note.content = "\n".join(line for line, _ in kept).rstrip()
+        note.lines_about = [about for _, about in kept]
+    notes.forget_pushes(tx, list(ids))
     tx.announce(notes.TOPIC)
 
 

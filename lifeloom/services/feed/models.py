@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal
 from uuid import UUID
 
-from sqlalchemy import BigInteger, Text
+from sqlalchemy import ARRAY, BigInteger, Text, Uuid
 from sqlmodel import Field
 
 from lifeloom.core.columns import Row, SealedJSON, SealedText
@@ -23,6 +23,9 @@ class Note(Row, table=True):
     topic: int | None = Field(default=None, sa_type=BigInteger)  # set if it can be updated
     wordings: list[str] | None = Field(default=None, sa_type=SealedJSON)  # before its updates
     todo_id: UUID | None = None
+    # For each line of a digest, the row that it tells of. A trigger puts the note's own id in
+    # the place of one that is deleted.
+    lines_about: list[UUID | None] | None = Field(default=None, sa_type=ARRAY(Uuid), repr=False)
     updated_at: datetime
     read: bool = False
     pinned: bool = False

@@ -28,6 +28,7 @@ class Draft:
     content: str
     event_ids: Sequence[UUID] = ()  # the content cites the first as [1]
     confidence: float = 1
+    lines_about: list[UUID | None] | None = None  # see `Note`
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,11 @@ def announce(
     data = {"type": note.category, "note_id": str(note.id), "url": f"/feed/{note.id}"}
     text = NUMBERS.sub("", body or note.summary)
     sending.push(tx, rule, subject or note.id, note.title, text, data, note.id)
+
+
+def forget_pushes(tx: Tx, note_ids: Sequence[UUID]) -> None:
+    """They lose their copy of the text, and those that wait are not sent."""
+    tx.exec(update(Push).where(col(Push.note_id).in_(note_ids)).values(message=None))
 
 
 def list_notes(
@@ -161,7 +167,7 @@ def views(tx: Tx, notes: Sequence[Note]) -> list[NoteView]:
     latest = {push.note_id: Delivery(push.id, push.status, push.error) for push in pushes}
     return [
         NoteView(
-            **note.model_dump(exclude={"user_id", "topic", "wordings"}),
+            **note.model_dump(exclude={"user_id", "topic", "wordings", "lines_about"}),
             event_ids=[source.event_id for source in sources[note.id]],
             sources=sources[note.id],
             delivery=latest.get(note.id),

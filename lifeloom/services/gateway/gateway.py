@@ -13,7 +13,7 @@ from lifeloom.core.app import App, Known, Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import ForbiddenError, InvalidError, LifeloomError
 from lifeloom.core.logs import describe
-from lifeloom.services.gateway import approvals
+from lifeloom.services.gateway import approvals, audit
 from lifeloom.services.gateway.models import AuditEntry
 from lifeloom.services.gateway.options import AgentOptions
 from lifeloom.services.gateway.tool import Level, Origin, Result, Tool, ToolSet
@@ -141,7 +141,7 @@ class Gateway:
             conversation_id=self.origin.conversation_id,
             undo=outcome.result.undo,
         )
-        tx.insert(entry)
+        audit.add(tx, entry)
         return Outcome(outcome.status, outcome.result, outcome.level, entry.id, outcome.approval_id)
 
 

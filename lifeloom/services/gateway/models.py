@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from sqlalchemy import ARRAY, Text, Uuid
+from sqlalchemy import ARRAY, Dialect, Text, Uuid
 from sqlmodel import Field
 
 from lifeloom.core.columns import Row, SealedJSON, SealedText
@@ -41,18 +41,29 @@ class Approval(Row, table=True):
     barred: list[UUID] = Field(default_factory=list, sa_type=ARRAY(Uuid))
 
 
+class _ErasableText(SealedText):
+    """The database cannot seal, so it erases with NULL."""
+
+    cache_ok = True
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> str:
+        return super().process_result_value(value, dialect) or ""
+
+
 class AuditEntry(Row, table=True):
     __tablename__ = "audit_entries"
 
     tool: str = Field(sa_type=SealedText)  # a model can invent any name
     level: int | None
     door: str
-    arguments: Any = Field(sa_type=SealedJSON)
+    arguments: Any = Field(sa_type=SealedJSON)  # None once what it was about is deleted
     outcome: str  # done, failed, refused, or the status that an approval reached
-    detail: str = Field(default="", sa_type=SealedText)
+    detail: str = Field(default="", sa_type=_ErasableText)
     conversation_id: UUID | None = None
-    undo: dict[str, Any] | None = Field(default=None, sa_type=SealedJSON)
+    undo: dict[str, Any] | None = Field(default=None, sa_type=SealedJSON, repr=False)
     undone_at: datetime | None = None
+    about: list[UUID] = Field(default_factory=list, sa_type=ARRAY(Uuid))  # the rows of a write
+    keeps_copy: bool = False  # its `undo` holds more than ids
 
     @property
     def can_undo(self) -> bool:

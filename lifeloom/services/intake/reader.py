@@ -1,6 +1,6 @@
 """What a reader of one kind of file provides."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from typing import IO, Literal
@@ -16,6 +16,7 @@ SOURCE = "upload"
 READ_KIND, IMPORT_KIND = READ_KINDS = ("read", "import")
 
 type Store = Callable[[Tx], object]
+type Trim = Callable[[App, Upload, IO[bytes]], Iterator[bytes] | None]
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Reader:
     # may commit batches as it goes, provided that running it again repeats nothing. It may also
     # save the upload's `place` and return None, to be called again from there.
     read: Callable[[App, Upload, IO[bytes]], Store | None]
+    # The file without the items that the user deleted. With None, the whole file has to go.
+    trim: Trim = lambda app, upload, file: None
     takes_any_size: bool = True
     is_last_resort: bool = False  # it gets only what no other reader accepts
     # Takes back the batches of a file whose reading failed for good. Any reader's file may come.

@@ -62,7 +62,7 @@ def accept(
     dated = first_plausible(tx, info.created_at, time_in_name(filename), modified_at)
     upload = Upload(
         user_id=tx.user_id,
-        digest=tx.digest("upload", _sha256(rewound(file))),
+        digest=digest_of(tx, rewound(file)),
         filename=filename,
         media_type=info.media_type,
         size=size,
@@ -106,8 +106,8 @@ def _all_of(file: IO[bytes]) -> bytes:
     return whole.getvalue()
 
 
-def _sha256(file: IO[bytes]) -> bytes:
-    digest = hashlib.sha256()
+def digest_of(tx: Tx, content: bytes | IO[bytes]) -> bytes:
+    file, digest = io.BytesIO(content) if isinstance(content, bytes) else content, hashlib.sha256()
     while part := file.read(PART_BYTES):
         digest.update(part)
-    return digest.digest()
+    return tx.digest("upload", digest.digest())

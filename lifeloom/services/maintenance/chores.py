@@ -8,7 +8,10 @@ from datetime import timedelta
 from lifeloom.core import clock, runs
 from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job, Timing
+from lifeloom.services.chat import conversations
 from lifeloom.services.events.orphaned_files import delete_orphaned_files
+from lifeloom.services.gateway import audit
+from lifeloom.services.intake import trimming
 from lifeloom.services.maintenance import retention
 from lifeloom.services.memory.impressions import merge_crowded_subjects
 
@@ -29,6 +32,9 @@ def expire(app: App, user_id: int) -> None:
 def prune(app: App, user_id: int) -> None:
     with app.transaction(user_id) as tx:
         _prune_rows(tx)
+        audit.erase_deletions(tx)
+        conversations.erase_leftovers(tx)
+        trimming.queue_owed(tx)
     delete_orphaned_files(app, user_id)
 
 
@@ -62,7 +68,7 @@ def _expire_suggestions(tx: Tx) -> None:
 
 def _prune_rows(tx: Tx) -> None:
     now = clock.now()
-    for table in ("checkpoints", "checkpoint_blobs", "checkpoint_writes"):
+    for table in conversations.CHECKPOINT_TABLES:
         tx.sql(
             f"DELETE FROM {table} c WHERE NOT EXISTS (SELECT FROM approvals a WHERE "
             "a.message_id = c.message_id AND a.id IN (SELECT subject FROM outbox))"

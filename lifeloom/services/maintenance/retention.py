@@ -74,14 +74,10 @@ def apply_some(tx: Tx) -> bool:
     if (keep_days := preferences.load(tx, Retention).keep_days) is None:
         return False
     before = clock.now() - timedelta(days=keep_days)
-    old = tx.sql(
-        f"SELECT id, upload_id {_OLD_EVENTS} ORDER BY occurred_at LIMIT %s", before, BATCH
-    ).all()
+    query = f"SELECT id {_OLD_EVENTS} ORDER BY occurred_at LIMIT %s"
+    old = tx.sql(query, before, BATCH).scalars().all()
     for hook in offered(BeforeExpiry):
-        hook.run(tx, [event_id for event_id, _ in old])
-    for event_id, upload_id in old:
-        if upload_id:
-            stream.delete_event(tx, event_id)
-    stream.delete_events(tx, [event_id for event_id, upload_id in old if not upload_id])
+        hook.run(tx, old)
+    stream.discard(tx, old)
     gone = tx.sql(f"DELETE FROM notes WHERE id IN (SELECT id {_OLD_NOTES} LIMIT %s)", before, BATCH)
     return bool(old or gone.rowcount)

@@ -65,8 +65,9 @@ def _extract(app: App, due: list[Task]) -> None:
     query = select(ChatMessage).where(
         col(ChatMessage.id).in_([task.subject for task in due]), ChatMessage.role == "user"
     )
+    query = query.order_by(col(ChatMessage.id))
     with app.transaction(user_id) as tx:
-        messages, zone = tx.exec(query.order_by(col(ChatMessage.id))).all(), zone_of(tx)
+        messages, zone = tx.exec(query).all(), zone_of(tx)
     prompt = "\n\n".join(
         f"Written on {each.created_at.astimezone(zone):%A %Y-%m-%d at %H:%M}:\n"
         + fence(each.content[:MAX_MESSAGE_CHARACTERS])
@@ -76,7 +77,8 @@ def _extract(app: App, due: list[Task]) -> None:
     facts = ask_for(purpose, Extraction, INSTRUCTIONS, prompt).facts if messages else []
     with app.transaction(user_id) as tx:
         ours = outbox.finish(tx, due)
-        for message in (each for each in messages if each.id in ours):
+        tx.lock_events()  # and read again, since a fact may have been struck out meanwhile
+        for message in (each for each in tx.exec(query).all() if each.id in ours):
             if own := [fact for fact in facts if wording.find_quote(message.content, fact.quote)]:
                 learn_from_message(tx, message, own)
 

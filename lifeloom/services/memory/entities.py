@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import combinations
 from uuid import UUID
 
 from sqlmodel import col, delete, select, update
@@ -30,7 +31,10 @@ def attested(fact: Candidate, source: str) -> list[Named]:
 
 
 def link(tx: Tx, memory_id: UUID, named: Named) -> None:
-    """A shared name, phone number or mail address makes one entity. A shared nickname does not."""
+    """A shared name, phone number or mail address makes one entity. A shared nickname does not.
+
+    Nor does a name, where the mail addresses or the phone numbers differ.
+    """
     names = {_label(tx, alias): alias for alias in named.aliases}
     names[own := _label(tx, named.name)] = named.name
     roles: dict[int, Role] = {
@@ -45,6 +49,9 @@ def link(tx: Tx, memory_id: UUID, named: Named) -> None:
     by_nickname = {entity for entity, label, role in rows if label == own and role == "alias"}
     if len(by_nickname) > 1:  # it could mean any of them
         same -= by_nickname
+    identified = {entity for entity, _, role in rows if role == "identifier"}
+    if named.type == "person":
+        same = identified | _without_namesakes(tx, same - identified, identified, names.values())
     entity_id = _merge(tx, sorted(same)) if same else _create(tx, named)
     present = select(Mention.label).where(
         Mention.memory_id == memory_id, Mention.entity_id == entity_id
@@ -61,6 +68,39 @@ def link(tx: Tx, memory_id: UUID, named: Named) -> None:
             )
         )
     tx.flush()
+
+
+def _without_namesakes(
+    tx: Tx, by_name: set[UUID], identified: set[UUID], given: Iterable[str]
+) -> set[UUID]:
+    """Those that can only be this person."""
+    known = names_of(tx, list(by_name | identified))
+    own = [*given, *(name for each in identified for name in known[each])]
+    possible = {each for each in by_name if not _differ(own, known[each])}
+    if not any(_differ(one, other) for one, other in combinations([own, *known.values()], 2)):
+        return possible
+    # Several have this name. What does not say which is meant is kept apart from them all.
+    return set() if _contacts(own) else {each for each in possible if not _contacts(known[each])}
+
+
+def _contacts(names: Iterable[str]) -> set[str]:
+    return set(filter(None, map(_identifier, names)))
+
+
+def _differ(first: Iterable[str], second: Iterable[str]) -> bool:
+    """Whether both have a mail address, or both a phone number, and they share neither."""
+    one, other = _contacts(first), _contacts(second)
+    shared_kinds = {"@" in each for each in one} & {"@" in each for each in other}
+    return bool(shared_kinds) and one.isdisjoint(other)
+
+
+def namesake_in(tx: Tx, memory_id: UUID, name: str) -> UUID | None:
+    """The entity that the memory means by this name, unless it was the first to have the name."""
+    query = select(Mention.entity_id, Mention.memory_id).where(
+        Mention.label == _label(tx, name), Mention.role == "name"
+    )
+    rows = tx.exec(query.order_by(col(Mention.entity_id))).all()
+    return next((e for e, memory in rows if memory == memory_id and e != rows[0][0]), None)
 
 
 def known_as(tx: Tx, name: str) -> tuple[Entity, list[str]] | None:

@@ -13,9 +13,19 @@ from lifeloom.core.accounts.users import today
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.errors import ConflictError, InvalidError
+from lifeloom.services.chat import conversations
+from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event
-from lifeloom.services.memory import entities, fact_hashes, indexing, learning, profiles, wording
+from lifeloom.services.memory import (
+    entities,
+    erasure,
+    fact_hashes,
+    indexing,
+    learning,
+    profiles,
+    wording,
+)
 from lifeloom.services.memory.candidates import UNFILED, Candidate, Filing, Named
 from lifeloom.services.memory.models import (
     Emotion,
@@ -28,7 +38,7 @@ from lifeloom.services.memory.models import (
 from lifeloom.services.review import queue
 from lifeloom.services.search.index import record
 
-SOURCE = "memory"  # of the notes that stand behind what the user adds or corrects by hand
+SOURCE = erasure.NOTES_SOURCE
 IMPORTANCE_STEP = 0.1
 
 
@@ -37,8 +47,10 @@ class Deleted(BaseModel):
 
     memory: dict[str, object]
     evidence: list[dict[str, object]]
-    notes: list[UUID]  # the events that were deleted with it
+    notes: list[UUID]  # the notes that were deleted with it
     entities: list[Named]
+    messages: dict[UUID, UUID] = {}  # for each chat event, its message
+    rewrites: list[erasure.Rewrite] = []
 
 
 def add(tx: Tx, fact: Candidate, filing: Filing = UNFILED) -> UUID:
@@ -93,6 +105,7 @@ def correct(tx: Tx, memory_id: UUID, content: str) -> None:
     memory = _locked(tx, memory_id)
     if content != memory.content:
         earlier = evidence_of(tx, [memory_id])
+        wrong = erasure.Fact.of(tx, memory, earlier)
         fact_hashes.bury(tx, _labels(tx, memory, earlier))
         entities.unlink_dropped(tx, memory_id, memory.content, content)
         memory.claim = memory.value_label = memory.keywords = None
@@ -101,7 +114,8 @@ def correct(tx: Tx, memory_id: UUID, content: str) -> None:
         note = _note(tx, content, clock.now(), memory.profile_id)
         learning.add_evidence(tx, memory_id, note, content, 1, memory.stated_at)
         tx.exec(delete(Evidence).where(col(Evidence.id).in_([each.id for each in earlier])))
-        _delete_notes(tx, earlier)
+        tx.sql("SELECT erase_copies(%s::uuid[])", [memory_id])
+        erasure.erase_fact(tx, wrong, correction=content)
     reinforce(tx, memory_id)
 
 
@@ -111,18 +125,29 @@ def restore(tx: Tx, memory_id: UUID) -> None:
     if not memory.superseded_by:
         raise ConflictError("Nothing has replaced that memory, so there is nothing to undo.")
     newest = select(func.max(Memory.stated_at)).where(Memory.slot == memory.slot)
-    memory.kept_until = tx.exec(newest).one()
+    memory.kept_until, memory.superseded_by = tx.exec(newest).one(), None
     reinforce(tx, memory_id)
 
 
-def forget(tx: Tx, memory_id: UUID) -> Deleted:
+def forget(tx: Tx, memory_id: UUID, asked_in: UUID | None = None) -> Deleted:
+    """`asked_in` is the chat message that asks for it."""
     memory, evidence = _locked(tx, memory_id), evidence_of(tx, [memory_id])
     row = memory.model_dump(mode="json", exclude={"merged_into"})
     named = entities.named_in(tx, memory_id)
     rows = [each.model_dump(mode="json") for each in evidence]
     fact_hashes.bury(tx, _labels(tx, memory, evidence))
+    fact = erasure.Fact.of(tx, memory, evidence)
     tx.exec(delete(Memory).where(col(Memory.id) == memory_id))
-    return Deleted(memory=row, evidence=rows, notes=_delete_notes(tx, evidence), entities=named)
+    rewrites = erasure.erase_fact(tx, fact, asked_in=asked_in)
+    notes = [each for each in fact.quotes.keys() - fact.message_of if not tx.get(Event, each)]
+    return Deleted(
+        memory=row,
+        evidence=rows,
+        notes=notes,
+        entities=named,
+        messages=fact.message_of,
+        rewrites=rewrites,
+    )
 
 
 def bring_back(tx: Tx, deleted: Deleted) -> None:
@@ -135,10 +160,16 @@ def bring_back(tx: Tx, deleted: Deleted) -> None:
         return  # the user has added it again
     evidence = [Evidence.model_validate(row) for row in deleted.evidence]
     fact_hashes.lift(tx, _labels(tx, memory, evidence))
+    erasure.undo(tx, deleted.rewrites)
     for each in evidence:
-        if each.event_id in deleted.notes:
+        message_id = deleted.messages.get(each.event_id)
+        message = tx.get(ChatMessage, message_id) if message_id else None
+        if message and wording.find_quote(message.content, each.quote):
+            draft = replace(conversations.as_draft(message), id=each.event_id)
+            [each.event_id] = record(tx, [draft]).ids
+        elif message or each.event_id in deleted.notes:
             each.event_id = _note(tx, each.quote, each.stated_at, memory.profile_id).id
-    sources = {each.event_id: tx.get(Event, each.event_id) for each in evidence}
+    sources = {e.event_id: tx.get(Event, e.event_id, populate_existing=True) for e in evidence}
     valid = [
         each
         for each in evidence
@@ -153,12 +184,21 @@ def bring_back(tx: Tx, deleted: Deleted) -> None:
 
 
 def withdraw_evidence(tx: Tx, memory_id: UUID, event_id: UUID) -> None:
-    """A memory with no other evidence goes too. It may be learnt again from another event."""
+    """A memory with no other evidence goes too, and what it replaced holds again.
+
+    It may be learnt again from another event.
+    """
     tx.lock_events()
     for each in evidence_of(tx, [memory_id]):
         if each.event_id == event_id:
+            memory = tx.need(Memory, memory_id)
+            fact = erasure.Fact.of(tx, memory, [each])
+            replaced = tx.exec(select(Memory).where(Memory.superseded_by == memory_id)).all()
             fact_hashes.bury(tx, [each.origin])
             tx.delete(each)
+            erasure.erase_fact(tx, fact)
+            for older in replaced:
+                learning.reconsider(tx, older.id)
     tx.announce(learning.TOPIC)
 
 
@@ -176,7 +216,9 @@ def _locked(tx: Tx, memory_id: UUID) -> Memory:
 
 def _labels(tx: Tx, memory: Memory, evidence: list[Evidence]) -> fact_hashes.Labels:
     quotes = [fact_hashes.quote_label(tx, each.origin, each.quote) for each in evidence]
-    return [memory.wording, memory.claim, *quotes]
+    # Outside text stays, and a second reading could give the fact in other words.
+    sources = [each.origin for each in evidence if not each.confirmed]
+    return [memory.wording, memory.claim, *quotes, *sources]
 
 
 def _note(tx: Tx, text: str, moment: datetime, profile_id: UUID | None) -> Event:
@@ -191,15 +233,3 @@ def _note(tx: Tx, text: str, moment: datetime, profile_id: UUID | None) -> Event
         own_words=True,
     )
     return tx.need(Event, record(tx, [draft]).ids[0])
-
-
-def _delete_notes(tx: Tx, evidence: list[Evidence]) -> list[UUID]:
-    """A note only repeats its memory, and search would go on finding it."""
-    query = select(Event.id).where(
-        col(Event.id).in_([each.event_id for each in evidence]),
-        col(Event.own_words),
-        Event.source_label == stream.source_label(tx, SOURCE),
-    )
-    notes = list(tx.exec(query))
-    stream.delete_events(tx, notes)
-    return notes

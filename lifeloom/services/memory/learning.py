@@ -114,6 +114,12 @@ def add_evidence(
     return tx.insert_new(row)
 
 
+def reconsider(tx: Tx, memory_id: UUID) -> None:
+    """A value whose successor was deleted stays retired until this. A newer one still wins."""
+    tx.flush()
+    tx.sql("UPDATE memories SET superseded_by = NULL, slot = slot WHERE id = %s", memory_id)
+
+
 def _store(
     tx: Tx,
     event: Event,
@@ -141,7 +147,10 @@ def _store(
         memory.keywords = list(dict.fromkeys([*(memory.keywords or []), *(filing.keywords or [])]))
         memory.concerns = fact.date or memory.concerns
         indexing.index(tx, memory, vector if memory.content == fact.content else None)
+    is_restated = event.occurred_at > memory.stated_at and (event.own_words or not memory.confirmed)
     if add_evidence(tx, memory.id, event, fact.quote, fact.confidence, event.occurred_at) and known:
+        if is_restated and memory.superseded_by:
+            reconsider(tx, memory.id)
         _refresh(tx, fresh(tx, memory.id), fact, own, event)
     if filing.profile_id is None:
         for named in entities.attested(fact, event.text):
@@ -209,8 +218,15 @@ def _refresh(tx: Tx, memory: Memory, fact: Candidate, own: fact_hashes.Keys, eve
 
 
 def _join_subject(tx: Tx, memory_id: UUID, fact: Candidate, own: fact_hashes.Keys) -> None:
-    """A subject that is a known entity has one slot, under whichever of its names."""
-    if found := entities.known_as(tx, fact.subject):
+    """A subject that is a known entity has one slot, under whichever of its names.
+
+    Someone who came later to a name that another has gets slots of their own.
+    """
+    if namesake := entities.namesake_in(tx, memory_id, fact.subject):
+        if own.slot is not None:
+            slot = fact_hashes.slot_of(tx, fact, f"{fact.subject} {namesake.hex}")
+            tx.exec(update(Memory).where(col(Memory.id) == memory_id).values(slot=slot))
+    elif found := entities.known_as(tx, fact.subject):
         entity, names = found
         entities.link(tx, memory_id, Named(name=fact.subject, type=entity.kind))
         if own.slot is not None:

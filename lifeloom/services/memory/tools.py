@@ -145,11 +145,15 @@ def _undo_forget(tx: Tx, undo: dict[str, Any]) -> None:
 
 
 @TOOLS.write("standard", undo=_undo_forget)
-def forget(tx: Tx, id: Annotated[UUID, Field(description="from list_memories")]) -> Result:
+def forget(
+    tx: Tx, id: Annotated[UUID, Field(description="from list_memories")], origin: Origin
+) -> Result:
     """Delete a memory, when the user asks you to."""
-    deleted = feedback.forget(tx, id)
-    summary = localise(tx, "Forgot: $fact", fact=deleted.memory["content"])
-    return Result("Forgotten.", summary=summary, undo=deleted.model_dump(mode="json"))
+    deleted = feedback.forget(tx, id, origin.message_id)
+    summary = localise(tx, "Forgot a memory.")
+    return Result(
+        "Forgotten. Do not repeat it.", summary=summary, undo=deleted.model_dump(mode="json")
+    )
 
 
 def _undo_add_reported(tx: Tx, undo: dict[str, Any]) -> None:

@@ -65,6 +65,12 @@ def follow_zone(tx: Tx, old: ZoneInfo) -> None:
         outbox.enqueue(tx, DELIVER.kind, [row.id], send_at)
 
 
+def forget_subject(tx: Tx, subject: object) -> None:
+    """Its pushes lose their text, and those that wait are not sent."""
+    label = tx.label("push subject", str(subject))
+    tx.sql("UPDATE pushes SET message = NULL WHERE subject = %s", label)
+
+
 def withdraw(row: Push) -> None:
     if row.status in ("queued", "retrying"):
         row.status = "withdrawn"

@@ -17,7 +17,7 @@ def _due_between(first: int | None, last: int, tx: Tx) -> list[Line]:
         due = lists.due_from(tx, todo, day if todo.repeat else date.min)
         if due and (ahead := (due.date() - day).days) <= last and (first is None or first <= ahead):
             text = f"{todos.when(tx, due.date() if todo.is_for_a_day else due)} {short(todo.title)}"
-            found.append(((abs(ahead), due), Line(text, todo.event_id or "/inbox/todos")))
+            found.append(((abs(ahead), due), Line(text, todo.event_id or "/inbox/todos", todo.id)))
     lines = [line for _, line in sorted(found, key=lambda each: each[0])]
     return with_rest(tx, lines, len(lines), "/inbox/todos")
 

@@ -1,0 +1,132 @@
+"""Finds where a text repeats something that was deleted, and strikes that out."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from lifeloom.core.citations import NUMBERS, cited_numbers
+from lifeloom.services.memory import wording
+from lifeloom.services.search.terms import Token, tokens
+from lifeloom.services.search.vocabulary import frequency
+
+STRUCK = "[…]"
+# A name, a figure or a rare word weighs this much, and a sentence that shares as much repeats.
+RARE = 2
+RARE_BELOW, EVERYDAY_ABOVE = 3e-5, 3e-4  # a word's share of all text
+SHARE_OF_SENTENCE = 1 / 3  # a document has many words, so one in common proves little
+
+type Span = tuple[int, int]
+
+_SENTENCE = re.compile(rf"\S.*?(?:[.!?](?=[\s\[]|$)|[。！？]|$)(?:{NUMBERS.pattern})*", re.M)
+
+
+def sentences(text: str) -> list[str]:
+    return [found[0] for found in _SENTENCE.finditer(text)]
+
+
+def _words(text: str) -> Iterator[Token]:
+    """Those that can give something away."""
+    for token in tokens(text):
+        is_word = token.kind in ("word", "pair")
+        is_everyday = is_word and _frequency(text, token) > EVERYDAY_ABOVE
+        if not (token.kind in ("stop", "character") or is_everyday):
+            yield token
+
+
+def _frequency(text: str, token: Token) -> float:
+    """A verb's stem is often more common than its form."""
+    return max(frequency(text[token.start : token.end]), frequency(token.term))
+
+
+def terms_of(text: str) -> set[str]:
+    return {token.term for token in _words(wording.without_filler(text))}
+
+
+def _weights(text: str) -> dict[str, int]:
+    weights: dict[str, int] = {}
+    for token in _words(text):
+        if token.kind == "pair":  # most pairs of characters are no word, and have no frequency
+            is_rare = 0 < _frequency(text, token) < 4 * RARE_BELOW
+        elif token.kind == "word":
+            is_name = token.start > 0 and text[token.start].isupper()
+            is_rare = is_name or _frequency(text, token) < RARE_BELOW
+        else:
+            is_rare = len(token.term) > 2
+        weights[token.term] = max(weights.get(token.term, 1), RARE if is_rare else 1)
+    return weights
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What something said: for each statement, its telling terms with their weights."""
+
+    statements: Sequence[dict[str, int]]
+    share: float = 0  # of a sentence's terms, which must come from one statement
+
+    @classmethod
+    def of_fact(cls, wordings: Iterable[str], kept: Collection[str] = ()) -> "Trace":
+        """`kept` are the terms of facts that stay, which give nothing away."""
+        weights: dict[str, int] = {}
+        for text in wordings:
+            own = terms_of(text)
+            weights |= {t: max(w, weights.get(t, 1)) for t, w in _weights(text).items() if t in own}
+        return cls([{term: weights[term] for term in weights if term not in kept}])
+
+    @classmethod
+    def of_text(cls, text: str) -> "Trace":
+        return cls([_weights(each) for each in sentences(text)], SHARE_OF_SENTENCE)
+
+    def is_in(self, text: str, *, closely: bool = False) -> bool:
+        return any(self._repeated(each, closely) for each in sentences(text))
+
+    def without_sentences(self, text: str, *, closely: bool, number: int | None = None) -> str:
+        """For the agent's words. `closely`: the text is known to be about it, so one term will do.
+
+        `number` is how the text cites it. A sentence that cites only other sources rests on those.
+        """
+
+        def goes(sentence: str) -> bool:
+            if self.share and (cited := cited_numbers(sentence)):
+                return number in cited
+            is_its_own = set(cited_numbers(sentence)) == {number}
+            return is_its_own or bool(self._repeated(sentence, closely))
+
+        return struck(text, [found.span() for found in _SENTENCE.finditer(text) if goes(found[0])])
+
+    def without_words(self, text: str, *, closely: bool, also: Iterable[Span] = ()) -> str:
+        """For the user's words, of which as few as possible go."""
+        spans = [
+            (found.start() + token.start, found.start() + token.end)
+            for found in _SENTENCE.finditer(text)
+            for token in self._repeated(found[0], closely)
+        ]
+        return struck(text, [*spans, *also])
+
+    def scrubbed(self, value: Any, *, closely: bool) -> Any:
+        """JSON without the words."""
+        if isinstance(value, dict):
+            return {name: self.scrubbed(each, closely=closely) for name, each in value.items()}
+        if isinstance(value, list):
+            return [self.scrubbed(each, closely=closely) for each in value]
+        return self.without_words(value, closely=closely) if isinstance(value, str) else value
+
+    def _repeated(self, sentence: str, closely: bool) -> list[Token]:
+        words = list(_words(sentence))
+        terms = {token.term for token in words}
+        least = 1 if closely else max(RARE, self.share * len(terms))
+        shared = set[str]()
+        for statement in self.statements:
+            if sum(statement[term] for term in terms & statement.keys()) >= least:
+                shared |= terms & statement.keys()
+        return [token for token in words if token.term in shared]
+
+
+def struck(text: str, spans: Iterable[Span]) -> str:
+    """Neighbouring spans share one mark."""
+    pieces, place = list[str](), 0
+    for start, end in sorted(spans):
+        if not pieces or text[place:start].strip():
+            pieces += [text[place:start], STRUCK]
+        place = max(place, end)
+    return "".join([*pieces, text[place:]])
