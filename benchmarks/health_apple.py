@@ -1,8 +1,9 @@
-"""Imports a generated Apple Health export of five years, then charts it.
+"""Imports a generated Apple Health export of five years, then charts it beside Garmin's.
 
 python -m benchmarks.health_apple [MEGABYTES]
 """
 
+import json
 import statistics
 import sys
 import tempfile
@@ -14,6 +15,8 @@ from pathlib import Path
 
 from benchmarks.measure import milliseconds, report
 from lifeloom.core import clock
+from lifeloom.features.health.garmin.metric_keys import DAY
+from lifeloom.features.health.metrics import METRICS
 from tests.harness.instance import LEAN, Instance
 
 DAYS = 1826
@@ -75,23 +78,38 @@ def time_import(instance, path):
     report("Extra memory, API and worker", f"{extra:.0f} MB", "under 300 MB", extra < 300)
 
 
+def add_garmin(owner, today):
+    """Two more providers, each with every metric on every day."""
+    for share in (0.2, 0.21):
+        values = {
+            keys.split()[0]: (METRICS[name].low + share * METRICS[name].high) / scale
+            for name, (scale, keys) in DAY.items()
+        }
+        days = [{"calendarDate": str(today - timedelta(back)), **values} for back in range(DAYS)]
+        started = time.monotonic()
+        owner.upload(json.dumps(days).encode(), "UDSFile.json")
+        owner.settle()
+        report("Five years of Garmin's summaries", f"{time.monotonic() - started:.1f} s")
+
+
 def time_charts(instance, today):
     owner, trend = instance.owner, "/health/metrics/steps/trend"
     assert owner.read(trend, start=today - timedelta(DAYS))["days"] == DAYS
     page, start = f"{instance.url}/health/metrics/steps", f"?start={today - timedelta(DAYS - 1)}"
-    pulse = trend.replace("steps", "heart_rate")
+    pulse, overview = trend.replace("steps", "heart_rate"), f"{instance.url}/health"
     for name, month, years in (
         ("Chart page", f"{page}?span=month", f"{page}?span=5years"),
+        ("Page of all charts", f"{overview}?span=month", f"{overview}?span=5years"),
         ("Trend route, steps", trend, trend + start),
         ("Trend route, heart rate", pulse, pulse + start),
     ):
         pairs = [
             [milliseconds(lambda at=at: owner.get(at).raise_for_status()) for at in (month, years)]
-            for _ in range(100)
+            for _ in range(30)
         ]
         short, long = map(statistics.median, zip(*pairs, strict=True))
         figure = f"one month {short:.1f} ms, five years {long:.1f} ms ({long / short:.2f} times)"
-        report(name, figure, "about the same", long < 1.5 * short)
+        report(name, figure, "about the same, and under 100 ms", long < min(1.5 * short, 100))
 
 
 def main(megabytes):
@@ -101,6 +119,7 @@ def main(megabytes):
         report("Export", f"{size / 1e6:,.0f} MB of XML, {path.stat().st_size / 1e6:.0f} MB zipped")
         with Instance(Path(folder) / "instance", **LEAN, TIMEZONE="UTC") as instance:
             time_import(instance, path)
+            add_garmin(instance.owner, today)
             time_charts(instance, today)
 
 

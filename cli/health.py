@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from cli.connection import connect
-from cli.output import AsJson, bold, dim, local_time, plain, unless_json
+from cli.output import AsJson, bold, dim, plain, unless_json
 
 commands = typer.Typer(
     name="health", help="Health data, the health log and Garmin.", no_args_is_help=True
@@ -14,16 +14,21 @@ commands = typer.Typer(
 Day = Annotated[str | None, typer.Option(help="A date, such as 2027-03-01.")]
 
 
+def _when(iso: str) -> str:
+    """On the clock of the place where it happened."""
+    return f"{datetime.fromisoformat(iso):%Y-%m-%d %H:%M}"
+
+
 def _workout(item: dict[str, Any]) -> str:
     distance = f"  {item['distance_meters'] / 1000:.2f} km" if item["distance_meters"] else ""
     minutes = f"{item['duration_seconds'] / 60:.0f} min"
-    return f"{dim(local_time(item['started_at']))}  {bold(item['sport'])}  {minutes}{distance}"
+    return f"{dim(_when(item['started_at']))}  {bold(item['sport'])}  {minutes}{distance}"
 
 
 def _entry(item: dict[str, Any]) -> str:
     amount = f"  {item['amount']:g} {item['unit']}" if item["amount"] else ""
     text = plain(item["text"] + amount)
-    return f"{dim(item['id'])}  {local_time(item['occurred_at'])}  {bold(item['kind'])}  {text}"
+    return f"{dim(item['id'])}  {_when(item['occurred_at'])}  {bold(item['kind'])}  {text}"
 
 
 def _print(answer: Any, lines: list[str], as_json: bool) -> None:

@@ -1,11 +1,12 @@
 """The health pages."""
 
 from collections.abc import Callable
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from functools import partial
 from typing import Any, Literal
 from uuid import UUID
 
+from babel.dates import format_date
 from fastapi import Response
 
 from api.console.health_charts import card, cards, curve_chart
@@ -18,6 +19,7 @@ from lifeloom.core.accounts import users
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day
+from lifeloom.core.language import Language
 from lifeloom.core.paging import Paging
 from lifeloom.features.health import baselines, comparisons, logs, queries, workouts
 from lifeloom.features.health.event_texts import workout_figures
@@ -32,9 +34,15 @@ _DAYS: dict[Span, int] = {"week": 7, "month": 30, "year": 365, "5years": 1826}
 _DAY = timedelta(days=1)
 
 
+def _local_time(language: Language, moment: datetime) -> str:
+    """On the clock of the place where it happened."""
+    return f"{format_date(moment.date(), locale=language)} {moment:%H:%M}"
+
+
 def _page(tx: Tx, template: str, **values: Any) -> Response:
     wording: dict[str, Callable[..., object]] = {
         "shown": shown,
+        "local_time": _local_time,
         "sport_title": sport_title,
         "workout_figures": workout_figures,
         "log_detail": logs.detail,

@@ -9,7 +9,7 @@ from api.console.charts import chart
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.core.language import Language, translate
-from lifeloom.features.health import baselines, queries
+from lifeloom.features.health import baselines, trends
 from lifeloom.features.health.findings import SLOT_SECONDS
 from lifeloom.features.health.metrics import MAIN, Metric, shown, unit_name
 from lifeloom.features.health.models import Curve
@@ -23,13 +23,13 @@ class Card:
     low: str
     high: str
     usual: str
-    trend: queries.Trend
+    trend: trends.Trend
     chart: Markup
 
 
 def card(tx: Tx, metric: Metric, start: date, end: date) -> Card | None:
     """None if the span has no value."""
-    language, trend = language_for(tx), queries.trend(tx, metric, start, end)
+    language, trend = language_for(tx), trends.trend(tx, metric, start, end)
     if not trend.days:
         return None
     usual = baselines.baseline(tx, metric, end)

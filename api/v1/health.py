@@ -25,6 +25,7 @@ from lifeloom.features.health import (
     comparisons,
     logs,
     queries,
+    trends,
     workouts,
 )
 from lifeloom.features.health.baselines import Baseline, Departure
@@ -54,7 +55,7 @@ class Activity(View):
     id: UUID
     sport: str
     name: str
-    started_at: datetime
+    started_at: datetime = Field(validation_alias="local_start")  # with the offset of its place
     day: date
     duration_seconds: float
     elapsed_seconds: float | None
@@ -106,13 +107,13 @@ def list_values(
 @router.get("/metrics/{name}/trend")
 def get_trend(
     tx: ReaderTx, metric: Named, start: Day | None = None, end: Day | None = None
-) -> queries.Trend:
+) -> trends.Trend:
     """Points for a chart: days, or the means of weeks or months. By default the last 30 days."""
     end = end or users.today(tx)
     queries.check_span(start := start or end - timedelta(days=29), end)
     if end.year - start.year > MAX_TREND_YEARS:
         raise InvalidError("A trend spans at most $n years. Shorten it.", n=MAX_TREND_YEARS)
-    return queries.trend(tx, metric, start, end)
+    return trends.trend(tx, metric, start, end)
 
 
 @router.get("/activities")

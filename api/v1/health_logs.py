@@ -1,7 +1,9 @@
 """The health log."""
 
-from datetime import datetime
+from datetime import date, datetime
 from uuid import UUID
+
+from pydantic import Field
 
 from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged, View
@@ -19,8 +21,9 @@ class LogView(View):
     text: str
     amount: float | None
     unit: str
-    occurred_at: datetime
-    ended_at: datetime | None
+    occurred_at: datetime = Field(validation_alias="local_start")  # with the offset of its place
+    ended_at: datetime | None = Field(validation_alias="local_end")
+    day: date
     upload_id: UUID | None
     event_id: UUID | None
 

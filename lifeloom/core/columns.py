@@ -1,7 +1,8 @@
 """Column types that encrypt, and the base of every table."""
 
 import json
-from datetime import datetime
+import struct
+from datetime import date, datetime
 from typing import Any
 from uuid import UUID
 from weakref import WeakKeyDictionary
@@ -50,6 +51,32 @@ class SealedJSON(TypeDecorator[Any]):
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Any:
         return None if value is None else json.loads(_keyrings[dialect].open(value))
+
+
+class SealedNumber(TypeDecorator[float]):
+    """Always of one length, which so says nothing of its size."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: float | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else _keyrings[dialect].seal(struct.pack(">d", value))
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> float | None:
+        return None if value is None else struct.unpack(">d", _keyrings[dialect].open(value))[0]
+
+
+class SealedDate(TypeDecorator[date]):
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: date | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else _keyrings[dialect].seal(value.isoformat().encode())
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> date | None:
+        if value is None:
+            return None
+        return date.fromisoformat(_keyrings[dialect].open(value).decode())
 
 
 def new_id() -> UUID:

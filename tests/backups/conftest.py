@@ -1,11 +1,13 @@
 """Instances without processes: each has a database of its own on the shared server."""
 
 import io
+import subprocess
 import uuid
 
 import pytest
 
 from infra.parts import resume_after_restore
+from infra.programs import POSTGRES
 from lifeloom.core import clock, schema
 from lifeloom.core.accounts.users import add_user, owner_id
 from lifeloom.core.app import SYSTEM, App
@@ -96,6 +98,13 @@ def large_upload(tx, content):
     tx.add(row := Upload(user_id=tx.user_id, filename="large", occurred_at=clock.now(), **fields))
     write_original(tx.app, row, io.BytesIO(content))
     return row.id
+
+
+def load_dump(settings, path):
+    url = settings.database_url.get_secret_value().replace("lifeloom@", "postgres@")
+    psql = POSTGRES.prefix(settings.cache) / "bin" / "psql"
+    load = [psql, "-qX1", "-v", "ON_ERROR_STOP=1", "-f", path, url]
+    subprocess.run(load, check=True, stdout=subprocess.DEVNULL)
 
 
 def as_superuser(app):

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 from uuid import UUID
 
 import pytest
@@ -21,7 +20,7 @@ from lifeloom.features.backups import rotation
 from lifeloom.services.gateway import approvals
 from lifeloom.services.gateway.models import Approval
 from lifeloom.services.gateway.toolbox import own_tools
-from tests.backups.conftest import PASSPHRASE
+from tests.backups.conftest import PASSPHRASE, load_dump
 from tests.backups.store_home import HOMES
 from tests.conftest import Account
 from tests.harness.fake_model import FakeModel
@@ -94,10 +93,7 @@ def holds(now, then):
 def test_a_stored_home_migrates_and_its_key_can_be_rotated(machines, instance, stored):
     places = {"home": stored / "home", "key_file": stored / "key.json"}
     settings = machines.bare(**places, owner_token=OWNER_TOKEN)
-    url = settings.database_url.get_secret_value().replace("lifeloom@", "postgres@")
-    psql = POSTGRES.prefix(settings.cache) / "bin" / "psql"
-    load = [psql, "-qX1", "-v", "ON_ERROR_STOP=1", "-f", stored / "database.sql", url]
-    subprocess.run(load, check=True, stdout=subprocess.DEVNULL)
+    load_dump(settings, stored / "database.sql")
     owner = machines.open(settings)
     with owner.transaction() as tx:
         rotation.start(tx)

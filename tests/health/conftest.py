@@ -3,6 +3,7 @@ import json
 import zipfile
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +14,7 @@ from lifeloom.services.intake.uploads import accept
 from lifeloom.services.intake.views import view_upload
 from tests.harness.instance import SHARED
 
+FILES = Path(__file__).with_name("files")
 SAMPLES = SHARED / "samples" / "garmin"
 needs_samples = pytest.mark.skipif(not SAMPLES.exists(), reason="needs the shared samples")
 

@@ -7,11 +7,18 @@ import pytest
 from sqlmodel import select
 
 from lifeloom.core.accounts.users import current_user
-from lifeloom.features.health import baselines, comparisons, digest, logs, queries, weekly_report
+from lifeloom.features.health import (
+    baselines,
+    comparisons,
+    digest,
+    logs,
+    trends,
+    weekly_report,
+)
 from lifeloom.features.health.findings import Findings
 from lifeloom.features.health.metrics import METRICS
-from lifeloom.features.health.models import Origin
-from lifeloom.features.health.store import Provider, store
+from lifeloom.features.health.models import Origin, Provider
+from lifeloom.features.health.store import store
 from lifeloom.services.feed.models import Note
 from lifeloom.services.notify import receivers
 from tests.harness.fake_model import Fail
@@ -46,7 +53,7 @@ def test_a_departure_needs_a_baseline_and_a_finished_day(account):
     with account.transaction() as tx:
         [found] = baselines.departures(tx, MONDAY - timedelta(3), MONDAY)
         assert baselines.baseline(tx, METRICS["hrv"], MONDAY) is None
-        lines = [line.text for line in digest.lines(tx)]
+        lines = [line.text for line in digest.lines(tx, MONDAY)]
     warning = "Resting heart rate on 2026-03-30 was 61 bpm, above your usual 51 bpm (from 21 days)."
     assert baselines.worded("en", found) == warning
     night = "Last night: Resting heart rate 61 bpm · HRV 20 ms"
@@ -63,8 +70,8 @@ def test_another_makers_hrv_is_no_departure(account):
 def test_a_trend_keeps_gaps_and_shortens_long_spans(account):
     fill(account, steps=[1000, None, 3000])
     with account.transaction() as tx:
-        short = queries.trend(tx, METRICS["steps"], MONDAY - timedelta(2), MONDAY)
-        long = queries.trend(tx, METRICS["steps"], MONDAY - timedelta(1825), MONDAY)
+        short = trends.trend(tx, METRICS["steps"], MONDAY - timedelta(2), MONDAY)
+        long = trends.trend(tx, METRICS["steps"], MONDAY - timedelta(1825), MONDAY)
     assert [point.value for point in short.points] == [1000, None, 3000]
     assert (len(long.points), long.points[-1].value, long.points[-2].value) == (61, 2000, None)
 

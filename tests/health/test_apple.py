@@ -101,7 +101,8 @@ def test_an_endless_element_is_refused_early():
 @settings(max_examples=50)
 @given(
     st.lists(
-        st.tuples(st.integers(0, 1439), st.integers(0, 200), st.integers(1, 900), st.booleans())
+        st.tuples(st.integers(0, 1439), st.integers(0, 200), st.integers(1, 900), st.booleans()),
+        unique=True,  # a repeat counts once
     )
 )
 def test_a_total_lies_between_the_best_device_and_the_sum(samples):

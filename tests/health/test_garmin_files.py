@@ -19,8 +19,8 @@ from lifeloom.features.health.fit import FitFiles
 from lifeloom.features.health.garmin import metric_keys
 from lifeloom.features.health.garmin.parsing import read_json
 from lifeloom.features.health.metrics import METRICS
-from lifeloom.features.health.models import Origin
-from lifeloom.features.health.store import Provider, erase, store
+from lifeloom.features.health.models import Origin, Provider
+from lifeloom.features.health.store import erase, store
 from lifeloom.services.events.stream import delete_event, delete_upload
 from tests.health.conftest import SAMPLES, needs_samples, series, upload, workouts, zipped
 from tests.sources.conftest import events_of

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 from garminconnect.client import sso
-from sqlmodel import col, select
+from sqlmodel import col, select, update
 
 from lifeloom.core import clock, outbox
 from lifeloom.core.errors import InvalidError
@@ -16,7 +16,7 @@ from lifeloom.features.health.garmin.client import GarminConfig
 from lifeloom.features.health.garmin.feeds import DETAILS, SUMMARIES
 from lifeloom.features.health.garmin.plan import Plan
 from lifeloom.features.health.metrics import MAIN
-from lifeloom.features.health.models import Sync
+from lifeloom.features.health.models import Reading, Sync
 from lifeloom.services.events.stream import delete_event
 from lifeloom.services.sources import managing
 from lifeloom.services.sources.connector import SignInError
@@ -118,7 +118,7 @@ def test_late_changes_arrive_and_deleted_days_stay_deleted(account, garmin):
     source.sync()
     assert series(account, "steps")[str(ago(1))] == 77 and workouts(account) == []
     with account.transaction() as tx:
-        tx.sql("UPDATE health_readings SET value = 1")  # what an older parser might have left
+        tx.exec(update(Reading).values(value=1))  # what an older parser might have left
         outbox.enqueue(tx, raw_replies.REREAD.kind, [outbox.own_subject(tx)])
     account.work(raw_replies.REREAD.kind)
     assert series(account, "steps")[str(ago(1))] == 77 and len(series(account, "steps")) == 3

@@ -29,6 +29,8 @@ _LEFT_OUT = {"mcp_servers.target", "receivers.address"}  # an address often hold
 # Lifeloom's own bookkeeping. `preferences` is written by `settings_of`.
 _INTERNAL = {
     "failures",
+    "health_day_parts",
+    "health_series",
     "incoming",
     "link_codes",
     "marks",

@@ -17,6 +17,7 @@ from lifeloom.features.health.apple import (
 )
 from lifeloom.features.health.daily_totals import Sample, Tally
 from lifeloom.features.health.findings import Findings, number
+from lifeloom.features.health.zones import in_zone, name_of_zone
 
 HEAD_BYTES = 64 * 1024  # the root element follows a DTD of about 8 KB
 _ROOT, _END = b"<HealthData", b"</HealthData>"
@@ -25,6 +26,7 @@ _MAX_ELEMENT_BYTES = 8 * 2**20  # the parser holds a tag whole
 _QUANTITY = "HKQuantityTypeIdentifier"
 _TYPES = {_QUANTITY + kind: metric for metric, (kind, *_) in QUANTITIES.items()}
 _TYPES["HKCategoryTypeIdentifierSleepAnalysis"] = "sleep"
+_METADATA = {"HKElevationAscended": "ascent", "HKTimeZone": "zone"}
 
 type _Attributes = Mapping[str, str]
 
@@ -71,26 +73,32 @@ class _Target:
         self.found, self.tally, self.depth = Findings(), Tally(), 0
         self.unparsed = 0  # bytes fed since an element began
         self._zone, self._clock = zone, ExportClock(zone, clock.now())
-        self._workout: dict[str, str] | None = None
+        # A workout or a span of sleep, until its children have been read.
+        self._open: dict[str, str] | None = None
 
     def start(self, tag: str, attributes: _Attributes) -> None:
         self.depth, self.unparsed = self.depth + 1, 0
         if self.depth == 2:  # a record inside a correlation is also listed here
             if tag == "Record":
-                if metric := _TYPES.get(attributes.get("type", "")):
+                if (metric := _TYPES.get(attributes.get("type", ""))) == "sleep":
+                    self._open = dict(attributes)
+                elif metric:
                     self._add_record(metric, attributes)
             elif tag == "Workout":
-                self._workout = dict(attributes)
-        elif self.depth == 3 and self._workout is not None:
-            self._workout = _stated_in(attributes) | self._workout
+                self._open = dict(attributes)
+        elif self.depth == 3 and self._open is not None:
+            self._open = _stated_in(attributes) | self._open
         elif self.depth > _MAX_DEPTH:
             raise _damaged()
 
     def end(self, tag: str) -> None:
         self.depth -= 1
-        if self.depth == 1 and self._workout is not None:
-            self._add_workout(self._workout)
-            self._workout = None
+        if self.depth == 1 and self._open is not None:
+            if tag == "Workout":
+                self._add_workout(self._open)
+            else:
+                self._add_record("sleep", self._open)
+            self._open = None
 
     def close(self) -> None:
         """lxml asks for it."""
@@ -104,7 +112,9 @@ class _Target:
             )
         except ValueError:
             return None
-        return self._clock.local(start), length
+        local = self._clock.local(start)
+        self.found.clock = self.found.clock or name_of_zone(local)
+        return in_zone(local, zone) if (zone := element.get("zone")) else local, length
 
     def _add_record(self, metric: str, record: _Attributes) -> None:
         name: str | None = metric
@@ -146,4 +156,5 @@ def _stated_in(child: _Attributes) -> dict[str, str]:
         return {"totalEnergyBurned": total, "totalEnergyBurnedUnit": unit}
     if kind == "HeartRate":
         return {name: child.get(name, "") for name in ("average", "maximum")}
-    return {"ascent": child.get("value", "")} if child.get("key") == "HKElevationAscended" else {}
+    name = _METADATA.get(child.get("key", ""))
+    return {name: child.get("value", "")} if name else {}

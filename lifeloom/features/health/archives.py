@@ -115,7 +115,7 @@ class ArchiveReader:
     def __init__(self, zone: tzinfo, scratch: Path, packed: int) -> None:
         self.skipped: list[InvalidError] = []
         self._zone, self._scratch, self._packed, self._unpacked = zone, scratch, packed, 0
-        self._found, self._fit = Findings(), FitFiles(zone)
+        self._found, self._fit = Findings(zone), FitFiles(zone)
         self._starts: list[datetime] = []
 
     def read(self, archive: zipfile.ZipFile) -> Findings:

@@ -12,6 +12,7 @@ from lifeloom.features.health.apple import QUANTITIES, converted, meters, parsed
 from lifeloom.features.health.daily_totals import HOUR, Sample, Tally
 from lifeloom.features.health.findings import Findings, number
 from lifeloom.features.health.metrics import METRICS
+from lifeloom.features.health.zones import in_zone
 
 _NAMES = {name: metric for metric, (_, *names) in QUANTITIES.items() for name in names}
 _NAMES["sleep_analysis"] = "sleep"
@@ -170,9 +171,10 @@ def _add_workout(found: Findings, workout: _Fields, zone: tzinfo) -> None:
 
     start = parsed_time(workout.get("start"), zone)
     elapsed = (parsed_time(workout.get("end") or workout["start"], zone) - start).total_seconds()
+    metadata = workout.get("metadata")
     found.add_workout(
         workout.get("name"),
-        start,
+        in_zone(start, metadata.get("HKTimeZone") if isinstance(metadata, dict) else None),
         number(workout.get("duration")) or elapsed,
         elapsed_seconds=elapsed,
         distance_meters=meters(*amount("distance")),

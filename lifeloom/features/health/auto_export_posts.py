@@ -13,8 +13,8 @@ from lifeloom.features.health.auto_export import samples_in
 from lifeloom.features.health.daily_totals import Sample, Tally
 from lifeloom.features.health.findings import Findings
 from lifeloom.features.health.metrics import METRICS
-from lifeloom.features.health.models import Origin
-from lifeloom.features.health.store import Provider, store
+from lifeloom.features.health.models import Origin, Provider
+from lifeloom.features.health.store import store
 
 PROVIDER = Provider(UUID(int=0), Origin.AUTO_EXPORT)
 

@@ -52,9 +52,7 @@ def _nights_after(happened: set[date]) -> _Days:
 
 
 def _evenings(tx: Tx, start: date, end: date, kind: LogKind) -> list[datetime]:
-    zone = zone_of(tx)
-    entries = logs.between(tx, start, end, kind)
-    return [each.occurred_at.astimezone(zone) - _NIGHT_ENDS for each in entries]
+    return [each.local_start - _NIGHT_ENDS for each in logs.between(tx, start, end, kind)]
 
 
 def _alcohol(tx: Tx, start: date, end: date) -> _Days:

@@ -9,11 +9,11 @@ from babel.dates import format_date
 from sqlmodel import col, select
 
 from lifeloom.core import outbox
-from lifeloom.core.accounts.users import language_for, start_of
+from lifeloom.core.accounts.users import language_for, start_of, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.language import Language, translate
-from lifeloom.features.health import queries
+from lifeloom.features.health import day_parts, queries
 from lifeloom.features.health.metrics import METRICS, duration, shown
 from lifeloom.features.health.models import TOPIC, Exercise, Reading, Workout
 from lifeloom.features.health.sports import sport_title
@@ -29,6 +29,16 @@ def record_quietly(tx: Tx, drafts: Sequence[Draft]) -> list[UUID]:
     """Health is analysed in code and has its own section of the digest."""
     tx.announce(TOPIC)
     return record(tx, [replace(draft, quiet=True) for draft in drafts]).ids
+
+
+def record_local(tx: Tx, drafts: Sequence[Draft]) -> list[UUID]:
+    """Each is listed and searched under the day and time of its place, in whichever zone."""
+    zone = zone_of(tx)
+    placed = [
+        replace(draft, occurred_at=draft.occurred_at.replace(tzinfo=zone), is_local=True)
+        for draft in drafts
+    ]
+    return record_quietly(tx, placed)
 
 
 def figures(language: Language, values: Mapping[str, float]) -> list[str]:
@@ -76,7 +86,7 @@ def workout_draft(tx: Tx, external_id: str, workout: Exercise) -> Draft:
         kind="workout",
         title=workout.name or sport_title(language, workout.sport),
         text=f"{workout_line(language, workout)}\n{workout.sport.replace('_', ' ')}",
-        occurred_at=workout.started_at,
+        occurred_at=workout.local_start,
     )
 
 
@@ -93,9 +103,14 @@ def describe_again(tx: Tx, event_ids: Collection[UUID]) -> None:
     named = select(Event.id, Event.external_id)
     names = dict(tx.exec(named.where(col(Event.id).in_([w.event_id for w in workouts]))).all())
     drafts += [workout_draft(tx, names[each.event_id], each) for each in workouts]
-    record_quietly(tx, drafts)
+    record_local(tx, drafts)
     if empty := set(event_ids) - {*days.values(), *names}:
         delete_events(tx, list(empty))
 
 
-DESCRIBE = Job("describe_health", outbox.claiming(describe_again, locks_events=True), batch=200)
+def _follow_rows(tx: Tx, event_ids: set[UUID]) -> None:
+    day_parts.join(tx, event_ids)  # a day may have lost one of its parts
+    describe_again(tx, event_ids)
+
+
+DESCRIBE = Job("describe_health", outbox.claiming(_follow_rows, locks_events=True), batch=200)

@@ -1,18 +1,18 @@
 """What this feature offers."""
 
-from lifeloom.core.language import marked
 from lifeloom.features.health import (
     digest,
     event_texts,
     meal_photos,
     reader,
     reviews,
+    revisions,
     tools,
+    trends,
     weekly_report,
 )
 from lifeloom.features.health.garmin import connector, raw_replies
 from lifeloom.services.feature import Feature
-from lifeloom.services.feed.digest import Section
 
 FEATURE = Feature(
     readers=[reader.READER],
@@ -23,8 +23,10 @@ FEATURE = Feature(
         meal_photos.DESCRIBE_MEAL,
         reviews.NOTICE,
         raw_replies.REREAD,
+        revisions.REVISE,
+        trends.PACK,
         weekly_report.WEEKLY,
     ],
-    digest=[Section(marked("Health"), digest.lines, place=50)],
+    digest=[digest.SECTION],
     reviews=[reviews.REVIEW_KIND],
 )

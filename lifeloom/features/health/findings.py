@@ -1,14 +1,16 @@
 """What a parser found. Placeholders and impossible values stop here, and so stay gaps."""
 
-from collections.abc import Iterable
-from datetime import date, datetime, timedelta
+from collections.abc import Callable, Iterable
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from math import isfinite
 from statistics import fmean
+from typing import Any
 
 from lifeloom.core import clock
 from lifeloom.features.health.metrics import METRICS
 from lifeloom.features.health.models import Curve, Exercise
 from lifeloom.features.health.sports import sport_named
+from lifeloom.features.health.zones import name_of_zone
 
 EARLIEST = date(1990, 1, 2)  # before it, a device's clock was not set
 SLOTS, SLOT_SECONDS = 96, 900
@@ -25,6 +27,12 @@ def number(value: object, scale: float = 1) -> float | None:
     return result if isfinite(result) else None
 
 
+def zone_between(utc: datetime, local: datetime) -> tzinfo | None:
+    """From one moment on two clocks, both read as UTC. None if no place is that far off."""
+    quarters = round((local - utc) / timedelta(minutes=15))
+    return timezone(timedelta(minutes=15 * quarters)) if abs(quarters) <= 14 * 4 else None
+
+
 def curve_of(points: Iterable[tuple[float, float]]) -> Curve:
     """From pairs of seconds since midnight and a value."""
     slots: list[list[float]] = [[] for _ in range(SLOTS)]
@@ -34,10 +42,14 @@ def curve_of(points: Iterable[tuple[float, float]]) -> Curve:
 
 
 class Findings:
-    def __init__(self) -> None:
+    def __init__(self, zone: tzinfo = UTC) -> None:
+        self.zone = zone  # the user's, for a workout that does not say where it was
         self.values: dict[tuple[str, date], float] = {}
         self.curves: dict[tuple[str, date], Curve] = {}
         self.workouts: dict[datetime, Exercise] = {}
+        # Where the values were added up from samples: see `Tally.part`.
+        self.part: Callable[[date], dict[str, Any]] | None = None
+        self.clock = ""  # the zone that cut the days, if the samples did not have their own
         self._latest = clock.now().date() + timedelta(days=1)
 
     @property
@@ -59,19 +71,18 @@ class Findings:
         started_at: datetime,
         seconds: float | None,
         *,
-        day: date | None = None,
         name: object = None,
         **figures: float | None,
     ) -> None:
-        """`day` defaults to that of `started_at` in its own zone. A figure of 0 is unknown."""
-        day = day or started_at.date()
-        is_dated = self.is_possible(day) and self.is_possible(started_at.date())
+        """`started_at` is in local time. A figure of 0 is unknown."""
+        is_dated = self.is_possible(day := started_at.date())
         if is_dated and seconds and 0 < seconds <= LONGEST_WORKOUT.total_seconds():
             self.workouts[started_at] = Exercise(
                 day=day,
                 sport=sport_named(sport),
                 name=name[:200] if isinstance(name, str) else "",
                 started_at=started_at,
+                zone=name_of_zone(started_at),
                 duration_seconds=round(seconds, 3),
                 **{key: round(n, 3) for key, n in figures.items() if n and 0 < n < 1e8},
             )
@@ -81,3 +92,4 @@ class Findings:
         self.values = other.values | self.values
         self.curves = other.curves | self.curves
         self.workouts = other.workouts | self.workouts
+        self.part = self.part or other.part

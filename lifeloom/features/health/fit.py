@@ -3,12 +3,12 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import IO, Any
 
 from lifeloom.core.errors import InvalidError
 from lifeloom.features.health.daily_totals import Sample, Tally
-from lifeloom.features.health.findings import Findings, number
+from lifeloom.features.health.findings import Findings, number, zone_between
 
 _EPOCH = datetime(1989, 12, 31, tzinfo=UTC).timestamp()
 _WANTED = frozenset(
@@ -16,6 +16,7 @@ _WANTED = frozenset(
     | {"monitoring_info", "monitoring", "stress_level"}
 )
 _OF_A_RECORD = ("timestamp", "distance")
+_STEPPING = ("walking", "running")
 _SUB_SPORTS = {
     ("running", "trail"): "trail_running",
     ("running", "treadmill"): "treadmill_running",
@@ -83,7 +84,10 @@ class FitFiles:
 
     def findings(self) -> Findings:
         for day, by_activity in self._steps.items():
-            self._found.put("steps", day, sum(by_activity.values()))
+            # Each count has a time of its own, the same in every file, so that the highest is kept.
+            for activity, steps in by_activity.items():
+                at = datetime.combine(day, time(_STEPPING.index(activity)), UTC)
+                self._tally.add(Sample("steps", at, 0, steps, ""))
         self._found.fill_from(self._tally.findings())
         return self._found
 
@@ -91,9 +95,8 @@ class FitFiles:
         """Where the device was, or else the user's zone."""
         for message in messages:
             with contextlib.suppress(KeyError, TypeError):
-                quarters = (message["local_timestamp"] - message["timestamp"]) / timedelta(0, 900)
-                if abs(quarters) <= 14 * 4:
-                    return timezone(timedelta(minutes=15 * round(quarters)))
+                if zone := zone_between(message["timestamp"], message["local_timestamp"]):
+                    return zone
         return self._zone
 
     def _sample(self, metric: str, at: object, value: object, zone: tzinfo) -> None:
@@ -138,7 +141,7 @@ class FitFiles:
                 continue
             self._sample("heart_rate", now, message.get("heart_rate"), zone)
             steps = number(message.get("steps")) or number(message.get("cycles"), 2)
-            if steps and (activity := message.get("activity_type")) in ("walking", "running"):
+            if steps and (activity := message.get("activity_type")) in _STEPPING:
                 counts = self._steps[(now - timedelta(seconds=1)).astimezone(zone).date()]
                 counts[activity] = max(steps, counts.get(activity, 0))
 

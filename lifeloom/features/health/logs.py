@@ -1,24 +1,25 @@
 """What the user logs: meals, alcohol, supplements, feelings and fasts."""
 
-from datetime import date, timedelta
+from datetime import UTC, date, timedelta, timezone
 from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from sqlmodel import col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from lifeloom.core import clock, outbox
-from lifeloom.core.accounts.users import language_for, within_days, zone_of
+from lifeloom.core.accounts.users import language_for, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Moment
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.language import Language, marked, translate
 from lifeloom.core.paging import Page, Paging, page_of
-from lifeloom.features.health.event_texts import SOURCE, record_quietly
+from lifeloom.features.health.event_texts import SOURCE, record_local
 from lifeloom.features.health.metrics import duration
 from lifeloom.features.health.models import TOPIC, Log, LogKind
 from lifeloom.features.health.queries import check_span
+from lifeloom.features.health.zones import name_of_zone, zone_named
 from lifeloom.services.events.models import Upload
 from lifeloom.services.events.stream import Draft, delete_events
 
@@ -38,6 +39,14 @@ Amount = Annotated[float, Field(gt=0, le=1e6, allow_inf_nan=False)]
 Unit = Annotated[str, Field(max_length=20)]
 
 
+def _known_zone(name: str) -> str:
+    zone_named(name)
+    return name
+
+
+Zone = Annotated[str, Field(max_length=60), AfterValidator(_known_zone)]
+
+
 class Entry(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True, from_attributes=True)
 
@@ -48,6 +57,7 @@ class Entry(BaseModel):
     occurred_at: Moment | None = None  # now
     ended_at: Moment | None = None  # of a fast
     upload_id: UUID | None = None  # a photo
+    zone: Zone | None = None  # where it happened: that of the time's offset, or the user's
 
 
 class EntryChange(BaseModel):
@@ -73,9 +83,9 @@ def add(tx: Tx, entry: Entry) -> Log:
 def change(tx: Tx, log_id: UUID, changes: dict[str, Any]) -> Log:
     tx.lock_events()
     log = tx.need(Log, log_id, lock=True)
-    moment = changes.get("occurred_at") or log.occurred_at
+    needed = {name: changes.get(name) or getattr(log, name) for name in ("occurred_at", "zone")}
     with tx.no_autoflush:  # a time may still lack its zone
-        return save(tx, log.sqlmodel_update(changes | {"occurred_at": moment}))
+        return save(tx, log.sqlmodel_update(changes | needed))
 
 
 def remove(tx: Tx, log_id: UUID) -> Log:
@@ -91,21 +101,36 @@ def remove(tx: Tx, log_id: UUID) -> Log:
 
 def save(tx: Tx, log: Log) -> Log:
     """Check an entry, and give it the event by which it is found."""
-    zone, language = zone_of(tx), language_for(tx)
-    log.occurred_at = clock.aware(log.occurred_at, zone)
-    log.ended_at = log.ended_at and clock.aware(log.ended_at, zone)
-    _check(tx, log)
+    language = language_for(tx)
+    _check(tx, completed(tx, log))
     draft = Draft(
         source=SOURCE,
         external_id=f"log {log.id}",
         kind="health_log",
         title=translate(language, TITLES[log.kind]),
         text=detail(language, log),
-        occurred_at=log.occurred_at,
+        occurred_at=log.local_start,
     )
-    [log.event_id], log.noticed_in = record_quietly(tx, [draft]), None
+    [log.event_id], log.noticed_in = record_local(tx, [draft]), None
     tx.add(log)
     return log
+
+
+def completed(tx: Tx, log: Log) -> Log:
+    """With its zone, day and label. An offset says where it was, unless it is UTC's."""
+    zone = zone_named(log.zone) if log.zone else zone_of(tx)
+    moment = clock.aware(log.occurred_at, zone)
+    if (offset := moment.utcoffset()) and offset != moment.astimezone(zone).utcoffset():
+        zone = timezone(offset)
+    local = moment.astimezone(UTC).astimezone(zone)
+    log.occurred_at, log.zone, log.day = local.astimezone(UTC), name_of_zone(local), local.date()
+    log.ended_at = log.ended_at and clock.aware(log.ended_at, zone).astimezone(UTC)
+    log.kind_label = _label(tx, log.kind)
+    return log
+
+
+def _label(tx: Tx, kind: LogKind) -> int:
+    return tx.label("health log kind", kind)
 
 
 def _check(tx: Tx, log: Log) -> None:
@@ -152,8 +177,8 @@ def _within(
 ) -> SelectOfScalar[Log]:
     """Without those that wait for review."""
     query = select(Log).where(col(Log.event_id).is_not(None))
-    query = query.where(*within_days(tx, Log.occurred_at, start, end))
-    return query.where(Log.kind == kind) if kind else query
+    query = query.where(col(Log.day).between(start or date.min, end or date.max))
+    return query.where(Log.kind_label == _label(tx, kind)) if kind else query
 
 
 def between(tx: Tx, start: date, end: date, kind: LogKind | None = None) -> list[Log]:

@@ -1,15 +1,16 @@
 """Tables of readings, workouts, raw replies, syncs, logs and reports."""
 
+from dataclasses import dataclass
 from datetime import date, datetime
 from enum import IntEnum
 from typing import Any, Literal
 from uuid import UUID
 
-from sqlalchemy import ARRAY, SmallInteger, Text
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy import ARRAY, BigInteger, SmallInteger, Text
 from sqlmodel import Field, SQLModel
 
-from lifeloom.core.columns import Row, SealedJSON, SealedText
+from lifeloom.core.columns import Row, SealedJSON, SealedNumber, SealedText
+from lifeloom.features.health.zones import zone_named
 
 TOPIC = "health"
 LogKind = Literal["meal", "alcohol", "supplement", "feeling", "fasting"]
@@ -31,6 +32,16 @@ class Origin(IntEnum):
         return self >= Origin.APPLE_EXPORT
 
 
+@dataclass(frozen=True)
+class Provider:
+    id: UUID
+    origin: Origin
+    upload_id: UUID | None = None
+
+    def columns(self) -> dict[str, object]:
+        return {"provider": self.id, "origin": int(self.origin), "upload_id": self.upload_id}
+
+
 class Provided(Row):
     """Each provider keeps rows of its own, so that deleting one leaves what the others gave."""
 
@@ -45,8 +56,28 @@ class Reading(Provided, table=True):
     __tablename__ = "health_readings"
 
     metric: str
-    value: float
-    curve: list[float | None] | None = Field(default=None, sa_type=JSONB)
+    value: float = Field(sa_type=SealedNumber)
+    curve: list[float | None] | None = Field(default=None, sa_type=SealedJSON)
+
+
+class DayPart(Provided, table=True):
+    """What one file holds of a day, in a form that joins with what other files hold of it."""
+
+    __tablename__ = "health_day_parts"
+
+    tally: dict[str, Any] = Field(sa_type=SealedJSON)  # see `Tally.part`
+    clock: str = Field(sa_type=SealedText)  # see `Findings`
+    is_last: bool  # of its file, which may have been written before the day was over
+
+
+class Series(Row, table=True):
+    """A year of a metric in one value, since opening each reading would slow a long chart."""
+
+    __tablename__ = "health_series"
+
+    metric: str
+    year: int
+    days: list[float | None] = Field(sa_type=SealedJSON)  # from 1 January
 
 
 class Exercise(SQLModel):
@@ -56,13 +87,18 @@ class Exercise(SQLModel):
     sport: str = Field(sa_type=SealedText)
     name: str = Field(default="", sa_type=SealedText)
     started_at: datetime
+    zone: str = Field(sa_type=SealedText)  # where it was recorded
     duration_seconds: float  # without pauses
     elapsed_seconds: float | None = None
-    distance_meters: float | None = None
-    ascent_meters: float | None = None
-    calories: float | None = None
-    average_heart_rate: float | None = None
-    max_heart_rate: float | None = None
+    distance_meters: float | None = Field(default=None, sa_type=SealedNumber)
+    ascent_meters: float | None = Field(default=None, sa_type=SealedNumber)
+    calories: float | None = Field(default=None, sa_type=SealedNumber)
+    average_heart_rate: float | None = Field(default=None, sa_type=SealedNumber)
+    max_heart_rate: float | None = Field(default=None, sa_type=SealedNumber)
+
+    @property
+    def local_start(self) -> datetime:
+        return self.started_at.astimezone(zone_named(self.zone))
 
 
 class Workout(Provided, Exercise, table=True):
@@ -96,15 +132,26 @@ class Sync(Row, table=True):
 class Log(Row, table=True):
     __tablename__ = "health_logs"
 
-    kind: LogKind = Field(sa_type=Text)
+    kind: LogKind = Field(sa_type=SealedText)
+    kind_label: int = Field(sa_type=BigInteger)
     text: str = Field(sa_type=SealedText)
-    amount: float | None = None
+    amount: float | None = Field(default=None, sa_type=SealedNumber)
     unit: str = Field(default="", sa_type=SealedText)
     occurred_at: datetime
     ended_at: datetime | None = None  # of a fast
+    zone: str = Field(sa_type=SealedText)  # where it was logged
+    day: date  # in that zone
     upload_id: UUID | None = None  # a photo
     event_id: UUID | None = None  # None while it waits for review
     noticed_in: UUID | None = None  # the chat message, while it waits for review
+
+    @property
+    def local_start(self) -> datetime:
+        return self.occurred_at.astimezone(zone_named(self.zone))
+
+    @property
+    def local_end(self) -> datetime | None:
+        return self.ended_at and self.ended_at.astimezone(zone_named(self.zone))
 
 
 class Report(Row, table=True):

@@ -13,11 +13,11 @@ from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES
 from lifeloom.features.health import archives
 from lifeloom.features.health.apple_export import HEAD_BYTES, is_apple_export, read_export
 from lifeloom.features.health.auto_export import is_auto_export, read_whole
-from lifeloom.features.health.event_texts import record_quietly, workout_line
+from lifeloom.features.health.event_texts import record_quietly
 from lifeloom.features.health.findings import Findings
 from lifeloom.features.health.fit import FitFiles, is_fit
-from lifeloom.features.health.models import Origin
-from lifeloom.features.health.store import Provider, store
+from lifeloom.features.health.models import Origin, Provider
+from lifeloom.features.health.store import store
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake import zips
 from lifeloom.services.intake.reader import FileInfo, Reader, Store, draft_for
@@ -69,7 +69,7 @@ def _inspect(filename: str, file: IO[bytes]) -> FileInfo:
 def _read(app: App, upload: Upload, file: IO[bytes]) -> Store:
     with app.transaction(upload.user_id) as tx:
         zone = zone_of(tx)
-    found, skipped = Findings(), list[InvalidError]()
+    found, skipped = Findings(zone), list[InvalidError]()
     match kind := _format_of(upload.filename, file):
         case "zip":
             reader = archives.ArchiveReader(zone, app.settings.home, upload.size)
@@ -101,12 +101,11 @@ def _read(app: App, upload: Upload, file: IO[bytes]) -> Store:
 
 
 def _summary(language: Language, found: Findings, skipped: list[InvalidError]) -> str:
-    workouts, lines = list(found.workouts.values()), []
-    if len(workouts) == 1:
-        lines.append(f"{workouts[0].day} {workout_line(language, workouts[0])}")
+    """Without figures, which would outlive the deletion of a day or a workout."""
+    workouts, lines = found.workouts.values(), []
     if not (days := found.days | {workout.day for workout in workouts}):
         lines.append(translate(language, "It holds no health values."))
-    elif found.values or len(workouts) > 1:
+    else:
         lines.append(
             translate(
                 language,

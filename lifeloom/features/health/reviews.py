@@ -70,7 +70,7 @@ def _notice(tx: Tx, message_ids: set[UUID]) -> None:
                 noticed_in=message.id,
                 **vars(mention) | _quantity(mention.kind, mention.text),
             )
-            tx.insert(log)
+            tx.insert(logs.completed(tx, log))
             queue.ask(tx, REVIEW_KIND.name, log.id)
 
 

@@ -1,9 +1,7 @@
 """Stores findings. Storing the same again changes nothing."""
 
-import json
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from itertools import batched
 from typing import NamedTuple
@@ -15,39 +13,28 @@ from lifeloom.core import clock, outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.upserts import upsert
+from lifeloom.features.health import day_parts, readings
 from lifeloom.features.health.event_texts import (
     DESCRIBE,
     day_draft,
     describe_again,
-    record_quietly,
+    record_local,
     workout_draft,
 )
 from lifeloom.features.health.findings import Findings
-from lifeloom.features.health.models import TOPIC, Exercise, Origin, Reading, Reply, Workout
+from lifeloom.features.health.models import (
+    TOPIC,
+    DayPart,
+    Exercise,
+    Provider,
+    Reading,
+    Reply,
+    Workout,
+)
 
 _BATCH = 400
 _SAME_START = timedelta(minutes=1)
 _NEAR = timedelta(hours=12)
-_UPSERT = """
-    INSERT INTO health_readings AS old
-        (id, user_id, created_at, provider, origin, upload_id, event_id, day, metric, value, curve)
-    SELECT id, %s, %s, %s, %s, %s, event_id, day, metric, value, curve::jsonb
-    FROM unnest(%b::uuid[], %b::uuid[], %b::date[], %b::text[], %b::float8[], %s::text[])
-        AS new (id, event_id, day, metric, value, curve)
-    ON CONFLICT (user_id, metric, day, provider) DO UPDATE
-    SET value = excluded.value, curve = coalesce(excluded.curve, old.curve),
-        created_at = excluded.created_at
-    WHERE old.value <> excluded.value
-        OR coalesce(excluded.curve, old.curve) IS DISTINCT FROM old.curve
-    RETURNING event_id
-"""
-
-
-@dataclass(frozen=True)
-class Provider:
-    id: UUID
-    origin: Origin
-    upload_id: UUID | None = None
 
 
 class _Span(NamedTuple):
@@ -79,7 +66,7 @@ def store(tx: Tx, provider: Provider, found: Findings, wait: timedelta | None = 
 def erase(tx: Tx, provider: UUID) -> None:
     """Events follow, through a trigger."""
     tx.lock_events()
-    for table in (Reading, Workout, Reply):
+    for table in (Reading, DayPart, Workout, Reply):
         tx.exec(delete(table).where(col(table.provider) == provider))
     tx.announce(TOPIC)
 
@@ -91,17 +78,12 @@ def _store_days(
     dated = select(col(Reading.day), Reading.event_id).where(col(Reading.day).in_(days))
     known = dict(tx.exec(dated.distinct()).all())
     drafts = {day: day_draft(tx, day, values) for day, values in days.items() if day not in known}
-    added = record_quietly(tx, list(drafts.values())) if drafts else []
+    added = record_local(tx, list(drafts.values())) if drafts else []
     events = known | dict(zip(drafts, added, strict=True))
-    rows = [
-        (new_id(), events[day], day, name, float(days[day][name]), curve and json.dumps(curve))
-        # By metric, so that the rows of one chart lie together.
-        for name, day in sorted((name, day) for day in days for name in days[day])
-        for curve in [found.curves.get((name, day))]
-    ]
-    shared = tx.user_id, clock.now(), provider.id, int(provider.origin), provider.upload_id
-    written = tx.sql(_UPSERT, *shared, *map(list, zip(*rows, strict=True))).scalars()
-    return set(written) - set(added)
+    changed = readings.write(tx, provider, found, days, events)
+    if day_parts.keep(tx, provider, found, events):
+        day_parts.join(tx, known.values())
+    return changed - set(added)
 
 
 def _is_same(first: _Span, second: _Span) -> bool:
@@ -136,11 +118,9 @@ def _store_workouts(tx: Tx, provider: Provider, workouts: list[Exercise]) -> set
             drafts[span.event_id] = workout_draft(tx, f"workout {span.event_id}", workout)
             insort(spans, span)
         matched.append(span.event_id)
-    added = dict(zip(drafts, record_quietly(tx, list(drafts.values())), strict=True))
-    shared: dict[str, object] = {"provider": provider.id, "upload_id": provider.upload_id}
-    shared |= {"origin": int(provider.origin)}
+    added = dict(zip(drafts, record_local(tx, list(drafts.values())), strict=True))
     rows = (
-        {"event_id": added.get(key, key), **workout.model_dump(), **shared}
+        {"event_id": added.get(key, key), **workout.model_dump(), **provider.columns()}
         for workout, key in zip(workouts, matched, strict=True)
     )
     upsert(tx, Workout, rows, ["user_id", "started_at", "provider"], Exercise.model_fields)

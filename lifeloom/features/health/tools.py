@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from lifeloom.core.accounts.users import language_for, localise, today, zone_of
+from lifeloom.core.accounts.users import language_for, localise, today
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day, Moment
 from lifeloom.core.language import counted
@@ -18,6 +18,7 @@ from lifeloom.features.health import (
     queries,
     questions,
     reviews,
+    trends,
     workouts,
 )
 from lifeloom.features.health.event_texts import figures, workout_line
@@ -76,13 +77,13 @@ def _span(tx: Tx, start: Bound, end: Bound, origin: Origin, days: int) -> tuple[
     return max(start or end - timedelta(days - 1), end - MAX_SPAN), end
 
 
-def _workout_line(tx: Tx, workout: Workout) -> tuple[str, UUID]:
-    when = f"{workout.started_at.astimezone(zone_of(tx)):%a %Y-%m-%d %H:%M}"
+def _workout_line(workout: Workout) -> tuple[str, UUID]:
+    when = f"{workout.local_start:%a %Y-%m-%d %H:%M}"
     return f"{when} {workout_line('en', workout)} {workout.name}".strip(), workout.event_id
 
 
-def _log_line(tx: Tx, log: Log) -> tuple[str, UUID | None]:
-    when = f"{log.occurred_at.astimezone(zone_of(tx)):%a %Y-%m-%d %H:%M}"
+def _log_line(log: Log) -> tuple[str, UUID | None]:
+    when = f"{log.local_start:%a %Y-%m-%d %H:%M}"
     return f"{when} {logs.line('en', log)} (id {log.id})", log.event_id
 
 
@@ -102,15 +103,15 @@ def health_day(tx: Tx, day: OneDay = None, *, origin: Origin) -> Result:
         listed = "; ".join(figures("en", {name: each.value for name, each in values.items()}))
         lines.append((f"{on:%a %Y-%m-%d}: {listed}", next(iter(values.values())).event_id))
     lines += [(baselines.worded("en", d), d.event_id) for d in baselines.departures(tx, start, end)]
-    lines += [_workout_line(tx, each) for each in workouts.between(tx, start, end)]
-    lines += [_log_line(tx, each) for each in logs.between(tx, start, end)]
+    lines += [_workout_line(each) for each in workouts.between(tx, start, end)]
+    lines += [_log_line(each) for each in logs.between(tx, start, end)]
     latest = queries.latest_day(tx)
     nothing = f"There is no health data for {end}. The latest day with any: {latest or 'none'}."
     return _result(lines[:MAX_LINES], nothing, _GAPS)
 
 
 def _metric_lines(tx: Tx, metric: Metric, start: date, end: date, in_full: bool) -> _Lines:
-    trend = queries.trend(tx, metric, start, end)
+    trend = trends.trend(tx, metric, start, end)
     if trend.mean is None:
         return []
     low, mean, high = (shown("en", metric, n or 0) for n in (trend.low, trend.mean, trend.high))
@@ -119,7 +120,7 @@ def _metric_lines(tx: Tx, metric: Metric, start: date, end: date, in_full: bool)
     if metric.is_total:
         text += f" Total {shown('en', metric, trend.total or 0)}."
     length = end - start + timedelta(days=1)
-    if (before := queries.trend(tx, metric, start - length, end - length)).mean is not None:
+    if (before := trends.trend(tx, metric, start - length, end - length)).mean is not None:
         days = counted(before.days, "day")
         text += f" The period before: {shown('en', metric, before.mean)} over {days}."
     if usual := baselines.baseline(tx, metric, end):
@@ -171,7 +172,7 @@ def list_workouts(tx: Tx, start: Bound = None, end: Bound = None, *, origin: Ori
         (f"{sport}, {period}: {counted(n, 'time')}, {duration('en', seconds)}, {km:.1f} km", None)
         for sport, n, seconds, km in workouts.by_sport(found)
     ]
-    lines += [_workout_line(tx, each) for each in found[::-1][:MAX_LINES]]
+    lines += [_workout_line(each) for each in found[::-1][:MAX_LINES]]
     return _result(lines, f"There are no workouts from {period}.")
 
 
@@ -181,7 +182,7 @@ def list_health_log(tx: Tx, start: Bound = None, end: Bound = None, *, origin: O
     start, end = _span(tx, start, end, origin, days=7)
     page = logs.list_logs(tx, Paging(limit=MAX_LINES), start, end)
     more = "There are earlier entries too." if page.next_cursor else ""
-    lines = [_log_line(tx, each) for each in page.items]
+    lines = [_log_line(each) for each in page.items]
     return _result(lines, f"Nothing was logged from {start} to {end}.", more)
 
 

@@ -17,11 +17,11 @@ from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.jobs import Job, Timing
 from lifeloom.core.language import LANGUAGE_NAMES, Language, translate
-from lifeloom.features.health import baselines, comparisons, logs, queries, workouts
+from lifeloom.features.health import baselines, comparisons, logs, queries, trends, workouts
 from lifeloom.features.health.metrics import MAIN, METRICS, duration, shown
 from lifeloom.features.health.models import Report
 from lifeloom.features.health.sports import sport_title
-from lifeloom.services.feed import notes
+from lifeloom.services.feed import notes, revising
 from lifeloom.services.feed.models import Note
 from lifeloom.services.llm.availability import model_hold
 from lifeloom.services.llm.client import Purpose
@@ -94,6 +94,12 @@ def write_report(app: App, user_id: int) -> None:
             notes.announce(tx, note, KIND)
 
 
+def revise(tx: Tx, note: Note, monday: date) -> None:
+    """If a figure has changed, the model's opening goes too."""
+    if (draft := _compose(tx, monday)).content != note.content:
+        revising.revise(tx, note, draft)
+
+
 def _opening(purpose: Purpose, language: Language, facts: str) -> str:
     """Empty if the model fails, or gives a figure that it was not given."""
     instructions = INSTRUCTIONS.format(language=LANGUAGE_NAMES[language])
@@ -109,9 +115,9 @@ def _compose(tx: Tx, monday: date) -> notes.Draft:
     language, sunday = language_for(tx), monday + TO_SUNDAY
     rows, means = [], {}
     for metric in MAIN:
-        week = queries.trend(tx, metric, monday, sunday)
+        week = trends.trend(tx, metric, monday, sunday)
         if week.mean is not None:
-            before = queries.trend(tx, metric, monday - WEEK, sunday - WEEK)
+            before = trends.trend(tx, metric, monday - WEEK, sunday - WEEK)
             title, means[metric.name] = translate(language, metric.title), week.mean
             earlier = "–" if before.mean is None else shown(language, metric, before.mean)
             rows.append(f"|{title}|{shown(language, metric, week.mean)}|{earlier}|{week.days}|")

@@ -44,7 +44,6 @@ def _is_leg() -> ColumnElement[bool]:
     later_by = func.extract("epoch", col(Workout.started_at) - whole.started_at)
     return exists().where(
         whole.started_at.between(col(Workout.started_at) - _LONGEST_RACE, Workout.started_at),
-        whole.origin <= Workout.origin,
         _length(whole) > _length(Workout),
         _length(whole) <= _MOST_PAUSED * whole.duration_seconds,
         later_by + _length(Workout) <= _length(whole) + _SLACK_SECONDS,

@@ -113,14 +113,15 @@ def _past(tx: Tx, profile: Profile, avoided: Avoided) -> str:
 
 
 def _facts(tx: Tx, profile: Profile) -> list[Memory]:
-    is_pleasant = col(Memory.emotion).is_distinct_from("negative")
     is_real = col(Memory.kind).is_(None) | (col(Memory.kind) == "milestone")
     tastes = [
         each
         for each in fears.told_in_chat(tx, profile)
         if each.category in ("preference", "interest")
     ]
-    return [*_chief(tx, profile, is_pleasant, is_real), *tastes[::-1]]
+    real = _chief(tx, profile, is_real, limit=200)
+    pleasant = [each for each in real if each.emotion != "negative"]
+    return [*pleasant[:30], *tastes[::-1]]
 
 
 def _chief(

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
+from functools import partial
 from itertools import zip_longest
 from uuid import UUID
 from zoneinfo import ZoneInfo
@@ -66,7 +67,7 @@ def write_digest(app: App, user_id: int) -> None:
     """One for each local day. Asking again brings it up to date, and pushes nothing."""
     with app.transaction(user_id) as tx:
         tx.lock_events()
-        (draft, plain), topic = _compose(tx), tx.label("note topic", _name(tx))
+        (draft, plain), topic = _compose(tx), topic_of(tx, today(tx))
         if once.first_time(tx, _name(tx)):
             notes.announce(tx, notes.add_note(tx, draft, topic=topic), KIND, body=plain)
         elif note := tx.exec(select(Note).where(Note.topic == topic)).first():
@@ -83,18 +84,27 @@ def _name(tx: Tx) -> str:
     return f"digest {today(tx)}"
 
 
+def topic_of(tx: Tx, day: date) -> int:
+    return tx.label("note topic", f"digest {day}")
+
+
+def as_markdown(line: Line, number_of: Callable[[UUID], int]) -> str:
+    text = _MARKUP.sub(r"\\\1", line.text.replace("\n", " "))
+    if isinstance(line.source, str):
+        return f"- [{text}]({line.source})"
+    return f"- {text} [{number_of(line.source)}]"
+
+
 def _compose(tx: Tx) -> tuple[notes.Draft, str]:
     """The note, and the same as plain text."""
     language, event_ids = language_for(tx), list[UUID]()
 
-    def linked(line: Line) -> str:
-        text = _MARKUP.sub(r"\\\1", line.text.replace("\n", " "))
-        if isinstance(line.source, str):
-            return f"- [{text}]({line.source})"
-        if line.source not in event_ids:
-            event_ids.append(line.source)
-        return f"- {text} [{event_ids.index(line.source) + 1}]"
+    def number_of(event_id: UUID) -> int:
+        if event_id not in event_ids:
+            event_ids.append(event_id)
+        return event_ids.index(event_id) + 1
 
+    linked = partial(as_markdown, number_of=number_of)
     sections = {
         translate(language, section.heading): lines
         for section in sorted(offered(Section), key=lambda each: each.place)

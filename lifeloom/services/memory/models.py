@@ -10,7 +10,7 @@ from sqlmodel import Field, col, select
 
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
-from lifeloom.core.columns import Row, SealedJSON, SealedText
+from lifeloom.core.columns import Row, SealedDate, SealedJSON, SealedText
 
 Category = Literal[
     "fact", "people", "project", "finance", "schedule", "preference", "interest", "habit"
@@ -33,7 +33,7 @@ class Profile(Row, table=True):
     __tablename__ = "profiles"
 
     name: str = Field(sa_type=SealedText)
-    birth_date: date | None = None
+    birth_date: date | None = Field(default=None, sa_type=SealedDate)
     is_self: bool = False
 
 
@@ -46,14 +46,14 @@ class Memory(Row, table=True):
     category: Category = Field(sa_type=Text)
     standing: Standing | None = Field(sa_type=Text)
     importance: float
-    concerns: date | None
+    concerns: date | None = Field(sa_type=SealedDate)
     expires_at: datetime | None  # None for a long-term memory
     used_at: datetime
     kept_until: datetime | None = None  # values stated up to this time do not supersede it
     merged_into: UUID | None = None  # the impression that stands for it in lists
     profile_id: UUID | None = None  # None for a fact about the user's own life
     kind: Kind | None = Field(default=None, sa_type=Text)
-    emotion: Emotion | None = Field(default=None, sa_type=Text)
+    emotion: Emotion | None = Field(default=None, sa_type=SealedText)
     keywords: list[str] | None = Field(default=None, sa_type=SealedJSON)
 
     # Keyed hashes: see `fact_hashes.Keys`.

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from lifeloom.core.errors import InvalidError
-from lifeloom.features.health.findings import Findings, curve_of, number
+from lifeloom.features.health.findings import Findings, curve_of, number, zone_between
 from lifeloom.features.health.garmin.metric_keys import DAY, STAGES, Table
 
 type Fields = Mapping[str, Any]
@@ -180,11 +180,12 @@ def _activity(found: Findings, row: Fields) -> None:
     second, meter, calorie = (0.001, 0.01, 1 / _KILOJOULES) if is_export else (1, 1, 1)
     moments = (_moment(row.get(key)) for key in ("startTimeGMT", "startTimeGmt", "beginTimestamp"))
     if started_at := next(filter(None, moments), None):
+        local = _moment(row.get("startTimeLocal"))
+        zone = zone_between(started_at, local) if local else None
         found.add_workout(
             kind if is_export else _at(kind, "typeKey"),
-            started_at,
+            started_at.astimezone(zone or found.zone),
             number(row.get("duration"), second),
-            day=day_in(row),
             name=row.get("activityName") or row.get("name"),
             elapsed_seconds=number(row.get("elapsedDuration"), second),
             distance_meters=number(row.get("distance"), meter),

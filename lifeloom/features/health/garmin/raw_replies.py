@@ -10,6 +10,7 @@ from uuid import UUID
 from sqlmodel import col, delete, select
 
 from lifeloom.core import outbox
+from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.outbox import Task
@@ -18,8 +19,8 @@ from lifeloom.features.health import auto_export_posts, replies
 from lifeloom.features.health.archives import RAW_FOLDER
 from lifeloom.features.health.findings import Findings
 from lifeloom.features.health.garmin.parsing import read_json
-from lifeloom.features.health.models import Origin, Reading, Reply, Workout
-from lifeloom.features.health.store import Provider, store
+from lifeloom.features.health.models import Origin, Provider, Reading, Reply, Workout
+from lifeloom.features.health.store import store
 
 ACTIVITIES = "activities"
 SETTLE_TIME = timedelta(seconds=5)  # a day's kinds come one by one, and its event is worded once
@@ -42,7 +43,7 @@ def days_worn(tx: Tx, account: UUID, start: date, end: date) -> set[date]:
 def _read(tx: Tx, account: UUID, kind: str, bodies: Mapping[date, Any]) -> None:
     if not bodies:
         return
-    found = Findings()
+    found = Findings(zone_of(tx))
     read_json(found, list(bodies.values()), kind)
     if kind in ("floors", "intensity_minutes"):  # 0 is a value only if the watch was worn
         worn = days_worn(tx, account, min(bodies), max(bodies))
