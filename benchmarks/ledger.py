@@ -186,6 +186,11 @@ def an_import(instance, rows, days=1460):
         ask = partial(person.get, f"{instance.url}{path}", params=query)
         assert ask().status_code == 200
         report(f"  GET {path} {query}", spread([milliseconds(ask) for _ in range(5)]))
+    with person.transaction() as tx:  # as a change does, but with no job to make them again
+        clear = "UPDATE ledger_months SET by_account = NULL, by_day = NULL, by_merchant = NULL"
+        tx.sql(f"{clear} WHERE month = '2025-12-01'")
+    times = [milliseconds(lambda: person.read("/ledger/report", month="2025-12")) for _ in range(3)]
+    report("  the report just after a change in its month", spread(times))
     undoing = milliseconds(lambda: person.ok("DELETE", f"/ledger/imports/{upload_id}"))
     report("  undoing it", f"{undoing / 1000:.1f} s")
 

@@ -72,7 +72,7 @@ def month_from(first: date) -> Filter:
 def sums(tx: Tx, wanted: Filter, by: Grouping | None = None, limit: int | None = None) -> list[Sum]:
     """Days and months come in order, and the rest with the most spent first."""
     detail: Detail = "day" if by == "day" else "merchant" if by == "merchant" else "account"
-    return _grouped(subtotals(tx, wanted, detail), by)[:limit]
+    return _grouped(subtotals(tx, wanted, detail)[0], by)[:limit]
 
 
 def _key_and_name(part: Subtotal, by: Grouping | None) -> tuple[object, str]:
@@ -109,10 +109,11 @@ def _sum(currency: str, name: str, parts: list[Subtotal]) -> Sum:
 def monthly_report(tx: Tx, month: str | None = None) -> Report:
     first = first_day(tx, month)
     wanted = month_from(first)
-    year = Filter(start=first - relativedelta(months=TREND_MONTHS - 1), end=wanted.end)
-    parts = subtotals(tx, wanted, "day")
+    since = first - relativedelta(months=TREND_MONTHS - 1)
+    [earlier] = subtotals(tx, Filter(start=since, end=first - relativedelta(days=1)), "account")
+    parts, by_merchant = subtotals(tx, wanted, "day", "merchant")
     categories, days = _grouped(parts, "category"), _grouped(parts, "day")
-    merchants, months = sums(tx, wanted, "merchant"), sums(tx, year, "month")
+    merchants, months = _grouped(by_merchant, "merchant"), _grouped(earlier + parts, "month")
 
     def report(total: Sum) -> CurrencyReport:
         def own(found: list[Sum]) -> list[Sum]:
@@ -140,7 +141,7 @@ def list_accounts(tx: Tx) -> list[Account]:
     """Each card, account or balance that an entry names, with all that went through it."""
     moved = defaultdict[tuple[int, str, str], Decimal](Decimal)
     counts, names = Counter[tuple[int, str]](), {}
-    for part in subtotals(tx, Filter(), "account"):
+    for part in subtotals(tx, Filter(), "account")[0]:
         if label := part.account_label:
             moved[label, part.currency, part.direction] += part.amount
             counts[label, part.currency] += part.entries

@@ -39,19 +39,22 @@ class Subtotal(NamedTuple):
     entries: int
 
 
-def subtotals(tx: Tx, wanted: Filter, detail: Detail) -> list[Subtotal]:
-    """The oldest month first. A refund counts when its purchase was made."""
-    start, end, found = wanted.start or date.min, wanted.end or date.max, list[Subtotal]()
-    days = list[date]()
-    for first, kept in _months(tx, start, end, detail):
+def subtotals(tx: Tx, wanted: Filter, *details: Detail) -> list[list[Subtotal]]:
+    """In each detail, the oldest month first. A refund counts when its purchase was made."""
+    start, end = wanted.start or date.min, wanted.end or date.max
+    found, days = [list[Subtotal]() for _ in details], list[date]()
+    for first, *kept in _months(tx, start, end, *details):
         last = first + _MONTH - _DAY
-        if kept and start <= first and last <= end and not (wanted.terms or wanted.only):
-            found += filter(wanted.covers, _opened(tx, kept))
+        if all(kept) and start <= first and last <= end and not (wanted.terms or wanted.only):
+            for parts, sealed in zip(found, kept, strict=True):
+                parts += filter(wanted.covers, _opened(tx, sealed))
         else:
             days += _days(max(first, start), min(last, end))
-    if days:
-        found += _added_up(_rows(tx, wanted, days), detail)
-    return sorted(found, key=lambda each: each.month)
+    rows = _rows(tx, wanted, days) if days else []
+    return [
+        sorted(parts + _added_up(rows, detail), key=lambda each: each.month)
+        for parts, detail in zip(found, details, strict=True)
+    ]
 
 
 def days_without(tx: Tx, wanted: Filter) -> list[date]:
@@ -82,8 +85,9 @@ def refresh(app: App, user_id: int) -> None:
             )
 
 
-def _months(tx: Tx, start: date, end: date, detail: Detail) -> list[tuple[date, bytes | None]]:
-    query = f"SELECT month, by_{detail} FROM ledger_months WHERE month BETWEEN %s AND %s"
+def _months(tx: Tx, start: date, end: date, *details: Detail) -> list[tuple[Any, ...]]:
+    columns = ", ".join(f"by_{detail}" for detail in details)
+    query = f"SELECT month, {columns} FROM ledger_months WHERE month BETWEEN %s AND %s"
     return tx.driver().execute(query, [start.replace(day=1), end], binary=True).fetchall()
 
 
