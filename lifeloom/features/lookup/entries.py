@@ -1,7 +1,7 @@
 """How a stored item is shown to a model."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
@@ -22,6 +22,7 @@ _SEAL_BYTES = 40  # by which a stored text is longer than its passage
 class Entry(NamedTuple):
     source: Source
     text: str
+    mentioned: Sequence[Source] = ()
 
 
 def id_of(item: Item) -> UUID:
@@ -64,4 +65,5 @@ def joined(entries: Iterable[Entry], closing: str = "") -> Result:
     for each in entries:
         kept.setdefault(each.source.event_id, each)
     text = "\n".join(filter(None, [*(each.text for each in kept.values()), closing]))
-    return Result(text if kept else "Nothing found.", [each.source for each in kept.values()])
+    sources = [source for each in kept.values() for source in (each.source, *each.mentioned)]
+    return Result(text if kept else "Nothing found.", sources)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 from uuid import UUID
 
+from lifeloom.core.accounts.users import wall_time
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Paging
-from lifeloom.features.lookup.entries import Entry, excerpt
+from lifeloom.features.lookup.entries import Entry, excerpt, source_of
 from lifeloom.services.search.filters import Query
 from lifeloom.services.search.query import Hit, search
 from lifeloom.services.search.terms import tokens
@@ -15,6 +16,7 @@ from lifeloom.services.search.ties import tied
 
 DEPTH = 40  # hits that are looked at, since many may be alike
 ALIKE = 0.7  # of two items' words
+NAMED = 3  # of those that are alike
 FOLLOWED = 3  # of the best matches, later news is looked for
 SEQUELS = 2  # of each, the latest
 
@@ -36,7 +38,8 @@ def best(tx: Tx, queries: Sequence[Query]) -> list[Match]:
         words = _wording(hit)
         for others, match in found:
             is_same_sender = (match.hit.kind, match.hit.author) == (hit.kind, hit.author)
-            if is_same_sender and len(words & others) > ALIKE * len(words | others):
+            is_alike = len(words & others) > ALIKE * len(words | others)
+            if is_same_sender and is_alike and hit.kind != "appointment":  # each is its own
                 match.alike.append(hit)
                 break
         else:
@@ -50,7 +53,7 @@ def shown(tx: Tx, matches: Sequence[Match], words: str, size: int, room: int) ->
     for place, match in enumerate(matches):
         hit = match.hit
         if hit.event_id not in entries:
-            entry = excerpt(tx, hit, words, size, *_remarks(match))
+            entry = _with_its_like(tx, match, words, size)
             if (room := room - len(entry.text.encode())) < 0 and entries:
                 break
             entries[hit.event_id] = entry
@@ -61,9 +64,15 @@ def shown(tx: Tx, matches: Sequence[Match], words: str, size: int, room: int) ->
     return list(entries.values())
 
 
-def _remarks(match: Match) -> list[str]:
-    newer = sum(each.occurred_at > match.hit.occurred_at for each in match.alike)
-    return [f"like at least {len(match.alike)} others ({newer} newer)"] if match.alike else []
+def _with_its_like(tx: Tx, match: Match, words: str, size: int) -> Entry:
+    """The latest of those that were left out are named, so that they can be read."""
+    named = sorted(match.alike, key=lambda hit: hit.occurred_at, reverse=True)[:NAMED]
+    if match.hit.is_advert or not named:
+        return excerpt(tx, match.hit, words, size)
+    days = [f"{source_of(hit).mark} {wall_time(tx, hit.occurred_at):%F}" for hit in named]
+    remark = f"much like {' '.join(days)}{' and more' * (len(match.alike) > NAMED)}"
+    entry = excerpt(tx, match.hit, words, size, remark)
+    return entry._replace(mentioned=[source_of(hit) for hit in named])
 
 
 def _wording(hit: Hit) -> set[str]:

@@ -42,6 +42,13 @@ _RECENT_CUE = re.compile(
     re.I,
 )
 
+# How a message asks, which says nothing of its subject.
+_ASKING = re.compile(
+    r"\A\W*(?:(?:please|can you|could you) )?(?:list|show|tell|give|find|remind)(?: me| all)*\b"
+    r"|\bhow (?:many(?: times)?|much|often)\b|\A(?:请|帮我)?(?:列出|告诉我|[查找]一?下)",
+    re.I,
+)
+
 Words = Annotated[str, Field(min_length=1, max_length=1000)]
 Name = Annotated[str, Field(max_length=1000)]
 Offset = Annotated[int, Field(ge=0, le=10**8)]
@@ -171,6 +178,7 @@ def prefetch(
     tx: Tx, question: str, earlier: tuple[UUID, ...] = (), follows: str = "", room: int = 2000
 ) -> Result:
     """Matches before the model is asked, after the `earlier` sources that a follow-up is about."""
+    question = _ASKING.sub("", question).strip() or question
     questions = [f"{question} {follows}", question] if follows else [question]
     words, known = questions[0][:1000], by_id(tx, Event, earlier[:REFERRED])
     referred = [

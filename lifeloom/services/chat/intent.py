@@ -10,8 +10,9 @@ from lifeloom.services.search.terms import query_tokens
 FEW_WORDS = 2
 
 _QUESTION = re.compile(
-    r"\A\W*(?:wh(?:at|en|ere|ich|ose?|y)|how|is|are|was|were|d(?:id|o|oes)|ha(?:ve|s)|am|any)\b"
-    r"|什么|多少|哪|谁|几|怎么|是不是|有没有",
+    r"\A\W*(?:wh(?:at|en|ere|ich|ose?|y)|how|is|are|was|were|d(?:id|o|oes)|ha(?:ve|s)|am|any"
+    r"|list|show|give me)\b"
+    r"|什么|多少|哪|谁|几|怎么|是不是|有没有|列出",
     re.I,
 )
 _COMMAND = re.compile(
