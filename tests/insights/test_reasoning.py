@@ -5,7 +5,7 @@ import httpx2
 
 from lifeloom.core import failures
 from lifeloom.core.paging import Paging
-from lifeloom.features.insights import reasoning
+from lifeloom.features.insights import unread
 from lifeloom.services.events.stream import delete_event
 from lifeloom.services.feed import notes
 from lifeloom.services.memory import views
@@ -38,7 +38,10 @@ def test_every_new_event_is_read_once_and_at_most_three_notes_result(life, model
     life.run("reasoning")
     new = "".join(asked.question.partition("New items:")[2] for asked in model.requests)
     assert [new.count(f"item-{n}.") for n in range(130)] == [1] * 130
-    assert len(life.feed()) == 3 and '"title":"a 2"' in model.requests[-1].question
+    assert (
+        len(life.feed()) == 3
+        and f'"title":"a {len(model.requests) - 1}"' in model.requests[-1].question
+    )
 
 
 def test_a_note_cites_related_older_events_and_needs_a_real_source(life, model):
@@ -119,7 +122,7 @@ def test_a_failed_run_is_visible_and_its_events_are_read_again(life, model, time
 
 
 def test_only_the_latest_of_a_large_backfill_are_read(life, model, monkeypatch):
-    monkeypatch.setattr(reasoning, "MAX_BACKFILL", 2)
+    monkeypatch.setattr(unread, "MAX_BACKFILL", 2)
     for years in (1, 2, 3):
         life.add(f"aged-{years}", occurred_at=NOON - timedelta(days=365 * years))
     life.add("fresh-1", "fresh-2", "fresh-3")

@@ -36,7 +36,10 @@ LastDay = Annotated[
 ]
 AppointmentId = Annotated[UUID, Field(description="from list_appointments")]
 
-TOOLS = ToolList()
+TOOLS = ToolList(
+    r"calendar|appointment|meeting|schedul|postpone|\b(?:move|cancel|free|busy|how many times)\b"
+    r"|日程|日历|会议|预约|安排|改到|推迟|提前|取消|有空|几次"
+)
 
 
 class NewInCalendar(NewAppointment):

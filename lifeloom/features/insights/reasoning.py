@@ -4,26 +4,24 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import partial
-from itertools import batched
 from string import Template
 from uuid import UUID
 
 from sqlmodel import delete, select
 
 from lifeloom.core import outbox, runs
-from lifeloom.core.accounts.users import current_user, localise
+from lifeloom.core.accounts.users import current_user
 from lifeloom.core.app import App, Tx
 from lifeloom.core.citations import NUMBERS, cited_numbers
 from lifeloom.core.errors import PostponedError
 from lifeloom.core.jobs import Hold, Job, Timing
 from lifeloom.core.language import LANGUAGE_NAMES
-from lifeloom.features.insights import briefing, found_dates, topics
+from lifeloom.features.insights import briefing, changes, found_dates, topics, unread
 from lifeloom.features.insights.briefing import Briefing
 from lifeloom.features.insights.models import ReasoningRun
 from lifeloom.features.insights.thoughts import (
     INSTRUCTIONS,
     MAX_NOTES,
-    Finished,
     Inference,
     NewNote,
     Thoughts,
@@ -31,34 +29,21 @@ from lifeloom.features.insights.thoughts import (
 from lifeloom.services.events.models import Event
 from lifeloom.services.feed import notes
 from lifeloom.services.feed.models import Note
-from lifeloom.services.intake.reader import READ_KIND
 from lifeloom.services.llm.availability import can_call, model_hold
 from lifeloom.services.llm.client import Purpose
 from lifeloom.services.llm.structured import ask_for
 from lifeloom.services.memory import learning
 from lifeloom.services.memory.candidates import Candidate
-from lifeloom.services.memory.wording import find_quote
-from lifeloom.services.pictures.findings import ANALYSE_KIND, ANALYSED
-from lifeloom.services.todos import todos
+from lifeloom.services.pictures.findings import ANALYSED
 from lifeloom.services.todos.models import Todo
 
 KIND = "reasoning"
-BATCH = 50
-MAX_BATCHES = 20  # the rest wait for the next run
-MAX_BACKFILL = 500  # of events that were a month old when they came, the latest are read
 ENOUGH_ANALYSES = 3
 INFERRED_CONFIDENCE = 0.4
-_UPLOAD_STEPS = [READ_KIND, ANALYSE_KIND]
 
 
 def select_batches(tx: Tx) -> list[list[UUID]]:
-    tx.sql(
-        "DELETE FROM unreasoned WHERE event_id IN (SELECT event_id FROM unreasoned "
-        "WHERE is_backfill ORDER BY occurred_at DESC OFFSET %s)",
-        MAX_BACKFILL,
-    )
-    new = _new_events(tx)
-    return [list(batch) for batch in batched(new, BATCH)] if new and can_call(tx) else []
+    return batches if (batches := unread.batches(tx)) and can_call(tx) else []
 
 
 def think(app: App, user_id: int, event_ids: Sequence[UUID]) -> None:
@@ -67,21 +52,20 @@ def think(app: App, user_id: int, event_ids: Sequence[UUID]) -> None:
         tx.serialise(KIND)
         run, brief = _run_so_far(tx)
         with app.transaction(user_id) as reading:
-            unread = "SELECT event_id FROM unreasoned WHERE event_id = ANY(%s)"
-            batch = reading.sql(unread, list(event_ids)).scalars().all()
+            batch = unread.parts(reading, event_ids)
             if not (batch and can_call(reading)):
                 return
             briefing.drop_stale_drafts(reading, brief)
-            prompt, shown = briefing.lay_out(reading, brief, batch, {*batch, *_new_events(reading)})
+            prompt, shown = briefing.lay_out(reading, brief, batch)
         chosen = current_user(tx).language
         instructions = Template(INSTRUCTIONS).substitute(
             language=LANGUAGE_NAMES[chosen] if chosen else "the main language of the items"
         )
         thoughts = ask_for(Purpose(app, user_id, KIND, shown), Thoughts, instructions, prompt)
         tx.lock_events()  # none is deleted from here on
-        _store_findings(tx, brief, thoughts, batch)
+        _store_findings(tx, brief, thoughts, [part.event.id for part in batch])
         brief.drafts = thoughts.notes[:MAX_NOTES] or brief.drafts
-        tx.sql("DELETE FROM unreasoned WHERE event_id = ANY(%s)", batch)
+        unread.mark_read(tx, batch)
         briefing.drop_stale_drafts(tx, brief)
         run.briefing = brief.model_dump(mode="json")
         tx.add(run)
@@ -109,18 +93,6 @@ def _run_so_far(tx: Tx) -> tuple[ReasoningRun, Briefing]:
     return run, Briefing.model_validate(run.briefing)
 
 
-def _new_events(tx: Tx) -> list[UUID]:
-    """Oldest first. An upload waits for its analysis."""
-    newest = tx.sql(
-        "SELECT e.id FROM unreasoned u JOIN events e ON e.id = u.event_id "
-        "WHERE NOT EXISTS (SELECT FROM outbox WHERE kind = ANY(%s) AND subject = e.upload_id) "
-        "ORDER BY u.occurred_at DESC LIMIT %s",
-        _UPLOAD_STEPS,
-        BATCH * MAX_BATCHES,
-    )
-    return list(newest.scalars())[::-1]
-
-
 def _source(tx: Tx, brief: Briefing, number: int) -> Event | None:
     event_id = brief.event(number)
     return tx.get(Event, event_id) if event_id else None
@@ -128,9 +100,10 @@ def _source(tx: Tx, brief: Briefing, number: int) -> Event | None:
 
 def _store_findings(tx: Tx, brief: Briefing, thoughts: Thoughts, batch: Sequence[UUID]) -> None:
     source = partial(_source, tx, brief)
-    for claim in thoughts.finished:
-        if (event := source(claim.source)) and (todo_id := brief.todos.get(claim.todo.upper())):
-            _close(tx, tx.get(Todo, todo_id, with_for_update=True), event, claim)
+    for claim in [*thoughts.changed, *thoughts.finished]:
+        event, todo_id = source(claim.source), brief.todos.get(claim.todo.upper())
+        if event and todo_id and (todo := tx.get(Todo, todo_id, with_for_update=True)):
+            changes.follow(tx, todo, event, claim)
     for found in thoughts.dates:
         if (event := source(found.source)) and event.id in batch:
             found_dates.propose(tx, event, found)
@@ -156,18 +129,6 @@ def _as_draft(note: NewNote, source: Callable[[int], Event | None]) -> notes.Dra
     return draft if found else None
 
 
-def _close(tx: Tx, todo: Todo | None, event: Event, claim: Finished) -> None:
-    if todo is None or todo.done_at or todo.repeat or todo.reopened or todo.event_id == event.id:
-        return
-    raised_at = tx.need(Event, todo.event_id).occurred_at if todo.event_id else todo.created_at
-    if event.occurred_at >= raised_at and (quote := find_quote(event.text, claim.quote)):
-        todos.set_done(tx, todo.id, True).closed_by = event.id
-        title = localise(tx, "Marked as done: $title", title=todo.title)
-        notes.add_note(
-            tx, notes.Draft("note", title, f"“{quote[:300]}”", "", [event.id]), todo_id=todo.id
-        )
-
-
 def _remember(tx: Tx, event: Event, inference: Inference) -> None:
     """Even from the user's own words, an inference is not something that they said."""
     fact = Candidate(**inference.model_dump(exclude={"source"}), confidence=INFERRED_CONFIDENCE)
@@ -178,7 +139,7 @@ def _until_uploads_end(tx: Tx) -> Hold | None:
     unfinished = "SELECT FROM outbox WHERE user_id = %s AND kind = ANY(%s) LIMIT 1"
     if hold := model_hold(tx):
         return hold
-    is_busy = tx.sql(unfinished, tx.user_id, _UPLOAD_STEPS).rowcount
+    is_busy = tx.sql(unfinished, tx.user_id, unread.UPLOAD_STEPS).rowcount
     return Hold(PostponedError("Uploads are still being read.")) if is_busy else None
 
 

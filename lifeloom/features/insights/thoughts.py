@@ -11,10 +11,12 @@ MAX_NOTES = 3
 INSTRUCTIONS = f"""You look over what has newly come into a person's archive, and tell them only \
 what matters: a deadline or commitment, a new interest, a pattern, or scattered things worth \
 gathering. Most of the time nothing does, and empty lists are the best answer.
-- Write at most {MAX_NOTES} notes, in $language. Never restate a single item or give general advice.
+- Write at most {MAX_NOTES} notes, in $language. Give no general advice, and restate a single \
+item only if the user must act on it soon, or it changes or cancels a plan of theirs.
+- Read each item to its end. Put every date by which the user must do something in `dates`.
 - In a note's content, put an item's number, such as [2], after each statement taken from it.
-- If an earlier note covers the topic, write again only when there is news, and name it in \
-`updates`. Leave dismissed topics alone.
+- If an earlier note covers the topic, write it again only when there is news or it is no longer \
+true, and name it in `updates`. Leave dismissed topics alone.
 - Resolve relative dates from the time of the item that holds them."""
 
 
@@ -51,6 +53,11 @@ class Finished(_Thought):
     quote: str = Field(description="copied exactly from that item")
 
 
+class Changed(Finished):
+    when: Text = Field(default="", description="its new date or time; empty if it is called off")
+    what: Text = Field(default="", description="its new title")
+
+
 class Inference(_Thought):
     content: str = Field(min_length=1, max_length=1000, description="one sentence about the user")
     category: Annotated[Literal["interest", "habit", "preference", "project"], LOWER_CASE]
@@ -65,6 +72,9 @@ class Thoughts(_Thought):
     )
     finished: Annotated[list[Finished], DROP_INVALID] = Field(
         default=[], description="to-dos that a new item shows to be done"
+    )
+    changed: Annotated[list[Changed], DROP_INVALID] = Field(
+        default=[], description="to-dos that a new item moves or calls off"
     )
     inferences: Annotated[list[Inference], DROP_INVALID] = Field(
         default=[], description="what your notes suggest about the user; usually none"

@@ -36,7 +36,7 @@ _MEMORIES_CUE = re.compile(
 
 Topic = Annotated[str, Field(max_length=1000, description="empty for the most important")]
 
-TOOLS = ToolList()
+TOOLS = ToolList(r"remember|forget|memor(?:y|ies)|记住|记得|忘[了掉记]|记忆")
 
 
 class NewFact(Candidate):

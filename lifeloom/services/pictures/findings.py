@@ -42,7 +42,7 @@ class Dated(_Finding):
     when: str = Field(
         pattern=r"^\d{4}-\d\d-\d\d", description="YYYY-MM-DD, or YYYY-MM-DDTHH:MM in local time"
     )
-    quote: Text = Field(default="", description="copied exactly from the screen")
+    quote: Text = Field(default="", description="copied exactly from the source")
     confidence: float = Field(default=0.5, ge=0, le=1)
 
 

@@ -218,7 +218,7 @@ def has_words(text: str, words: str) -> bool:
 
 def overlap(first: str, second: str) -> float:
     """The share of the shorter text's words, or pairs of Chinese characters, that the other has."""
-    one, other = _word_set(first), _word_set(second)
+    one, other = word_set(first), word_set(second)
     return len(one & other) / min(len(one), len(other)) if one and other else float(first == second)
 
 
@@ -226,5 +226,5 @@ def figures(text: str) -> set[str]:
     return {re.sub(r",|\.0+$", "", each).lstrip("0") for each in _AMOUNT.findall(text)}
 
 
-def _word_set(text: str) -> set[str]:
+def word_set(text: str) -> set[str]:
     return {token.term for token in tokens(text) if token.kind not in ("stop", "character")}
