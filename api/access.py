@@ -16,6 +16,7 @@ from lifeloom.core.accounts.models import Scope
 from lifeloom.core.accounts.users import require_owner
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import ForbiddenError, UnauthenticatedError
+from lifeloom.services.feed import notices
 from lifeloom.services.gateway import approvals
 
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
@@ -33,10 +34,15 @@ class Caller:
 
     @contextmanager
     def transaction(self) -> Iterator[Tx]:
-        with self.app.transaction(self.user_id) as tx:
-            yield tx
-            if self.is_sending:
-                quota.check(tx)
+        try:
+            with self.app.transaction(self.user_id) as tx:
+                yield tx
+                if self.is_sending:
+                    quota.check(tx)
+        except quota.StorageFullError as error:
+            with self.app.transaction(self.user_id) as tx:
+                notices.tell_of_refusal(tx, error)
+            raise
 
 
 def app_of(request: Request) -> App:

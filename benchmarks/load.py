@@ -20,6 +20,8 @@ import httpx2
 from PIL import Image
 
 from benchmarks.measure import megabytes_by_part, milliseconds, report
+from lifeloom.core import outbox
+from lifeloom.services.intake.reader import READ_KINDS
 from tests.harness.fake_model import HungModel
 from tests.harness.instance import Instance
 from tests.harness.servers import wait_until
@@ -193,7 +195,7 @@ def uploads(owner, other, model):
     ):
         answers = list(pool.map(send, [owner] * UPLOADS, [phone] * UPLOADS, chosen, range(UPLOADS)))
         report("All answered in", f"{time.monotonic() - started:.0f} s")
-        wait_until(lambda: not owner.items("/uploads") or is_read(owner) or time.sleep(1), 3600)
+        wait_until(lambda: not is_reading(owner) or time.sleep(1), 3600)
     report("Refused", Counter(each.text[:200] for each in answers if each.is_error).most_common())
     files = owner.items("/uploads", limit=200)
     report(
@@ -204,8 +206,9 @@ def uploads(owner, other, model):
     report("Peak, all processes", f"{total:.0f} MB {parts}", "1,500 MB", total < 1500)
 
 
-def is_read(owner):
-    return all(each["event_ids"] or each["error"] for each in owner.items("/uploads", limit=200))
+def is_reading(owner):
+    with owner.transaction() as tx:
+        return bool(outbox.waiting(tx, *READ_KINDS))
 
 
 def messages(owner, other, model):
@@ -215,9 +218,10 @@ def messages(owner, other, model):
     files = {"bank.csv": "Date,Description,Amount\n" + "".join(rows), "long.txt": prose(9_000_000)}
     for name, text in files.items():
         print(f"{MESSAGES} phone messages at a time while {name} is read")
-        upload, waits = owner.upload(text.encode(), name), []
+        waits = []
+        owner.upload(text.encode(), name)
         with probing(owner, other), ThreadPoolExecutor(MESSAGES) as pool:
-            while not owner.read(f"/uploads/{upload}")["event_ids"]:
+            while is_reading(owner):
                 numbers = [f"{name} {len(waits) + each}" for each in range(MESSAGES)]
                 for answer in pool.map(message, [owner] * MESSAGES, numbers):
                     assert answer.json()["outcome"] == "stored"

@@ -13,12 +13,14 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from lifeloom.core import heap
 from lifeloom.core.errors import LifeloomError
 
 FIRST, USUAL, LAST = range(3)
 _RANK = ContextVar("rank", default=USUAL)
+_ALL = WeakSet["ChildProcess"]()
 
 
 @contextmanager
@@ -29,6 +31,12 @@ def asking(rank: int) -> Iterator[None]:
         yield
     finally:
         _RANK.reset(token)
+
+
+def end_idle_children() -> None:
+    """For their memory. A later question starts another."""
+    for each in list(_ALL):
+        each.end_if_idle()
 
 
 class ChildProcess:
@@ -43,6 +51,7 @@ class ChildProcess:
         self._state = threading.Lock()
         self._child: _Child | None = None
         self._closings = 0
+        _ALL.add(self)
 
     def ask(self, *question: object) -> Any:
         """Raises the child's `LifeloomError`, or `stopped` if it ends without an answer."""
@@ -62,6 +71,14 @@ class ChildProcess:
                     child.stop()
                     self._child = None
         raise self._stopped()
+
+    def end_if_idle(self) -> None:
+        if self._turns[FIRST].acquire(blocking=False):
+            with self._state:
+                child, self._child = self._child, None
+            self._turns[FIRST].release()
+            if child:
+                child.stop()
 
     def close(self) -> None:
         """End the child now and fail the questions under way. A later one starts another."""

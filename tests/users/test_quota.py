@@ -41,6 +41,7 @@ def test_every_way_in_is_refused_past_the_quota_and_deleting_makes_room(person, 
     assert (
         "is full" in person.ok("POST", "/uploads/batch", files={"file": file})["items"][0]["error"]
     )
+    assert [note["title"] for note in person.items("/notes")] == ["Storage is full"]
     assert person.upload(text, "again.txt") == upload and len(person.search("kept")) == 2
     assert person.read("/me/storage") == {"used": used, "quota": 10_000}
     assert person.patch(f"/users/{person.user_id}", json={"quota": None}).status_code == 403

@@ -1,26 +1,20 @@
 """Finds a file's reader, and runs it."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import IO
 from uuid import UUID
 
-from lifeloom.core import admission, child_process, heap, outbox
+from lifeloom.core import admission, child_process, outbox
 from lifeloom.core.app import App, Tx
-from lifeloom.core.errors import PostponedError, UnsupportedError
+from lifeloom.core.errors import UnsupportedError
 from lifeloom.core.jobs import Job
 from lifeloom.core.offers import offered
 from lifeloom.core.outbox import Task, Urgency
 from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES, too_large
 from lifeloom.services.events.models import Upload
 from lifeloom.services.events.stream import event_ids_of
+from lifeloom.services.intake import large_reads
 from lifeloom.services.intake.originals import open_original
 from lifeloom.services.intake.reader import IMPORT_KIND, READ_KIND, Reader
-
-LARGE_BYTES = 10 * 1024 * 1024  # reading a file takes up to ten times its size in memory
-WAIT_SECONDS = 5
-_one_large_file = threading.Lock()
 
 
 def reader_for(filename: str, file: IO[bytes], size: int) -> Reader:
@@ -46,23 +40,8 @@ def read_some(app: App, due: list[Task]) -> bool:
     [task] = due
     with app.transaction(task.user_id) as tx:
         upload = tx.need(Upload, task.subject)
-    with _memory_for(upload):
+    with large_reads.turn_for(upload.size):
         return _read(app, task, upload)
-
-
-@contextmanager
-def _memory_for(upload: Upload) -> Iterator[None]:
-    """A worker reads one large file at a time, of those that it holds whole."""
-    if not LARGE_BYTES < upload.size <= MAX_UPLOAD_BYTES:
-        yield
-        return
-    if not _one_large_file.acquire(timeout=WAIT_SECONDS):  # then its thread is free for others
-        raise PostponedError("Another large file is being read. This one follows by itself.")
-    try:
-        yield
-    finally:
-        heap.trim()
-        _one_large_file.release()
 
 
 def _read(app: App, task: Task, upload: Upload) -> bool:
