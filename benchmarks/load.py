@@ -195,6 +195,7 @@ def uploads(owner, other, model):
     ):
         answers = list(pool.map(send, [owner] * UPLOADS, [phone] * UPLOADS, chosen, range(UPLOADS)))
         report("All answered in", f"{time.monotonic() - started:.0f} s")
+        report("Peak so far", f"{max(sum(each.values()) for each in seen):.0f} MB")
         wait_until(lambda: not is_reading(owner) or time.sleep(1), 3600)
     report("Refused", Counter(each.text[:200] for each in answers if each.is_error).most_common())
     files = owner.items("/uploads", limit=200)
