@@ -30,7 +30,7 @@ def all_scenes(owner, world, fakes):
 
 
 def _accounts(owner, world, fakes):
-    invited, deleted, leaver = (owner.instance.new_person() for _ in range(3))
+    invited, forgetful, deleted, leaver = (owner.instance.new_person() for _ in range(4))
     [login] = invited.items("/logins")
     return {
         "GET /settings/users": scene(),
@@ -38,6 +38,7 @@ def _accounts(owner, world, fakes):
         "POST /api/v1/users": scene({"name": "Mei"}),
         "PATCH /api/v1/users/{user_id}": scene({"allowance": 5}, user_id=invited.user_id),
         "POST /api/v1/users/{user_id}/invitation": scene(user_id=invited.user_id),
+        "POST /api/v1/users/{user_id}/password-reset": scene(user_id=forgetful.user_id),
         "DELETE /api/v1/users/{user_id}": scene(user_id=deleted.user_id),
         "DELETE /api/v1/logins/{login_id}": scene(login_id=login["id"], token=invited.token),
         "POST /api/v1/me/deletion": scene({"name": leaver.read("/me")["name"]}, token=leaver.token),

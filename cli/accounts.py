@@ -26,6 +26,20 @@ def signin() -> None:
     typer.echo(connect().post("/me/signin-link")["sign_in_link"])
 
 
+@commands.command()
+def password() -> None:
+    """Set or change your password. Your browsers are signed out.
+
+    Example: lifeloom password
+    """
+    client = connect()
+    has_one = client.get("/me")["has_password"]
+    current = typer.prompt("Current password", hide_input=True) if has_one else None
+    new = typer.prompt("New password", hide_input=True, confirmation_prompt=True)
+    client.send("PATCH", "/me", json={"password": new, "current_password": current})
+    typer.echo("The password is set.")
+
+
 @users.command("add")
 def add_user(
     name: str,
@@ -54,11 +68,20 @@ def list_users(as_json: AsJson = False) -> None:
 
 @users.command()
 def invite(name: str) -> None:
-    """Print a new sign-in link for a user, as when they forget their password.
+    """Print a new sign-in link for a user.
 
     Example: lifeloom user invite Mei
     """
     typer.echo(connect().post(f"{_path_of(name)}/invitation")["sign_in_link"])
+
+
+@users.command()
+def reset(name: str) -> None:
+    """Remove a forgotten password, and print a sign-in link. Your own name is `owner`.
+
+    Example: lifeloom user reset Mei
+    """
+    typer.echo(connect().post(f"{_path_of(name)}/password-reset")["sign_in_link"])
 
 
 @users.command()

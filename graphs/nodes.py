@@ -26,6 +26,7 @@ from lifeloom.services.gateway.gateway import Call, Gateway, Outcome
 from lifeloom.services.gateway.tool import Level, Result, Shown
 from lifeloom.services.llm.client import Purpose, complete
 from lifeloom.services.llm.errors import GarbledError, RejectedError
+from lifeloom.services.llm.messages import is_broken_off, is_filtered
 from lifeloom.services.llm.wire import Request, is_cut_off
 
 MAX_ROUNDS = 6
@@ -245,4 +246,6 @@ def _ask(context: Context, state: State, *, silent: bool = False) -> AIMessage:
         stream.say(
             translate(context.language, "(The answer reached its length limit. Ask me to go on.)")
         )
+    elif is_broken_off(reply) or is_filtered(reply):
+        stream.say(translate(context.language, "(The answer broke off here. Ask me to go on.)"))
     return reply

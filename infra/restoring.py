@@ -1,8 +1,7 @@
 """`lifeloom restore`. What is in the way is refused or moved aside, never deleted."""
 
 import shutil
-from collections.abc import Collection
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +10,15 @@ import psycopg
 from infra.layout import Layout
 from infra.stopped import Report, started_database, unless_running
 from lifeloom.core import clock, schema
-from lifeloom.core.accounts.users import all_user_ids
 from lifeloom.core.app import App
 from lifeloom.core.durable_files import write_durably
 from lifeloom.core.errors import ConflictError, SetupError
 from lifeloom.core.files import owner_of
-from lifeloom.core.keyring import Keys, read_keys
+from lifeloom.core.keyring import Keys, read_keyring, read_keys
 from lifeloom.core.settings import Settings
-from lifeloom.core.storage import Storage, local_storage, open_storage
+from lifeloom.core.storage import Storage, local_storage, open_storage, overlapped
 from lifeloom.core.storage_check import CLAIM, holds_files, place_of
+from lifeloom.features.backups.access import Known, read_access, settle_access
 from lifeloom.features.backups.backup import Contents, verify
 from lifeloom.features.backups.restore import load_backup
 
@@ -36,26 +35,25 @@ def restore(
                 home=settings.home,
             )
         try:
-            moved = _install(settings, path, passphrase, contents.keys, force, report)
+            _install(settings, path, passphrase, contents.keys, force, report)
         except (OSError, psycopg.Error) as error:
             raise SetupError(
                 "The restore failed ($reason), and nothing was changed. Check that the disk has "
                 "room and can be written, then run it again.",
                 reason=getattr(error, "strerror", None) or str(error).partition("\n")[0],
             ) from None
-    for old, new in moved.items():
-        report(f"Moved {old} to {new}")
     return contents
 
 
 def _install(
     settings: Settings, path: Path, passphrase: str, keys: Keys, force: bool, report: Report
-) -> dict[Path, Path]:
+) -> None:
     home, storage = Layout(settings.home), open_storage(settings)
     if settings.database_url:  # first: it may be serving from the files and the key that are here
         with schema.preparing(settings.database_url.get_secret_value()) as connection:
             _refuse_used(connection)
-    moves = _in_the_way(settings, keys)
+    aside = f"replaced-{clock.now():%Y-%m-%d-%H%M%S}"
+    moves = _in_the_way(settings, keys, aside)
     is_bucket_used = bool(settings.s3_bucket and (storage.get(CLAIM) or holds_files(storage)))
     if not force and (places := [*map(str, moves), *[place_of(settings)] * is_bucket_used]):
         raise ConflictError(
@@ -63,7 +61,10 @@ def _install(
             "LIFELOOM_HOME and LIFELOOM_KEY_FILE to new places, or add --force to replace it.",
             places=", ".join(places),
         )
+    known = _access_before(settings, keys, report) if home.postgres in moves else None
     with ExitStack() as undo:
+        if is_bucket_used:
+            _set_bucket_aside(settings, aside, undo)
         for old, new in moves.items():
             old.rename(new)
             undo.callback(new.rename, old)
@@ -77,17 +78,58 @@ def _install(
                     undo.callback(settings.key_file.unlink)
                 if not settings.s3_bucket:
                     undo.callback(shutil.rmtree, settings.home / "files", ignore_errors=True)
-                elif not is_bucket_used:
+                else:
                     undo.callback(_empty, storage)
                 load_backup(path, passphrase, url, storage, settings)
                 undo.pop_all()
-                storage.delete(CLAIM)
             shutil.rmtree(home.temporal, ignore_errors=True)  # the dispatcher rebuilds it
             app = App.open(settings, url, schema.prepare_database(settings, url))
-            if is_bucket_used:  # maintenance looks only among the files of users that exist
-                _empty(storage, but_of=all_user_ids(app))
+            with app.engine.connect() as restored:
+                taken_at = restored.exec_driver_sql(
+                    "SELECT restored_from FROM instance"
+                ).scalar_one()
+            is_known, locked_out = settle_access(app, taken_at, known)
             app.engine.dispose()
-    return moves
+    for old, new in moves.items():
+        report(f"Moved {old} to {new}")
+    if is_bucket_used:
+        report(f"Moved the files in {place_of(settings)} to its folder {aside}")
+    report(
+        "Passwords, tokens and sign-ins are as they were in the replaced home."
+        if is_known
+        else "Passwords, tokens, sign-ins and links to chat apps are void, since any may have been "
+        "revoked after the backup. `lifeloom up` prints your sign-in link, and each user's feed "
+        "says what to set up again."
+    )
+    if locked_out:
+        report(f"These need a link from `lifeloom user invite NAME`: {', '.join(locked_out)}")
+
+
+def _access_before(settings: Settings, keys: Keys, report: Report) -> Known | None:
+    """Who may get in now, if the home is the backup's own and can still be read."""
+    with suppress(Exception):  # whatever broke it, a restore is the remedy
+        keyring = read_keyring(settings.key_file)
+        if read_keys(settings.key_file).hash_key == keys.hash_key:
+            with started_database(settings, report) as url:
+                app = App.open(settings, url, keyring)
+                try:
+                    return read_access(app)
+                finally:
+                    app.engine.dispose()
+    return None
+
+
+def _set_bucket_aside(settings: Settings, folder: str, undo: ExitStack) -> None:
+    from lifeloom.core.bucket import Bucket
+
+    bucket = Bucket(settings)
+    names = [file.name for file in bucket.list() if owner_of(file.name) or file.name == CLAIM]
+
+    def move(old: str, new: str) -> None:
+        list(overlapped(lambda name: bucket.rename(old + name, new + name), names, lambda _: 0))
+
+    undo.callback(move, f"{folder}/", "")
+    move("", f"{folder}/")
 
 
 def _refuse_used(connection: psycopg.Connection[Any]) -> None:
@@ -98,7 +140,7 @@ def _refuse_used(connection: psycopg.Connection[Any]) -> None:
         )
 
 
-def _in_the_way(settings: Settings, keys: Keys) -> dict[Path, Path]:
+def _in_the_way(settings: Settings, keys: Keys, ending: str) -> dict[Path, Path]:
     """Each path, and where it would be moved to."""
     postgres = Layout(settings.home).postgres
     taken = {
@@ -106,8 +148,7 @@ def _in_the_way(settings: Settings, keys: Keys) -> dict[Path, Path]:
         settings.home / "files": any(local_storage(settings).list()),
         settings.key_file: settings.key_file.exists() and not _holds(settings.key_file, keys),
     }
-    ending = f".replaced-{clock.now():%Y-%m-%d-%H%M%S}"
-    return {path: path.with_name(path.name + ending) for path, used in taken.items() if used}
+    return {path: path.with_name(f"{path.name}.{ending}") for path, used in taken.items() if used}
 
 
 def _holds(key_file: Path, keys: Keys) -> bool:
@@ -117,7 +158,7 @@ def _holds(key_file: Path, keys: Keys) -> bool:
         return False
 
 
-def _empty(storage: Storage, but_of: Collection[int] = ()) -> None:
+def _empty(storage: Storage) -> None:
     for file in storage.list():
-        if owner_of(file.name) and int(file.name.partition("/")[0]) not in but_of:
+        if owner_of(file.name):
             storage.delete(file.name)

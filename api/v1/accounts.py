@@ -34,6 +34,7 @@ class ProfileChanges(Changes):
     timezone: ZoneInfo | None = None
     language: Language | None = None
     password: str | None = Field(default=None, max_length=1000)
+    current_password: str | None = Field(default=None, max_length=1000, description="to change one")
 
 
 class NewToken(BaseModel):
@@ -75,7 +76,12 @@ def get_profile(tx: ReaderTx) -> Profile:
 
 @router.patch("/me")
 def change_profile(tx: FullTx, caller: Full, changes: ProfileChanges) -> Profile:
-    """A new password signs every other browser out. API tokens stay."""
+    """A new password signs every other browser out. API tokens stay.
+
+    403 if there is a password already, and `current_password` is not it.
+    """
+    if changes.password is not None:
+        passwords.confirm_password(caller.app, caller.user_id, changes.current_password)
     if changes.language:
         users.set_language(tx, changes.language)
     if changes.timezone:

@@ -64,6 +64,7 @@ class StoryView(View):
     text: str
     wish: str
     rewrites: int
+    day: date
     created_at: datetime
 
 

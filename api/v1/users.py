@@ -6,15 +6,15 @@ from typing import Annotated
 from fastapi import Path
 from pydantic import BaseModel, ByteSize, Field
 
-from api.access import Full, Owner
+from api.access import IMPARTIAL, Full, Owner
 from api.routing import ReaderTx, Router
 from api.v1.common import Changes, Paged, View
 from lifeloom.core import outbox
-from lifeloom.core.accounts import credentials, quota, users
+from lifeloom.core.accounts import credentials, passwords, quota, users
 from lifeloom.core.accounts.models import User
 from lifeloom.core.accounts.quota import DEFAULT_BYTES, Storage
 from lifeloom.core.app import SYSTEM, App
-from lifeloom.core.errors import InvalidError
+from lifeloom.core.errors import ForbiddenError, InvalidError
 from lifeloom.core.paging import Page
 from lifeloom.features.backups.account_deletion import close_account
 from lifeloom.services.llm import sharing
@@ -93,10 +93,25 @@ def add_user(caller: Owner, body: NewUser) -> Invitation:
 
 @router.post("/users/{user_id}/invitation", status_code=201)
 def invite_again(caller: Owner, user_id: UserId) -> Invitation:
-    """Owner only. A new link in place of their earlier ones, as for a forgotten password."""
+    """Owner only. A new link in place of their earlier ones."""
     with caller.app.transaction(user_id) as tx:
         user = users.invited_user(tx, user_id)
         credentials.void_links(tx)
+    return _invitation(caller.app, user)
+
+
+@router.post("/users/{user_id}/password-reset", status_code=201, dependencies=[IMPARTIAL])
+def reset_password(caller: Owner, user_id: UserId) -> Invitation:
+    """Owner only. Removes a forgotten password, ends the user's logins and gives a sign-in link.
+
+    The owner's own needs the server's credential: the key file's, or LIFELOOM_OWNER_TOKEN.
+    """
+    is_own = user_id == caller.user_id
+    if is_own and not credentials.is_from_server(caller.app, caller.credential):
+        raise ForbiddenError("To reset your own, run `lifeloom user reset owner` on the server.")
+    with caller.app.transaction(user_id) as tx:
+        user = users.current_user(tx) if is_own else users.invited_user(tx, user_id)
+        passwords.remove_password(tx)
     return _invitation(caller.app, user)
 
 

@@ -57,6 +57,10 @@ class Bucket:
         with self._explained(), suppress(FileNotFoundError):
             self._store.delete(name)
 
+    def rename(self, old: str, new: str) -> None:
+        with self._explained(), suppress(FileNotFoundError):
+            self._store.rename(old, new)
+
     def list(self, folder: str = "", stem: str = "") -> Iterator[Stored]:
         # The library takes only whole folders as prefixes. Keys come in order, from `offset` on.
         start = f"{folder}/{stem}" if stem else None

@@ -1,6 +1,6 @@
 """Moments at which a feature takes part in another's work."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from uuid import UUID
@@ -28,6 +28,15 @@ class AfterZoneChange:
     """Works out again what was derived from the user's zone. It is given the old one."""
 
     run: Callable[[Tx, ZoneInfo], None]
+
+
+@dataclass(frozen=True)
+class Grants:
+    """Access that a user has given, and that a restore must not revive once it is taken back."""
+
+    held: Callable[[Tx], Collection[UUID]]
+    # Revokes all others. Given None, since nothing is known, it says what to set up again.
+    keep_only: Callable[[Tx, Collection[UUID] | None], list[str]]
 
 
 @dataclass(frozen=True)
@@ -65,5 +74,6 @@ type Hook = (
     | BeforeClosing
     | BeforeDeletion
     | BeforeExpiry
+    | Grants
     | MeetingTimes
 )

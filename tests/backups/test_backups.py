@@ -30,6 +30,8 @@ from tests.backups.conftest import PASSPHRASE, everything, invite, large_upload,
 from tests.conftest import Account
 from tests.harness.servers import Sink
 
+CHANGED = {"instance", "marks", "notes"}  # a note says who needs a new sign-in link
+
 
 def restore(settings, path, passphrase=PASSPHRASE, force=False):
     return restoring.restore(settings, path, passphrase, force=force, report=print)
@@ -53,7 +55,7 @@ def test_a_backup_is_of_one_moment_while_uploads_and_deletions_go_on(
             "INSERT INTO passage_vectors SELECT user_id, number, 1, 384, %s::halfvec FROM passages",
             vector,
         )
-    rows, files = everything(owner.app, but={"instance", "marks"}), stored_files(owner.app)
+    rows, files = everything(owner.app, but=CHANGED), stored_files(owner.app)
     act_as, interruptions = backup.act_as, []
 
     def interrupted(connection, user_id):
@@ -70,7 +72,7 @@ def test_a_backup_is_of_one_moment_while_uploads_and_deletions_go_on(
 
     restore(settings := machines.bare(), path)
     copy = machines.open(settings)
-    assert everything(copy.app, but={"instance", "marks"}) == rows
+    assert everything(copy.app, but=CHANGED) == rows
     assert stored_files(copy.app) == files
     assert definitions(copy) == definitions(owner)
     assert invite(copy).user_id == guest.user_id + 1

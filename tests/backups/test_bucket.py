@@ -13,6 +13,7 @@ from lifeloom.services.events.orphaned_files import delete_orphaned_files
 from lifeloom.services.events.stream import delete_upload
 from tests.backups.conftest import PASSPHRASE, invite, upload
 from tests.backups.seaweed import seaweedfs
+from tests.backups.test_backups import stored_files
 from tests.backups.test_rotation import (
     rotate,
 )
@@ -81,12 +82,26 @@ def test_deleting_an_account_empties_its_part_of_the_bucket(machines, s3):
     assert top_folders(owner) == ["1", "21", "instance"]
 
 
-def test_a_forced_restore_keeps_no_file_of_a_user_that_the_backup_lacks(machines, s3, tmp_path):
+def test_a_forced_restore_sets_the_bucket_s_files_aside(machines, s3, tmp_path, monkeypatch):
     upload(owner := machines.new(**s3), "in the backup")
     write_backup(owner.app, path := tmp_path / "one.backup", PASSPHRASE)
     upload(invite(owner), "of a user who came later")
-    restore(settings := machines.bare(**s3), path, PASSPHRASE, force=True, report=print)
-    assert top_folders(machines.open(settings)) == ["1", "instance"]
+    upload(owner, "added later")
+    before, settings = stored_files(owner.app), machines.bare(**s3)
+
+    def broken(bucket, files):
+        bucket.put(next(files)[0], b"half")
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(SetupError, match="nothing was changed"):
+        patch.setattr(Bucket, "fill", broken)
+        restore(settings, path, PASSPHRASE, force=True, report=print)
+    assert stored_files(owner.app) == before
+    restore(settings, path, PASSPHRASE, force=True, report=print)
+    copy = machines.open(settings)
+    after = stored_files(copy.app)
+    aside = {name.partition("/")[2]: after[name] for name in after if name.startswith("replaced-")}
+    assert aside == before and top_folders(copy)[: -len(aside)] == ["1", "instance"]
 
 
 def top_folders(account):

@@ -1,5 +1,6 @@
 """The commands and the page, on running instances."""
 
+import httpx2
 from playwright.sync_api import expect
 
 from tests.agent.conftest import MAIL, calling
@@ -24,7 +25,14 @@ def test_a_backup_of_a_running_instance_carries_a_waiting_request_to_a_bare_mach
         assert "verified" in made.stdout, made.stderr
         restored = new.run("restore", *disk.iterdir())
         assert restored.returncode == 0, restored.stderr
+        assert "are void" in restored.stdout + restored.stderr
         with new, type(person)(new, person.token) as same:
+            assert same.get("/me").status_code == 401
+            link = new.run("user", "invite", person.read("/me")["name"]).stdout.strip()
+            with httpx2.Client(base_url=new.url) as guest:
+                guest.get(link)
+                token = guest.post("/api/v1/tokens", json={"name": "again"}).json()["token"]
+            same.headers["Authorization"] = f"Bearer {token}"
             rotated = new.run("keys", "rotate", OWNER_TOKEN="")
             assert " anew." in rotated.stdout, rotated.stderr
             assert same.get(f"/uploads/{upload_id}/file").text == "下周去桂林"

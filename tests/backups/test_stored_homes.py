@@ -13,7 +13,8 @@ from infra.layout import Layout
 from infra.postgres import EmbeddedPostgres
 from infra.programs import POSTGRES, POSTGRES_MAJOR
 from infra.restoring import restore
-from lifeloom.core.accounts.credentials import authenticate
+from lifeloom.core.accounts.credentials import authenticate, issue
+from lifeloom.core.accounts.users import all_user_ids
 from lifeloom.core.errors import SetupError
 from lifeloom.core.keyring import read_keys
 from lifeloom.features.backups import rotation
@@ -36,13 +37,20 @@ def stored(request, tmp_path):
     return tmp_path / "stored"
 
 
-def check_answers(app, stored):
+def check_answers(app, stored, *, is_restored=False):
     api = create_api(app)
-    for person in json.loads((stored / "answers.json").read_text()):
+    people = json.loads((stored / "answers.json").read_text())
+    for person, user_id in zip(people, sorted(all_user_ids(app)), strict=True):
+        if is_restored and person["token"] != OWNER_TOKEN:
+            assert authenticate(app, person["token"]) is None
+            with app.transaction(user_id) as tx:
+                person["token"] = issue(tx, "api", "again")[1]
         client = TestClient(api, headers={"Authorization": f"Bearer {person['token']}"})
         for path, then in person["lists"].items():
             now = client.get(f"/api/v1{path}").json()["items"]
             assert then, path
+            if is_restored and path == "/tokens":
+                continue  # they are void
             for item in then:
                 kept = {name: value for name, value in item.items() if name not in FLUID}
                 assert any(holds(each, kept) for each in now), (path, item)
@@ -105,7 +113,7 @@ def test_a_stored_home_migrates_and_its_key_can_be_rotated(machines, instance, s
 def test_a_stored_backup_restores(machines, stored):
     settings = machines.bare(owner_token=OWNER_TOKEN)
     restore(settings, stored / "home.backup", PASSPHRASE, force=False, report=print)
-    check_answers(machines.open(settings).app, stored)
+    check_answers(machines.open(settings).app, stored, is_restored=True)
 
 
 def test_data_of_another_major_version_of_postgresql_is_refused_untouched(tmp_path):

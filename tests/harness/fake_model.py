@@ -255,6 +255,8 @@ class FakeModel(FakeService):
             yield b": OPENROUTER PROCESSING\n\n"
         for delta in self._deltas(answer):
             yield event(choices=[{"index": 0, "delta": delta, "finish_reason": None}])
+        if answer.finish_reason == "none":  # the stream just ends
+            return
         if answer.finish_reason == "error":
             yield event(error={"code": 502, "message": "Provider disconnected"}, choices=[])
             return

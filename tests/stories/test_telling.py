@@ -3,9 +3,11 @@ from datetime import date
 import pytest
 
 from graphs import agent
+from lifeloom.core.accounts import users
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.paging import Paging
 from lifeloom.features.stories import achievements, telling, timeline
+from lifeloom.services.chat import conversations
 from lifeloom.services.feed import notes
 from lifeloom.services.gateway.toolbox import own_tools
 from lifeloom.services.memory import feedback, profiles
@@ -101,10 +103,96 @@ def test_the_agent_tells_it_word_for_word_and_none_of_it_becomes_real(home, mode
     assert "Cave" not in home.call("get_recent") + home.call("list_memories", query="Mia cave")
 
 
-def test_a_cut_off_story_ends_on_a_whole_sentence(home, model):
-    model.chat = lambda asked: Say("<think>Hm.</think># **Tea**\nMia had tea. Then", [], "length")
+@pytest.mark.parametrize("reason", ["length", "none"])
+def test_a_story_that_breaks_off_is_finished_or_not_kept(home, model, reason):
+    broken = Say("<think>Hm.</think># **Tea**\nMia had tea. Then", [], reason)
+    model.chat = in_turn(broken, "She slept.")
     story = home.tell(emit=lambda name, text: None)
-    assert (story.title, story.text) == ("Tea", "Mia had tea.")
+    assert (story.title, story.text) == ("Tea", "Mia had tea.\n\nShe slept.")
+    model.chat = in_turn(broken, *(Say(f"She had {n}. And", [], "length") for n in range(3)))
+    with pytest.raises(LifeloomError, match="broke off"):
+        home.tell(emit=lambda name, text: None)
+    assert len(home.memories(profile_id=home.child, kind="story")) == 1
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I'm sorry. I can't help with that.",
+        "That isn't something I can do.\n\nHow about a picnic?",
+        "A Note\n\nI am not able to write this story.",
+        "抱歉，我无法满足这个请求。",
+        Say("The Cave\n\nMia went", [], "content_filter"),
+    ],
+)
+def test_a_refusal_is_neither_shown_nor_kept(home, model, answer):
+    model.chat, shown = lambda asked: answer, []
+    with pytest.raises(LifeloomError, match="would not tell"):
+        home.tell(emit=lambda name, text: shown.append(text))
+    assert shown == home.memories(profile_id=home.child, kind="story") == []
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        'Sorry Otter\n\n"I am sorry. I cannot help with that," said Otter.',
+        "小熊说对不起\n\n小熊不会说对不起。",
+    ],
+)
+def test_a_story_may_be_about_saying_sorry(home, model, story):
+    model.chat = lambda asked: story
+    assert home.tell(emit=lambda name, text: None).rewrites == 0
+
+
+def test_a_corrected_fear_is_translated_again(home, model):
+    fear = home.remember("吸尘器", "fear")
+    names = in_turn("vacuum", "balloon")
+    model.extract = lambda asked: {"translations": [{"number": 1, "words": [names(asked)]}]}
+    home.tell()
+    with home.transaction() as tx:
+        feedback.correct(tx, fear, "气球")
+        feedback.mark(tx, fear, ["vacuum"], None)  # the console's form sends them back
+    model.chat = in_turn("Party\n\nA balloon rose.", CALM)
+    assert home.tell().rewrites == 1
+
+
+@pytest.mark.parametrize(
+    "told",
+    [
+        "Mia is not afraid of dogs, but she is afraid of balloons",
+        "Mia is no longer afraid of dogs but of balloons",
+        "Mia不怕狗了，现在怕气球",
+    ],
+)
+def test_a_fear_that_replaces_an_outgrown_one_counts(home, told):
+    home.remember(told, own=True, subject="Mia")
+    home.model.extract = lambda asked: {"translations": []}
+    assert f"not there: {told}" in home.prompt()
+
+
+def test_a_fear_counts_before_it_is_learnt_and_without_the_child_s_name(home):
+    home.remember("My daughter is afraid of clowns", own=True, subject="my daughter")
+    with home.transaction() as tx:
+        said = "Mia is now scared of owls. Tell Mia a story of a mole who is afraid of the dark."
+        conversations.add_question(tx, None, said)
+    prompt = home.prompt()
+    assert "clowns" in prompt and "owls" in prompt and "dark" not in prompt
+
+
+def test_milestones_and_stories_keep_their_days(home, model, time_travel):
+    time_travel.moment = time_travel.moment.replace(hour=1)
+    days = [date(2026, 3, 1), date(2025, 5, 2)]
+    for day in [*days, days[0]]:
+        home.remember("Lost a tooth", "milestone", date=day)
+    home.tell()
+    model.extract = lambda asked: reflection("courage")
+    home.account.work(telling.REFLECT_KIND)
+    with home.transaction() as tx:
+        users.current_user(tx).timezone = "America/New_York"
+        entries = timeline.timeline(tx, home.child, Paging()).items
+        [badge] = achievements.list_achievements(tx, home.child)
+    told_on = time_travel.moment.date()
+    assert [each.date for each in (badge, *entries)] == [told_on] * 3 + days
 
 
 def test_a_badge_is_awarded_once_and_goes_with_its_story(home, model):

@@ -91,3 +91,20 @@ def test_an_invitation_outlives_a_chat_apps_preview_but_not_the_next_one(instanc
     assert "Mei 梅  last seen" in instance.run("user", "list").stdout.replace("\x1b[0m", "")
     assert instance.run("user", "delete", "mei 梅", "--yes").returncode == 0
     assert instance.owner.post(f"/users/{invited['id']}/invitation").status_code == 404
+
+
+def test_changing_a_password_needs_the_old_one_or_a_reset(person, instance):
+    def change(**fields):
+        return person.patch("/me", json={"password": "another password"} | fields).status_code
+
+    name = person.ok("PATCH", "/me", json={"password": PASSWORD})["name"]
+    assert (change(), change(current_password="wrong")) == (403, 403)
+    assert change(current_password=PASSWORD) == 200
+    assert [change(current_password=PASSWORD) for _ in range(10)] == [403] * 9 + [429]
+    assert "/signin?code=" in instance.run("user", "reset", name).stdout
+    assert change() == 200
+
+    own = f"/users/{instance.owner.items('/users')[0]['id']}/password-reset"
+    token = instance.owner.write("/tokens", name="not the server's")["token"]
+    assert instance.owner.post(own, headers={"Authorization": f"Bearer {token}"}).status_code == 403
+    assert (person.post(own).status_code, instance.owner.post(own).status_code) == (403, 201)

@@ -57,7 +57,7 @@ def sign_in_link(app: App, user_id: int) -> str:
 def authenticate(app: App, secret: str, kind: Kind = "api") -> Principal | None:
     """Whose token this is. A link is used up by being checked."""
     if kind == "api" and _is_owner_secret(app, secret):
-        return Principal(users.owner_id(app), Scope.FULL, UUID(bytes=_digest(app, secret)[:16]))
+        return Principal(users.owner_id(app), Scope.FULL, _id_of(app, secret))
     with app.transaction(SYSTEM) as tx:
         query = select(Token).where(Token.digest == _digest(app, secret), Token.kind == kind)
         token = tx.exec(query.with_for_update() if kind == "link" else query).first()
@@ -68,6 +68,11 @@ def authenticate(app: App, secret: str, kind: Kind = "api") -> Principal | None:
         else:
             _note_use(tx, token)
         return Principal(token.user_id, Scope(token.scope), token.id)
+
+
+def is_from_server(app: App, credential: UUID | None) -> bool:
+    """Whether it comes from the key file or the environment, and so from whoever runs Lifeloom."""
+    return any(credential == _id_of(app, secret) for secret in _owner_secrets(app))
 
 
 def revoke_secret(tx: Tx, secret: str) -> None:
@@ -108,11 +113,19 @@ def _note_use(system: Tx, token: Token) -> None:
             system.sql(f"UPDATE {table} SET {column} = %s WHERE id = ({free})", now, key)
 
 
-def _is_owner_secret(app: App, secret: str) -> bool:
+def _owner_secrets(app: App) -> list[str]:
     known = [local_token(app.keyring)]
     if app.settings.owner_token:
         known.append(app.settings.owner_token.get_secret_value())
-    return any(hmac.compare_digest(secret.encode(), each.encode()) for each in known)
+    return known
+
+
+def _is_owner_secret(app: App, secret: str) -> bool:
+    return any(hmac.compare_digest(secret.encode(), each.encode()) for each in _owner_secrets(app))
+
+
+def _id_of(app: App, owner_secret: str) -> UUID:
+    return UUID(bytes=_digest(app, owner_secret)[:16])
 
 
 def _digest(app: App, secret: str) -> bytes:

@@ -19,7 +19,12 @@ from lifeloom.core import clock, metrics
 from lifeloom.core.accounts import credentials, users
 from lifeloom.core.app import SYSTEM, App, Tx
 from lifeloom.core.columns import new_id
-from lifeloom.core.errors import InvalidError, RateLimitedError, UnauthenticatedError
+from lifeloom.core.errors import (
+    ForbiddenError,
+    InvalidError,
+    RateLimitedError,
+    UnauthenticatedError,
+)
 
 MIN_LENGTH = 10
 WINDOW = timedelta(minutes=15)
@@ -40,6 +45,31 @@ def set_password(tx: Tx, password: str, keep: UUID | None) -> None:
         hashed = _hasher.hash(password.encode(errors="replace"))
     users.current_user(tx).password_hash = hashed
     credentials.end_logins(tx, keep)
+
+
+def confirm_password(app: App, user_id: int, password: str | None) -> None:
+    """Before a password is changed: an open browser or a token is not enough for that."""
+    with app.transaction(user_id) as tx:
+        password_hash = users.current_user(tx).password_hash
+    if password_hash is None:
+        return
+    if password:
+        with app.transaction(SYSTEM) as system:
+            attempt = _count_attempt(system, {f"change {user_id}": FOR_ONE_CLIENT})
+        if _matches(password_hash, password):
+            _forgive(app, attempt)
+            return
+    raise ForbiddenError(
+        "The current password is missing or wrong. Enter it to change it. If you forgot it, the "
+        "owner can reset it under Settings, Account, Users, and runs `lifeloom user reset owner` "
+        "on the server for their own."
+    )
+
+
+def remove_password(tx: Tx) -> None:
+    """For someone who forgot theirs. Ends every login, and every unused link."""
+    users.current_user(tx).password_hash = None
+    credentials.end_logins(tx, None)
 
 
 def known_browser(app: App, user_id: int) -> str:
@@ -67,10 +97,14 @@ def check_password(app: App, name: str, password: str, address: str, browser: st
             "That name and password do not match. Try again, or get a sign-in link: the owner "
             "can send one, and runs `lifeloom signin` for their own."
         )
-    with app.transaction(SYSTEM) as system:
-        system.sql("DELETE FROM password_attempts WHERE id = %s", attempt)
+    _forgive(app, attempt)
     metrics.PASSWORDS.add("right")
     return user.id
+
+
+def _forgive(app: App, attempt: UUID) -> None:
+    with app.transaction(SYSTEM) as system:
+        system.sql("DELETE FROM password_attempts WHERE id = %s", attempt)
 
 
 def _count_attempt(system: Tx, limits: dict[str, int]) -> UUID:

@@ -12,6 +12,7 @@ from lifeloom.core.jobs import jobs
 from lifeloom.core.language import translate
 from lifeloom.core.offers import offered
 from lifeloom.core.outbox import Task
+from lifeloom.features.backups.access import settle_access
 from lifeloom.services.feed import notes
 from lifeloom.services.gateway import approvals
 from lifeloom.services.gateway.models import Approval
@@ -28,6 +29,7 @@ def finish_restore(app: App) -> None:
         [(taken_at,)] = connection.execute("SELECT restored_from FROM instance")
         if taken_at is None:
             return
+        settle_access(app, taken_at)  # unless the restore got that far itself
         for user_id in all_user_ids(app):
             # What fell due meanwhile reaches the feed now, while its pushes can still be stopped.
             _run_due_notices(app, user_id)

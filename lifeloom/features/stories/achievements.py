@@ -7,7 +7,7 @@ from uuid import UUID
 
 from sqlmodel import col, select
 
-from lifeloom.core.accounts.users import localise, zone_of
+from lifeloom.core.accounts.users import localise
 from lifeloom.core.app import Tx
 from lifeloom.core.language import marked
 from lifeloom.features.stories.models import Achievement, Story
@@ -61,10 +61,10 @@ def earned(tx: Tx, profile_id: UUID) -> Sequence[Achievement]:
 def view(tx: Tx, achievement: Achievement) -> AchievementView:
     badge = BADGES[achievement.badge]
     return AchievementView(
-        **achievement.model_dump(exclude={"user_id", "created_at"}),
+        **achievement.model_dump(exclude={"user_id", "created_at", "day"}),
         name=localise(tx, badge.name),
         icon=badge.icon,
-        date=achievement.created_at.astimezone(zone_of(tx)).date(),
+        date=achievement.day,
     )
 
 
@@ -80,6 +80,7 @@ def award(tx: Tx, story: Story, code: str, description: str) -> None:
             user_id=tx.user_id,
             profile_id=story.profile_id,
             story_id=story.id,
+            day=story.day,
             badge=code,
             description=description or localise(tx, badge.description),
         )

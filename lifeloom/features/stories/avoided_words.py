@@ -6,12 +6,14 @@ It errs towards finding: a false match costs a rewrite, and a missed one frighte
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import pairwise
 
 from lifeloom.core.language import Language, language_of
-from lifeloom.features.stories.lexicon import NAMES, SHORT, SINGULARS, VAGUE
+from lifeloom.features.stories.lexicon import NAMES, SHORT, SINGULARS, VAGUE, VAGUE_CHINESE
 from lifeloom.services.memory.profiles import pattern_of
 from lifeloom.services.memory.wording import fold
 from lifeloom.services.search.terms import tokens
+from lifeloom.services.search.vocabulary import chinese_words, frequency
 
 FEARS = re.compile(
     r"\b(?:(?:afraid|scared|frightened|terrified|fearful|phobia|fears?)(?: (?:of|by|to))?"
@@ -26,18 +28,22 @@ _BEFORE_THING = re.compile(
 )
 _AFTER_THING = re.compile(
     r"\b(?:scares?|frightens?|terrif(?:y|ies)|upsets?|makes?|(?:is|are) (?:too )?scary)\b"
-    r"|会?(?:[让使令].{0,8}(?:怕|哭)|吓)|很?可怕|过敏",
+    r"|会?(?:[让使令].{0,8}(?:怕|哭)|吓)|很?可怕|过敏|害?怕得",
     re.I,
 )
 _LISTING = re.compile(
-    r"[,;.!/、，；。！\n]|\b(?:and|or|especially)\b"
-    r"|以及|还有|尤其是|或者?|[和与]",
+    r"[,;.!/|&+·、，；。！／\n]|\b(?:and|or|but|especially)\b"
+    r"|以及|还有|尤其是|但是|或者?|[和与跟]|(?<=[\u4e00-\u9fff])\s+(?=[\u4e00-\u9fff])",
     re.I,
 )
+_LEAD_IN = re.compile(r"^\s*(?:at|in|after|since|during|now|actually|sometimes)\b[^,]*,", re.I)
 _QUALIFIER = re.compile(
     r"\b(?:under|in|on|at|with|without|from|that|who|because|since|near|next|behind|outside)\b"
 )
 _SHORT_PHRASE = 3  # words, each of which then gives the thing away
+_EVERYDAY = 1e-4  # in a longer phrase, a commoner word such as "home" is only its setting
+_RARE = 1e-5  # a rarer word gives the thing away wherever it stands
+_SOUND_OF = re.compile(r"(?:发出)?的?(?:声音|响声|噪音|叫声|声)$")
 _ENDINGS = ("i", "y", "er", "est", "en", "ish", "like")
 _COMPOUND_FROM = 5  # letters: "spider" begins "spiderweb", but "cat" also begins "catch"
 _CHINESE = re.compile(r"[\u4e00-\u9fff]+")
@@ -61,7 +67,9 @@ class Avoided:
             return []
         text = self._listener.sub("|", text)  # a child may be called 小雷
         folded = fold(text)
-        words = [word for word, stem in _stems(text) if self._holds(stem)]
+        stems = list(_stems(text))
+        words = [word for word, stem in stems if self._holds(stem)]
+        words += [pair for pair, stem in _compounds(stems) if stem in self._stems]
         return sorted({*words, *(sign for sign in self._signs if sign in folded)})
 
     def _holds(self, stem: str) -> bool:
@@ -77,20 +85,14 @@ def names_of(thing: str) -> set[str]:
     return own.union(*(_kin(name) for name in own))
 
 
-def is_known_in(language: Language, things: Iterable[str]) -> bool:
-    """Whether each thing that the first text lists can be recognised in this language.
+def is_known_in(language: Language, text: str) -> bool:
+    """Whether each thing that the text lists can be recognised in this language."""
 
-    The other texts are its keywords.
-    """
+    def has_name(head: str) -> bool:
+        names = {head, *_kin(head)}
+        return any(language_of(name) == language and name.isalnum() for name in names)
 
-    def has_name(phrase: str) -> bool:
-        return any(
-            language_of(name) == language and name.isalnum() for name in names_of(phrase)
-        ) or not names_of(phrase)
-
-    content, *keywords = things
-    is_translated = language != language_of(content) and language in map(language_of, keywords)
-    return is_translated or all(map(has_name, _phrases(content)))
+    return all(has_name(head) for phrase in _phrases(text) for head in _heads(phrase))
 
 
 def _phrases(thing: str) -> Iterator[str]:
@@ -100,25 +102,63 @@ def _phrases(thing: str) -> Iterator[str]:
             sentence = sentence[after.end() :]
             if not _BEFORE_THING.search(sentence):
                 continue
-        if (before := _BEFORE_THING.search(sentence)) and sentence[before.end() :].strip(" 了"):
-            sentence = sentence[before.end() :]
+        if _BEFORE_THING.search(rest := _LEAD_IN.sub("", sentence)):
+            sentence = rest
         for phrase in _LISTING.split(sentence):
             parts = [part for part in _BEFORE_THING.split(phrase) if part.strip(" 了")]
             yield from parts[-1:]
 
 
 def _heads(phrase: str) -> Iterator[str]:
-    """Of "big spiders in the bath", spider; of "the sound of drills", drill."""
     for run in _CHINESE.findall(fold(phrase)):
-        head = run.rstrip("了啊呀的就会都很最").rpartition("的")[2] or run
-        yield re.sub(r"^(?:一?[去看听见到坐]{1,2}|[大小])(?=..)", "", head)
-        yield from (name for names in NAMES for name in names if len(name) > 1 and name in run)
-    parts = ([stem for _, stem in _stems(part)] for part in _QUALIFIER.split(phrase.casefold()))
-    stems = next(filter(None, parts), [])
-    telling = [stem for stem in stems if stem not in _vague()] or stems[-1:]
-    yield from telling if len(telling) <= _SHORT_PHRASE else telling[-1:]
-    yield from (stem for _, stem in _stems(phrase) if stem in _groups())
+        yield from _chinese_heads(run)
+    yield from _english_heads(phrase.casefold())
     yield from (each for each in phrase if not each.isalnum() and each in _groups())
+
+
+def _chinese_heads(run: str) -> Iterator[str]:
+    """Of 吹风机的声音, 吹风机; of 很大的狗, 狗."""
+    run = run.rstrip("了啊呀的就会都很最") or run
+    head = re.sub(r"^(?:一?[去看听见到坐]{1,2}|[大小])(?=..)", "", run.rpartition("的")[2] or run)
+    telling = [
+        word.text
+        for word in chinese_words(_SOUND_OF.sub("", run))
+        if word.text not in VAGUE_CHINESE
+        and not word.text.startswith("很")
+        and (word.tag.startswith("n") or (len(word.text) > 1 and frequency(word.text) < _RARE))
+    ]
+    yield from telling
+    for word in telling:  # the dictionary takes 戴面具 and 大鹅 for words
+        is_sized = word[0] in "大小" and not frequency(word)
+        if word[1:] and (is_sized or (len(word) > 2 and frequency(word[1:]))):
+            yield word[1:]
+    if head not in VAGUE_CHINESE or not telling:
+        yield head
+    yield from (name for names in NAMES for name in names if len(name) > 1 and name in run)
+
+
+def _english_heads(phrase: str) -> Iterator[str]:
+    """Of "big spiders in the bath", spider; of "the noise that drills make", drill."""
+    words = list(_stems(phrase))
+    parts = (_telling(_stems(part)) for part in _QUALIFIER.split(phrase))
+    telling = next(filter(None, parts), [])
+    is_list = all(token.kind != "stop" for token in tokens(phrase))
+    if len(telling) > _SHORT_PHRASE and not is_list:
+        telling = [each for each in telling if frequency(each[0]) < _EVERYDAY] or telling[-1:]
+    yield from (stem for _, stem in telling or words[-1:])
+    yield from (stem for _, stem in _compounds(telling))
+    yield from (stem for word, stem in _telling(words) if frequency(word) < _RARE)
+    yield from (stem for _, stem in words if stem in _groups())
+
+
+def _telling(words: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(word, stem) for word, stem in words if stem not in _vague()]
+
+
+def _compounds(words: Iterable[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """Neighbours as one word, since "hair dryer" is also spelt "hairdryer"."""
+    for (first, _), (second, _) in pairwise(words):
+        yield from ((f"{first} {second}", stem) for _, stem in _stems(first + second))
 
 
 @cache

@@ -2,6 +2,7 @@
 
 A passage is shown once it is whole and names nothing to avoid. At the first that does, the call is
 dropped and the story is written again from the last passage shown, so nothing is ever taken back.
+One that breaks off goes on from there too. Only a story that the model ended is given back.
 """
 
 import re
@@ -11,8 +12,10 @@ from dataclasses import dataclass
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from lifeloom.features.stories.prompt import Brief
+from lifeloom.features.stories.refusals import is_refusal
 from lifeloom.services.llm.client import Purpose, complete
 from lifeloom.services.llm.errors import GarbledError
+from lifeloom.services.llm.messages import is_broken_off, is_filtered
 from lifeloom.services.llm.prompts import without_thinking
 from lifeloom.services.llm.wire import Request, is_cut_off
 
@@ -38,6 +41,16 @@ class _FrighteningError(Exception):
         self.words = words
 
 
+class _UnfinishedError(GarbledError):
+    def __init__(self) -> None:
+        super().__init__("The story broke off, and was not kept. Ask again, or for a shorter one.")
+
+
+class _RefusedError(GarbledError):
+    def __init__(self) -> None:
+        super().__init__("The model would not tell this story. Try another wish.")
+
+
 class _Listener:
     """What has been shown."""
 
@@ -53,12 +66,19 @@ class _Listener:
         by_sentence = not self._avoided or len(held) > LONG_PARAGRAPH
         ends = list((_SENTENCE_END if by_sentence else _PARAGRAPH_END).finditer(held))
         if ends and body.startswith(self.text):
+            if is_refusal(f"{title}\n{body[: len(self.text) + ends[-1].end()]}"):
+                raise _RefusedError
             self.show(title, held[: ends[-1].end()])
 
     def conclude(self, reply: AIMessage, *, is_first: bool) -> None:
         whole = reply.text.strip()
+        if is_filtered(reply) or is_refusal(whole):
+            raise _RefusedError
         title, body = _titled(whole) if "\n" in whole else ("", whole)
-        if is_cut_off(reply) and (ends := list(_SENTENCE_END.finditer(body))):
+        if is_unfinished := is_cut_off(reply) or is_broken_off(reply):
+            ends = list(_SENTENCE_END.finditer(f"{body} "))
+            if not ends:
+                raise _UnfinishedError
             body = body[: ends[-1].end()]
         if self.text and not body.startswith(self.text):
             body = body if title else whole
@@ -67,6 +87,8 @@ class _Listener:
         if body == self.text and not (is_first and body):
             raise GarbledError("The model gave an empty answer. Ask again, or change the model.")
         self.show(title, body[len(self.text) :])
+        if is_unfinished:
+            raise _UnfinishedError
 
     def show(self, title: str, passage: str) -> None:
         title = self.title or title or _opening(passage)
@@ -104,9 +126,10 @@ def _messages(brief: Brief, listener: _Listener, banned: dict[str, None]) -> lis
     if banned:
         parts.append(f"Your last try was unusable. Do not write any of: {', '.join(banned)}.")
     if listener.text:
+        way = "and take the story another way" if banned else "and bring the story to its end soon"
         parts.append(
             "This beginning has been read out already. Write only what follows it, with no "
-            f"title, and take the story another way:\n\n{listener.text}"
+            f"title, {way}:\n\n{listener.text}"
         )
     return [SystemMessage(brief.instructions), HumanMessage("\n\n".join(parts))]
 

@@ -59,8 +59,13 @@ VAGUE = """
 go get see hear make come feel look say thing anything something someone people sound all very
 really lot much too not up down out big little small large huge tall long old new bad loud sudden
 scary deep high black white red green blue yellow brown grey captain king queen mr mrs miss
-uncle aunt
+uncle aunt noise cry scream start whenever also now still actually longer anymore night day
+sometimes always often daughter son child
 """
+VAGUE_CHINESE = frozenset(
+    """声音 响声 噪音 叫声 东西 时候 样子 地方 事情 感觉 有点 人 声 事 时
+    孩子 宝宝 女儿 儿子""".split()  # noqa: SIM905
+)
 SINGULARS = {
     "wolves": "wolf",
     "werewolves": "werewolf",

@@ -1,5 +1,6 @@
 """Tables of stories and achievements."""
 
+from datetime import date
 from uuid import UUID
 
 from sqlmodel import Field
@@ -12,6 +13,7 @@ class Story(Row, table=True):
 
     profile_id: UUID
     event_id: UUID  # says that a story was told, and nothing of what happens in it
+    day: date  # where the user was then
     title: str = Field(sa_type=SealedText)
     text: str = Field(sa_type=SealedText)
     wish: str = Field(sa_type=SealedText)
@@ -24,6 +26,7 @@ class Achievement(Row, table=True):
 
     profile_id: UUID
     story_id: UUID
+    day: date  # its story's
     badge: str
     description: str = Field(sa_type=SealedText)
     seen: bool = False

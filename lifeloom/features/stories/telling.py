@@ -7,7 +7,7 @@ from uuid import UUID
 from sqlmodel import select
 
 from lifeloom.core import clock, outbox
-from lifeloom.core.accounts.users import current_user, localise
+from lifeloom.core.accounts.users import current_user, localise, today
 from lifeloom.core.app import App, Tx
 from lifeloom.core.language import Language, language_of
 from lifeloom.core.paging import Page, Paging, page_of
@@ -40,7 +40,8 @@ def compose(app: App, user_id: int, order: Order, emit: drafting.Emit | None) ->
     fears.learn_names(app, user_id, order.profile_id, language)
     with app.transaction(user_id) as tx:
         profile = tx.need(Profile, order.profile_id)
-        brief = prompt.brief(tx, profile, order.wish, language, order.length, order.avoid)
+        more = [*order.avoid, *fears.just_told(tx, profile)]
+        brief = prompt.brief(tx, profile, order.wish, language, order.length, more)
     return drafting.write(Purpose(app, user_id, fears.FEATURE), brief, emit)
 
 
@@ -51,7 +52,12 @@ def keep(tx: Tx, order: Order, draft: drafting.Draft) -> Story:
     said = localise(tx, "A made-up story was told to $name.", name=profile.name)
     event = profiles.add_event(tx, profile.id, SOURCE, profiles.STORY_KIND, said, now)
     story = Story(
-        **vars(draft), user_id=tx.user_id, profile_id=profile.id, event_id=event.id, wish=order.wish
+        **vars(draft),
+        user_id=tx.user_id,
+        profile_id=profile.id,
+        event_id=event.id,
+        wish=order.wish,
+        day=today(tx),
     )
     tx.add(story)
     memory = Memory(

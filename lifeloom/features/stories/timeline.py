@@ -23,9 +23,9 @@ NOTABLE = 0.7  # importance
 _ENTRIES = """
     WITH given (profile, is_self, zone) AS (VALUES (%s::uuid, %s, %s::text))
     SELECT * FROM (
-        SELECT (created_at AT TIME ZONE zone)::date AS day, id, 'stories' AS source
+        SELECT day, id, 'stories' AS source
         FROM stories, given WHERE profile_id = profile
-        UNION ALL SELECT (created_at AT TIME ZONE zone)::date, id, 'achievements'
+        UNION ALL SELECT day, id, 'achievements'
         FROM achievements, given WHERE profile_id = profile
         UNION ALL SELECT * FROM unnest(%s::date[], %s::uuid[], %s::text[])
         UNION ALL SELECT (stated_at AT TIME ZONE zone)::date, id, 'memories'

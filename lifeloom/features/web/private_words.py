@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from sqlmodel import select
+from sqlmodel import col, select
 
 from lifeloom.core import clock
 from lifeloom.core.accounts.users import zone_of
@@ -121,7 +121,7 @@ def _names_someone(tx: Tx, query: str, words: list[_Word]) -> bool:
     """A known name may consist of common words, such as "mark brown" or 高兴."""
     asked, added = set(bag_of_terms(query)), {term for word in words for term in word.terms}
     names = {*tx.exec(select(Mention.name).where(Mention.role != "alias"))}
-    names.update(tx.exec(select(Profile.name)))
+    names.update(tx.exec(select(Profile.name).where(~col(Profile.is_self))))
     return any(bag <= asked and bag & added for bag in map(set, map(bag_of_terms, names)))
 
 

@@ -58,7 +58,7 @@ def joined(chunks: Sequence[AIMessageChunk]) -> AIMessage:
         else:
             piece.update({"index": start["index"], "id": None, "name": None})
     whole = chunks[0] + chunks[1:]
-    message = AIMessage(str(whole.text))
+    message = AIMessage(str(whole.text), response_metadata={"is_streamed": True})
     for chunk in chunks:  # some providers repeat these, and count the tokens from the start
         message.usage_metadata = chunk.usage_metadata or message.usage_metadata
         message.response_metadata |= chunk.response_metadata

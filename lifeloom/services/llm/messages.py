@@ -70,3 +70,16 @@ def to_dicts(messages: Sequence[BaseMessage]) -> list[dict[str, Any]]:
 
 def from_dicts(dicts: Sequence[dict[str, Any]]) -> list[BaseMessage]:
     return convert_to_messages(each | provider_fields(each) for each in dicts)
+
+
+def is_filtered(reply: AIMessage) -> bool:
+    """The provider says that it refused, or held the rest back."""
+    return reply.response_metadata.get("normalized_finish_reason") in ("refusal", "content_filter")
+
+
+def is_broken_off(reply: AIMessage) -> bool:
+    """Its stream ended before the model did, or the provider gave up."""
+    said = reply.response_metadata
+    if reason := said.get("finish_reason"):
+        return reason in ("error", "abort", "insufficient_system_resource")
+    return bool(said.get("is_streamed")) and not said.get("normalized_finish_reason")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from uuid import UUID
 
 from pgvector import HalfVector
@@ -128,8 +128,11 @@ def _store(
     vector: Vectors | None,
     filing: Filing,
 ) -> Learnt:
+    # The same words on another day are another milestone: a child loses more than one tooth.
+    is_dated = filing.kind == "milestone" or (filing.profile_id and not filing.kind)
+    known = _repeated(tx, own, fact.date if is_dated else None)
     # Closeness must never fold one thing to avoid into another.
-    known = _repeated(tx, own) or _paraphrased(tx, fact, own, None if filing.profile_id else vector)
+    known = known or _paraphrased(tx, fact, own, None if filing.profile_id else vector)
     memory = known or Memory(
         **fact.model_dump(include={"content", "category", "standing", "importance"}),
         **asdict(own),
@@ -171,11 +174,12 @@ def _expiry(tx: Tx, fact: Candidate) -> datetime | None:
     return max(over, clock.now()) + SHORT_TERM
 
 
-def _repeated(tx: Tx, own: fact_hashes.Keys) -> Memory | None:
+def _repeated(tx: Tx, own: fact_hashes.Keys, day: date | None) -> Memory | None:
     same = (col(Memory.wording) == own.wording) & (col(Memory.subject_label) == own.subject_label)
     if own.claim is not None:
         same |= col(Memory.claim) == own.claim
-    return tx.exec(select(Memory).where(same).order_by(col(Memory.id))).first()
+    found = tx.exec(select(Memory).where(same).order_by(col(Memory.id))).all()
+    return next((each for each in found if day is None or each.concerns in (None, day)), None)
 
 
 def _paraphrased(
