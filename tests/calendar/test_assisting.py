@@ -57,6 +57,12 @@ def test_a_reminder_follows_a_move_and_ends_with_a_cancellation(account, reminde
     assert reminders_at("07T08:15") == reminders_at("07T08:50") == ["At 08:30: Review"]
 
 
+def test_a_long_appointment_reminds_unless_it_fills_whole_days(account, reminders_at):
+    whole = vevent("DURATION:P1D", uid="two", title="Off", start="DTSTART:20300108T000000Z")
+    upload(account, ics(vevent("DURATION:P2D"), whole))
+    assert reminders_at("07T08:50") == reminders_at("07T23:50") == ["At 09:00: Review"]
+
+
 def test_the_rule_can_be_turned_off(account, reminders_at):
     with account.transaction() as tx:
         preferences.change(tx, PushOptions, {"rules": {"meetings": "off"}})

@@ -60,6 +60,17 @@ def test_snooze_and_done(life, time_travel):
     assert sorted(push["title"] for push in life.pushed) == ["Once", "Once", "Weekly", "Weekly"]
 
 
+@pytest.mark.parametrize("repeat", [None, "weekly"])
+def test_an_early_snooze_leaves_the_due_time_its_reminder(life, time_travel, repeat):
+    todo_id = life.todo("Call Ann", "2027-03-11", repeat=repeat)
+    with life.transaction() as tx:
+        todos.snooze(tx, todo_id, NOON + timedelta(hours=19))
+    for hours, count in (19, 1), (2, 2), (24, 2):
+        time_travel.advance(hours=hours)
+        life.work()
+        assert len(life.pushed) == count
+
+
 def test_thirty_days_with_restarts_and_a_clock_change(life, time_travel):
     """Each wake-up does what the workflows do; some repeat their work, as after a kill."""
     life.move_to("Europe/Warsaw")

@@ -1,6 +1,6 @@
 """Reminds before each meeting. One timer serves all of a user's, and is set again on any change."""
 
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from itertools import islice
 from uuid import UUID
 
@@ -43,7 +43,8 @@ def _remind(tx: Tx, due: set[UUID]) -> None:
 
 def _is_meeting(found: Occurrence) -> bool:
     """Outlook writes some whole days as 24 hours from midnight."""
-    return not found.all_day and found.end - found.start < timedelta(hours=23)
+    is_long = found.end - found.start >= timedelta(hours=23)
+    return not (found.all_day or (is_long and time() in (found.start.time(), found.slot.time())))
 
 
 def _name(found: Occurrence) -> str:

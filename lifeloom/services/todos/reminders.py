@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from lifeloom.core import clock, outbox
-from lifeloom.core.accounts.users import language_for, wall_time
+from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.language import translate
@@ -35,14 +35,9 @@ def _deliver(tx: Tx, todo: Todo, *, is_late: bool) -> None:
     sources = [todo.event_id] if todo.event_id else []
     note = notes.add_note(tx, notes.Draft("reminder", title, summary, "", sources), todo_id=todo.id)
     notes.announce(tx, note, "found_dates" if todo.event_id else None, subject=todo.id)
-    following = None
-    if due := todo.due_local:  # a snooze may end before it, and then it still reminds
-        since = due if todo.reminds_for else due - todos.INSTANT
-        following = todos.occurrence_after(todo, max(wall_time(tx, clock.now()), since))
     if todo.reminds_for:
         todo.ticked_at = todo.ticked_local = None
-    todo.remind_at = None
-    todos.remind_for(tx, todo, following)
+    todos.remind_next(tx, todo)
 
 
 REMIND = Job(todos.REMIND_KIND, _remind, workflow="reminder", is_timer=True, is_notice=True)

@@ -169,6 +169,16 @@ def schedule(tx: Tx, todo: Todo, *, even_if_past: bool = False) -> None:
         remind_for(tx, todo, occurrence_after(todo, over))
 
 
+def remind_next(tx: Tx, todo: Todo) -> None:
+    """After a reminder. If that ended a snooze before the due time, the due time still reminds."""
+    since, todo.remind_at = max(clock.now(), todo.remind_at or clock.now()), None
+    local = todo.due_local
+    if todo.due_at and (moment := _reminding_time(tx, todo, local)) > since:
+        remind_at(tx, todo, moment, local)
+    else:
+        remind_for(tx, todo, local and occurrence_after(todo, local))
+
+
 def remind_for(tx: Tx, todo: Todo, local: datetime | None) -> None:
     remind_at(tx, todo, local and _reminding_time(tx, todo, local), local)
 
