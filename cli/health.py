@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from cli.connection import connect
-from cli.output import AsJson, bold, dim, plain, unless_json
+from cli.output import AsJson, bold, dim, plain, unless_json, user_zone
 
 commands = typer.Typer(
     name="health", help="Health data, the health log and Garmin.", no_args_is_help=True
@@ -45,7 +45,7 @@ def day(
 
     Example: lifeloom health day 2027-03-01
     """
-    found = connect().get(f"/health/days/{date or datetime.now().astimezone().date()}")
+    found = connect().get(f"/health/days/{date or datetime.now(user_zone()).date()}")
     lines = [f"{name:20} {v['value']:g} {v['unit']}" for name, v in found["metrics"].items()]
     lines += [*map(_workout, found["activities"]), *map(_entry, found["logs"])]
     _print(found, lines, as_json)

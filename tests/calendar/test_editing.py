@@ -41,7 +41,7 @@ def test_one_date_and_the_whole_series_change_apart_and_are_undone(account, week
     skipped = update(account, weekly, date="2030-01-11", cancelled=True)
     assert agenda(account, *JANUARY) == ["01-16 09:00 Sync"]
     [event] = events_of(account)
-    assert event.title == "Sync" and "2030-01-16 09:00" in event.text
+    assert event.title == "Sync" and "2030-01-18 → Sync, 2030-01-16 09:00" in event.text
     for outcome in skipped, whole, one:
         undo(account, outcome)
     assert found(account, *JANUARY) == before and "Changed" not in events_of(account)[0].text

@@ -13,7 +13,7 @@ from lifeloom.services.events.models import Event
 from lifeloom.services.events.stream import delete_event
 from lifeloom.services.pictures.findings import Dated
 from lifeloom.services.review import queue
-from lifeloom.services.todos import todos
+from lifeloom.services.todos import lists, todos
 from lifeloom.services.todos.repeats import next_after
 from tests.agent.conftest import calling
 from tests.calendar.conftest import undo, use
@@ -165,6 +165,13 @@ def test_the_agent_edits_only_what_is_given_with_undo(life):
     assert life.todos()[0].model_dump() == before.model_dump()
     use(life.account, "update_todo", id=todo_id, due_at="never")
     assert (life.todos()[0].due, life.todos()[0].remind_at) == (None, None)
+
+
+def test_a_ticked_repeat_keeps_its_place_that_day(life):
+    weekly, once = life.todo("Bins", NOON, repeat="weekly"), life.todo("Tax", "2027-03-12")
+    with life.transaction() as tx:
+        todos.set_done(tx, weekly, True)
+        assert [todo.id for todo in lists.by_urgency(tx)] == [weekly, once]
 
 
 def test_an_urgent_todo_is_listed_before_newer_and_stale_ones(life):

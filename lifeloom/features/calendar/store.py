@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from sqlmodel import col, delete, select
 
 from lifeloom.core import clock, outbox
-from lifeloom.core.accounts.users import language_for, localise, zone_of
+from lifeloom.core.accounts.users import language_for, localise, wall_time, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.rows import has_any
@@ -170,8 +170,8 @@ def _restated(tx: Tx, copy: Copy, edited: Series | None) -> Draft:
         return draft
     main = held[0].part if mine else main
     words = [wording.schedule_of(language, main, zone)]
-    if mine:
-        changes = "; ".join(wording.in_full(language, part, zone) for part in mine)
+    if edited and mine:
+        changes = _edits_in_words(tx, edited)
         words.append(localise(tx, "Changed in Lifeloom: $changes", changes=changes))
         if not copy.row.form:
             words.append(localise(tx, "The calendar that it came from was not changed."))
@@ -180,6 +180,19 @@ def _restated(tx: Tx, copy: Copy, edited: Series | None) -> Draft:
         title=_title(tx, main, copy.row.standing),
         text=f"{'. '.join(words)}\n{event.text.partition('\n')[2]}".strip(),
         occurred_at=_start(tx, main) or event.occurred_at,
+    )
+
+
+def _edits_in_words(tx: Tx, series: Series) -> str:
+    language, zone = language_for(tx), zone_of(tx)
+    dates = {
+        f"{wall_time(tx, series.clock.placed(slot)).date()} → ": held
+        for slot, held in sorted(series.changes.items())
+    }
+    return "; ".join(
+        date + wording.in_full(language, held.part, zone)
+        for date, held in ({"": series.master} | dates).items()
+        if held and held.is_edited
     )
 
 

@@ -43,7 +43,10 @@ def by_urgency(
             return True, -todo.done_at.timestamp(), todo.done_at, todo.id
         if not todo.due_at:
             return False, float("inf"), todo.created_at, todo.id
-        return False, abs((wall_time(tx, todo.due_at).date() - day).days), todo.due_at, todo.id
+        due = wall_time(tx, todo.due_at)
+        if todo.ticked_at and todo.ticked_local and wall_time(tx, todo.ticked_at).date() == day:
+            due = todo.ticked_local  # it stays in its place, so no other slides under the pointer
+        return False, abs((due.date() - day).days), due, todo.id
 
     def is_in_period(todo: Todo) -> bool:
         due = due_from(tx, todo, first or date.min)
