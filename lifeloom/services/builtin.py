@@ -6,8 +6,9 @@ from lifeloom.services.gateway import approvals
 from lifeloom.services.hooks import AfterZoneChange
 from lifeloom.services.intake import reading, trimming
 from lifeloom.services.maintenance import chores
-from lifeloom.services.memory import chat_facts, erasure, indexing, learning, reviews
+from lifeloom.services.memory import chat_facts, indexing, learning, reviews
 from lifeloom.services.memory import tools as memory_tools
+from lifeloom.services.memory.erasure import items as erasure
 from lifeloom.services.notify import sending
 from lifeloom.services.search import embedding
 from lifeloom.services.sources import syncing

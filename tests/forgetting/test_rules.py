@@ -6,7 +6,7 @@ from sqlmodel import select
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event
 from lifeloom.services.intake import originals
-from lifeloom.services.memory.traces import Trace
+from lifeloom.services.memory.erasure.traces import Trace
 from tests.agent.conftest import MAIL, calling
 from tests.calendar.conftest import upload
 from tests.forgetting.ways import fact, mail, mbox
@@ -22,6 +22,7 @@ from tests.harness.mailbox import Mailbox
             "Noted. […] Take care!",
         ),
         ("I prefer short answers", "The short route is best.", "The short route is best."),
+        ("I work from home", "You work from home. Work hard.", "[…] Work hard."),
         ("I live in Leeds", "- It rains in Leeds\n- It is 3.5 °C", "[…]\n- It is 3.5 °C"),
         ("我每天吃舍曲林", "你每天跑步。舍曲林要按时吃。", "你每天跑步。[…]"),
     ],

@@ -3,8 +3,12 @@
 import re
 from datetime import timedelta
 from email.message import EmailMessage
+from uuid import UUID
 
 from lifeloom.core import clock
+from lifeloom.services.events.models import Event
+from lifeloom.services.memory.candidates import Candidate
+from lifeloom.services.memory.learning import learn
 from tests.agent.conftest import MAIL, calling
 from tests.calendar.conftest import ics, vevent
 from tests.pictures import screenshot
@@ -114,6 +118,18 @@ def one_of_two_facts_on_one_quote(life, marker):
     life.say(text, facts=[fact(text, f"Collects {marker}"), fact(text, "Keeps bees")])
     yield
     life.feedback(f"Collects {marker}", "delete")
+
+
+@way
+def a_fact_from_which_more_was_inferred(life, marker):
+    text = f"I study {marker}"
+    life.say(text, facts=[fact(text)])
+    with life.user.transaction() as tx:
+        event = tx.need(Event, UUID(life.find("/events", marker)))
+        guess = Candidate(content=f"Wants a career in {marker}", quote=text, confidence=0.4)
+        learn(tx, Event.model_validate(event, update={"own_words": False}), [guess])
+    yield
+    life.feedback(f"'content': '{text}'", "delete")
 
 
 @way

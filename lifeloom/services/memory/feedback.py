@@ -19,7 +19,6 @@ from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event
 from lifeloom.services.memory import (
     entities,
-    erasure,
     fact_hashes,
     indexing,
     learning,
@@ -27,6 +26,7 @@ from lifeloom.services.memory import (
     wording,
 )
 from lifeloom.services.memory.candidates import UNFILED, Candidate, Filing, Named
+from lifeloom.services.memory.erasure import facts as erasure
 from lifeloom.services.memory.models import (
     Emotion,
     Evidence,

@@ -39,8 +39,9 @@ def _frequency(text: str, token: Token) -> float:
     return max(frequency(text[token.start : token.end]), frequency(token.term))
 
 
-def terms_of(text: str) -> set[str]:
-    return {token.term for token in _words(wording.without_filler(text))}
+def _terms_of(text: str) -> set[str]:
+    found = tokens(wording.without_filler(text))
+    return {token.term for token in found if token.kind not in ("stop", "character")}
 
 
 def _weights(text: str) -> dict[str, int]:
@@ -63,15 +64,20 @@ class Trace:
 
     statements: Sequence[dict[str, int]]
     share: float = 0  # of a sentence's terms, which must come from one statement
+    # For a fact that no single word gives away, such as "I work from home": all that it takes.
+    phrase: frozenset[str] = frozenset()
 
     @classmethod
-    def of_fact(cls, wordings: Iterable[str], kept: Collection[str] = ()) -> "Trace":
-        """`kept` are the terms of facts that stay, which give nothing away."""
-        weights: dict[str, int] = {}
+    def of_fact(cls, wordings: Sequence[str], kept: Collection[str] = ()) -> "Trace":
+        """The terms of the `kept` facts give nothing away."""
+        spared, weights = _terms_of("\n".join(kept)), dict[str, int]()
         for text in wordings:
-            own = terms_of(text)
-            weights |= {t: max(w, weights.get(t, 1)) for t, w in _weights(text).items() if t in own}
-        return cls([{term: weights[term] for term in weights if term not in kept}])
+            own, found = _terms_of(text) - spared, _weights(text)
+            weights |= {term: max(found[term], weights.get(term, 1)) for term in own & found.keys()}
+        phrase = _terms_of(wordings[0])
+        if weights or len(phrase) < 2 or any(phrase <= _terms_of(each) for each in kept):
+            return cls([weights])
+        return cls([], phrase=frozenset(phrase))
 
     @classmethod
     def of_text(cls, text: str) -> "Trace":
@@ -112,6 +118,9 @@ class Trace:
         return self.without_words(value, closely=closely) if isinstance(value, str) else value
 
     def _repeated(self, sentence: str, closely: bool) -> list[Token]:
+        if self.phrase:
+            found = tokens(sentence, among=self.phrase)
+            return found if self.phrase == {token.term for token in found} else []
         words = list(_words(sentence))
         terms = {token.term for token in words}
         least = 1 if closely else max(RARE, self.share * len(terms))
@@ -126,7 +135,7 @@ def struck(text: str, spans: Iterable[Span]) -> str:
     """Neighbouring spans share one mark."""
     pieces, place = list[str](), 0
     for start, end in sorted(spans):
-        if not pieces or text[place:start].strip():
+        if start < end and (not pieces or text[place:start].strip()):
             pieces += [text[place:start], STRUCK]
         place = max(place, end)
     return "".join([*pieces, text[place:]])
