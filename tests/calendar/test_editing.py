@@ -128,6 +128,6 @@ def test_a_daily_series_takes_one_line_of_the_list(account):
         return use(account, "list_appointments", **period | filters).result.text
 
     assert listed().startswith("160 ") and listed().count("Stand-up") == 1
-    assert listed().endswith("cursor 50.") and listed(cursor="50").count("Visit") == 11
+    assert listed().endswith("cursor=50") and listed(cursor="50").count("Visit") == 11
     assert listed(query="visit 59").startswith("1 ") and "Dentist" not in listed()
     assert listed(state="cancelled").startswith("1 ") and "Dentist" in listed(state="all")

@@ -183,7 +183,7 @@ def test_an_urgent_todo_is_listed_before_newer_and_stale_ones(life):
         return use(life.account, "list_todos", **filters).result.text.splitlines()
 
     assert listed()[0].startswith("111 ") and listed()[2].startswith("Renew")
-    assert listed()[-1].endswith("cursor 50.") and len(listed(cursor="100")) == 3 + 11
+    assert listed()[-1].endswith("cursor=50") and len(listed(cursor="100")) == 3 + 11
     for filters in {"query": "renewing passport"}, {"start": "2027-03-11", "end": "2027-03-11"}:
         assert listed(**filters)[0].startswith("1 ")
     assert listed(state="done") == ["0 to-dos match (done)."]

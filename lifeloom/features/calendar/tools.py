@@ -13,7 +13,7 @@ from lifeloom.core.paging import Paging, slice_of
 from lifeloom.features.calendar import caldav, editing, listing, occurrences, own_calendar, wording
 from lifeloom.features.calendar.own_calendar import NewAppointment
 from lifeloom.services.events.models import Event
-from lifeloom.services.gateway.tool import ASKED_DOORS, Result, Source, ToolList, deleting
+from lifeloom.services.gateway.tool import ASKED_DOORS, Result, Source, ToolList, deleting, go_on
 from lifeloom.services.llm.prompts import fence
 
 SHOWN = Paging(limit=80)
@@ -74,11 +74,9 @@ def list_appointments(
         source = sources.setdefault(found.event_id, Source(found.event_id, f"{when} {what}"))
         facts = [when, *listing.traits(found, repeats), f"id {found.event_id}"]
         lines.append(f"{source.mark} {', '.join(facts)}\n{fence(what)}")
-    if page.next_cursor:
-        lines.append(f"For more, call again with cursor {page.next_cursor}.")
     if not is_whole:
         lines.append("The period holds too many to count. Ask for fewer days.")
-    return Result("\n".join(lines), list(sources.values()))
+    return Result("\n".join(lines) + go_on(page), list(sources.values()))
 
 
 def _described(tx: Tx, new: NewAppointment) -> str:

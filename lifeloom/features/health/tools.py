@@ -10,7 +10,7 @@ from lifeloom.core.accounts.users import language_for, localise, today
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Day, Moment
 from lifeloom.core.language import counted
-from lifeloom.core.paging import Paging
+from lifeloom.core.paging import Paging, slice_of
 from lifeloom.features.health import (
     baselines,
     comparisons,
@@ -26,8 +26,17 @@ from lifeloom.features.health.garmin import connector
 from lifeloom.features.health.metrics import MAIN, Metric, duration, metric_named, shown
 from lifeloom.features.health.models import Log, LogKind, Workout
 from lifeloom.services.events.models import Upload
-from lifeloom.services.gateway.tool import CHAT_ONLY, Arguments, Origin, Result, Source, ToolList
+from lifeloom.services.gateway.tool import (
+    CHAT_ONLY,
+    Arguments,
+    Origin,
+    Result,
+    Source,
+    ToolList,
+    go_on,
+)
 from lifeloom.services.llm.prompts import fence
+from lifeloom.services.search.terms import has_words
 from lifeloom.services.sources import managing, syncing
 
 MAX_LINES = 60
@@ -40,7 +49,10 @@ Bound = Day | None
 MetricName = Annotated[str, Field(max_length=60, description=", ".join(m.name for m in MAIN))]
 OneDay = Annotated[Day | None, Field(description="A night counts for the day it ends on")]
 
-TOOLS = ToolList()
+TOOLS = ToolList(
+    r"\b(?:log|ate|drank|drinks?|beers?|wine|meal|fast(?:ing)?|feel|supplement|vitamin|health)\b"
+    r"|[吃喝]了|断食|感觉|补剂|健康"
+)
 
 
 class Details(Arguments):
@@ -163,27 +175,43 @@ def health_history(
 
 
 @TOOLS.read(is_available=_has_data, cue=questions.ACTIVITIES_CUE)
-def list_workouts(tx: Tx, start: Bound = None, end: Bound = None, *, origin: Origin) -> Result:
+def list_workouts(
+    tx: Tx,
+    start: Bound = None,
+    end: Bound = None,
+    sport: str = "",
+    cursor: str = "",
+    *,
+    origin: Origin,
+) -> Result:
     """List workouts."""
     start, end = _span(tx, start, end, origin, days=30)
-    found = workouts.between(tx, start, end)
+    found = [each for each in workouts.between(tx, start, end) if has_words(each.sport, sport)]
+    page = slice_of(found[::-1], Paging(cursor, MAX_LINES))
     period = f"{start} to {end}"
     lines: _Lines = [
-        (f"{sport}, {period}: {counted(n, 'time')}, {duration('en', seconds)}, {km:.1f} km", None)
-        for sport, n, seconds, km in workouts.by_sport(found)
+        (f"{name}, {period}: {counted(n, 'time')}, {duration('en', seconds)}, {km:.1f} km", None)
+        for name, n, seconds, km in workouts.by_sport(found)
     ]
-    lines += [_workout_line(each) for each in found[::-1][:MAX_LINES]]
-    return _result(lines, f"There are no workouts from {period}.")
+    lines += [_workout_line(each) for each in page.items]
+    return _result(lines, f"There are no workouts from {period}.", go_on(page).strip())
 
 
 @TOOLS.read(is_available=_has_data, cue=questions.LOGS_CUE)
-def list_health_log(tx: Tx, start: Bound = None, end: Bound = None, *, origin: Origin) -> Result:
+def list_health_log(
+    tx: Tx,
+    start: Bound = None,
+    end: Bound = None,
+    kind: LogKind | None = None,
+    cursor: str = "",
+    *,
+    origin: Origin,
+) -> Result:
     """List logged meals, drinks and more."""
     start, end = _span(tx, start, end, origin, days=7)
-    page = logs.list_logs(tx, Paging(limit=MAX_LINES), start, end)
-    more = "There are earlier entries too." if page.next_cursor else ""
+    page = logs.list_logs(tx, Paging(cursor, MAX_LINES), start, end, kind)
     lines = [_log_line(each) for each in page.items]
-    return _result(lines, f"Nothing was logged from {start} to {end}.", more)
+    return _result(lines, f"Nothing was logged from {start} to {end}.", go_on(page).strip())
 
 
 def _photo(tx: Tx, origin: Origin) -> UUID | None:

@@ -18,7 +18,14 @@ from lifeloom.features.lookup import arithmetic, matches, reading, threads
 from lifeloom.features.lookup.differences import differences
 from lifeloom.features.lookup.entries import excerpt, heading, joined, source_of
 from lifeloom.services.events.models import Event
-from lifeloom.services.gateway.tool import CHAT_ONLY, PART_CHARACTERS, Arguments, Result, ToolList
+from lifeloom.services.gateway.tool import (
+    CHAT_ONLY,
+    PART_CHARACTERS,
+    Arguments,
+    Result,
+    ToolList,
+    go_on,
+)
 from lifeloom.services.intake import views
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.memory import profiles
@@ -116,12 +123,11 @@ def list_items(tx: Tx, chosen: Selection) -> Result:
     if chosen.group_by:
         groups = slice_of(listing.groups(chosen.group_by), Paging(chosen.cursor, GROUPS))
         lines = [f"{' '.join(each.name.split()) or '-'}: {each.count}" for each in groups.items]
-        sources, cursor = [], groups.next_cursor
+        sources, rest = [], go_on(groups)
     else:
         page = listing.page(Paging(chosen.cursor, LISTED))
         lines = [_line(tx, event, chosen.query) for event in page.items]
-        sources, cursor = [source_of(event) for event in page.items], page.next_cursor
-    rest = f"\nThere are more: go on with cursor={cursor}" if cursor else ""
+        sources, rest = [source_of(event) for event in page.items], go_on(page)
     return Result(f"{opening}\n{fence('\n'.join(lines))}{rest}", sources)
 
 

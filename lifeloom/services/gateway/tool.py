@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import Row
 from lifeloom.core.errors import invalid
+from lifeloom.core.paging import Page
 from lifeloom.services.gateway.argument_names import refuse_unknown
 from lifeloom.services.llm.schemas import compact_schema
 
@@ -176,6 +177,11 @@ class ToolList(list[Tool[Any]]):
             return function
 
         return add
+
+
+def go_on(page: Page[Any]) -> str:
+    """The line that ends a listing with more pages."""
+    return f"\nThere are more: go on with cursor={page.next_cursor}" if page.next_cursor else ""
 
 
 def deleting(table: type[Row], delete: Callable[[Tx, UUID], object]) -> Undo:

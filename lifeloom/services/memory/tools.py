@@ -16,7 +16,15 @@ from lifeloom.core.paging import Paging
 from lifeloom.services.chat.models import ChatMessage
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event
-from lifeloom.services.gateway.tool import CHAT_ONLY, Arguments, Origin, Result, Source, ToolList
+from lifeloom.services.gateway.tool import (
+    CHAT_ONLY,
+    Arguments,
+    Origin,
+    Result,
+    Source,
+    ToolList,
+    go_on,
+)
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.memory import feedback, learning, profiles, recall, views, wording
 from lifeloom.services.memory.candidates import Candidate, Content
@@ -26,6 +34,7 @@ from lifeloom.services.memory.recall import Cited
 from lifeloom.services.search.index import record
 
 LISTED = 15
+EVERY = "all"  # the cursor of the first page of every memory
 _KINDS = {"fear": "frightens them, or is to be avoided", "character": "a favourite in stories"}
 _MEMORIES_CUE = re.compile(
     r"\bwhat\b.{0,20}\b(know|remember|learn\w*)\b.{0,10}\babout me\b"
@@ -101,16 +110,21 @@ def recall_memories(tx: Tx, question: str) -> Result:
 
 
 @TOOLS.read("standard", cue=_MEMORIES_CUE)
-def list_memories(tx: Tx, query: Topic = "") -> Result:
+def list_memories(
+    tx: Tx, query: Topic = "", category: Category | None = None, cursor: str = ""
+) -> Result:
     """List what is remembered about the user, or about a topic, with ids."""
-    if query:
-        page = views.list_memories(tx, views.Filter(query), Paging(limit=LISTED))
+    if query or category or cursor:
+        paging = Paging(None if cursor == EVERY else cursor, LISTED)
+        page = views.list_memories(tx, views.Filter(query, category), paging)
         found = [Cited(tx.need(Memory, each.id), each.event_ids[0]) for each in page.items]
+        rest = go_on(page)
     else:
-        found = recall.overview(tx)
+        found, rest = recall.overview(tx), f"\nThese matter most. For all, use cursor={EVERY}"
     groups = {'You remember this ("I" is the user):': found, **_of_household(tx, query)}
     result = _prose(tx, groups, with_ids=True)
-    return result if result.text else Result("Nothing is remembered about that.")
+    text = result.text + rest if result.text else "Nothing is remembered about that."
+    return Result(text, result.sources)
 
 
 def _undo_remember(tx: Tx, undo: dict[str, Any]) -> None:

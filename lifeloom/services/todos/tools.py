@@ -13,8 +13,10 @@ from lifeloom.core.citations import NUMBERS
 from lifeloom.core.clock import Moment
 from lifeloom.core.paging import Paging, slice_of
 from lifeloom.services.feed import notes
-from lifeloom.services.gateway.tool import EVERY_DOOR, Result, ToolList, deleting
+from lifeloom.services.feed.models import Category
+from lifeloom.services.gateway.tool import EVERY_DOOR, Result, ToolList, deleting, go_on
 from lifeloom.services.llm.prompts import fence
+from lifeloom.services.search.snippets import snippet
 from lifeloom.services.todos import lists, todos
 from lifeloom.services.todos.models import Todo
 
@@ -29,6 +31,7 @@ Time = Annotated[Moment, Field(description="ISO 8601, in the user's local time")
 DueDay = Annotated[Moment | None, Field(description="due day")]
 
 SHOWN = 50
+NOTES_SHOWN, NOTE_CHARACTERS = 10, 1500
 _DONE = {"open": False, "done": True, "all": None}
 _TIMES = {"due_local", "due_at", "done_at", "remind_at", "reminds_for", "ticked_local", "ticked_at"}
 _SERIES = {"repeat", "every", "first_due_local"}
@@ -71,9 +74,7 @@ def list_todos(
     lines = [f"{len(found)} to-dos match ({state})."]
     if page.items:
         lines.append(fence("\n".join(_line(tx, todo) for todo in page.items)))
-    if page.next_cursor:
-        lines.append(f"For more, call again with cursor {page.next_cursor}.")
-    return Result("\n".join(lines))
+    return Result("\n".join(lines) + go_on(page))
 
 
 def _line(tx: Tx, todo: Todo) -> str:
@@ -140,12 +141,12 @@ def snooze_todo(tx: Tx, id: TodoId, until: Time) -> Result:
 
 
 @TOOLS.read(topic=r"digest|\bfeed\b|your notes|简报|摘要")
-def list_notes(tx: Tx) -> Result:
-    """Read the latest notes and digests that Lifeloom wrote."""
-    latest = notes.list_notes(tx, Paging(limit=10)).items
+def list_notes(tx: Tx, category: Category | None = None, cursor: str | None = None) -> Result:
+    """Read the notes and digests that Lifeloom wrote, newest first."""
+    page = notes.list_notes(tx, Paging(cursor, NOTES_SHOWN), category)
     texts = (
         f"{todos.when(tx, note.updated_at)} {note.title}. {note.summary}\n"
-        f"{NUMBERS.sub('', note.content)[:1500]}"
-        for note in latest
+        + snippet(NUMBERS.sub("", note.content), "", NOTE_CHARACTERS)
+        for note in page.items
     )
-    return Result("\n".join(map(fence, texts)) or "The feed is empty.")
+    return Result(("\n".join(map(fence, texts)) or "The feed is empty.") + go_on(page))
