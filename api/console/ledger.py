@@ -16,6 +16,7 @@ from api.v1.ledger import Filtered
 from lifeloom.core.accounts.users import language_for
 from lifeloom.core.app import Tx
 from lifeloom.features.ledger import budgets, entries, recurring, reports
+from lifeloom.features.ledger.accounts import listing
 from lifeloom.features.ledger.categories import NAMES
 from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.money import written
@@ -49,7 +50,7 @@ def entries_page(tx: FullTx, wanted: Filtered, paging: Paged) -> Response:
         page=entries.list_entries(tx, wanted, paging),
         given=given,
         totals=reports.sums(tx, wanted if given else reports.month_from(reports.first_day(tx))),
-        accounts={each.id: each.name for each in reports.list_accounts(tx)},
+        accounts={each.id: each.name for each in listing.list_accounts(tx)},
         currency=budgets.usual_currency(tx),
         has_duplicates=entries.count_entries(tx, Filter(only="duplicates")) > 0,
     )
@@ -103,7 +104,7 @@ def recurring_page(tx: FullTx) -> Response:
 
 @router.get("/accounts")
 def accounts_page(tx: FullTx) -> Response:
-    return _render(tx, "accounts", accounts=reports.list_accounts(tx))
+    return _render(tx, "accounts", accounts=listing.list_accounts(tx))
 
 
 @router.get("/imports")

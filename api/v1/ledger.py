@@ -19,6 +19,7 @@ from lifeloom.features.ledger import (
     reports,
     reviews,
 )
+from lifeloom.features.ledger.accounts import listing
 from lifeloom.features.ledger.budgets import BudgetView
 from lifeloom.features.ledger.categories import Category
 from lifeloom.features.ledger.entries import EntryView
@@ -130,8 +131,8 @@ def list_sums(
 
 
 @router.get("/accounts")
-def list_accounts(tx: ReaderTx) -> Page[reports.Account]:
-    return Page(reports.list_accounts(tx))
+def list_accounts(tx: ReaderTx) -> Page[listing.AccountView]:
+    return Page(listing.list_accounts(tx))
 
 
 @router.get("/recurring")

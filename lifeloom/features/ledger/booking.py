@@ -5,6 +5,7 @@ Whatever changes evidence calls `regroup`, which matches afresh all that the cha
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache, partial
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +13,7 @@ from lifeloom.core import outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.jobs import Job
+from lifeloom.features.ledger.accounts.directory import Directory, identity_mask
 from lifeloom.features.ledger.matching import match
 from lifeloom.features.ledger.models import TOPIC
 from lifeloom.features.ledger.nearby import around
@@ -30,9 +32,12 @@ type Found = tuple[UUID | None, Sighting]  # with its event
 def book(tx: Tx, found: Iterable[Found], reread: Collection[UUID] = ()) -> list[Seen]:
     """Add sightings. Those that the `reread` events gave before, and give no longer, go."""
     tx.lock_events()
-    new = {}
+    new, accounts, mask = {}, Directory(tx), cache(partial(identity_mask, tx))
     for event_id, sighting in found:
+        sighting.account_id = accounts.id_and_name(sighting)[0] or ""
         identity = tx.label("sighting", sighting.identity)
+        if sighting.is_bank_row:
+            identity ^= mask(sighting.account_id)
         new[event_id, identity] = Seen(new_id(), event_id, identity, sighting)
     known = "SELECT id, event_id, identity FROM ledger_evidence WHERE event_id = ANY(%s)"
     stale = [

@@ -12,6 +12,7 @@ from pydantic_core import from_json
 
 from lifeloom.core.app import Tx
 from lifeloom.features.ledger import categories
+from lifeloom.features.ledger.accounts.directory import Directory
 from lifeloom.features.ledger.figures import MOVES, Figures, padded
 from lifeloom.features.ledger.merchants import key_of
 from lifeloom.features.ledger.models import State
@@ -41,7 +42,7 @@ def combined(evidence: Sequence[Seen]) -> Sighting:
     all_ = [each.sighting for each in sorted(evidence, key=_trust)]
     lead = all_[0]
     timed = min(all_, key=lambda s: ("exact", "near", "day", "posted").index(s.timing))
-    paid_with = min(all_, key=lambda s: (not s.card, not s.account))
+    paid_with = min(all_, key=lambda s: (not s.is_bank_row, not s.card, not s.account))
     # What a statement says was charged beats a receipt that was merged with it by hand.
     charged = next((s for s in all_ if s.channel == "statement"), lead)
     telling = next((s for s in all_ if s.kind not in ("expense", "income")), lead)
@@ -57,6 +58,7 @@ def combined(evidence: Sequence[Seen]) -> Sighting:
         hint=next((s.hint for s in all_ if s.hint), ""),
         account=paid_with.account,
         card=paid_with.card,
+        account_id=paid_with.account_id,
     )
 
 
@@ -79,7 +81,7 @@ def _edited(payment: Sighting, edits: dict[str, Any]) -> Sighting:
     if "occurred_at" in edits:
         payment.timing = "exact"
     if "account" in edits:
-        payment.card = card_in(payment.account)
+        payment.card, payment.account_id = card_in(payment.account), ""
     return payment
 
 
@@ -94,6 +96,7 @@ class Deriver:
         rules = tx.sql("SELECT merchant_label, by_user, category FROM ledger_rules").all()
         self._rules = {label: (by_user, category) for label, by_user, category in rules}
         self._tx, self._label, self._rule = tx, cache(self._label_of), cache(self._rule_for)
+        self._accounts = Directory(tx)
 
     def _label_of(self, purpose: str, text: str) -> int | None:
         return self._tx.label(purpose, text) if text else None
@@ -121,6 +124,7 @@ class Deriver:
                 or categories.by_words(payment.kind, payment.merchant, payment.hint, payment.note)
                 or guessed
             )
+        account_id, account = self._accounts.id_and_name(payment)
         figures = Figures(
             payment.amount,
             payment.occurred_at,
@@ -131,8 +135,8 @@ class Deriver:
             category,
             payment.merchant,
             payment.note,
-            payment.account,
-            self._label("account", payment.card or payment.account.casefold()),
+            account,
+            account_id,
             payment.order,
         )
         day, moment = payment.day, payment.occurred_at.astimezone(UTC)

@@ -33,7 +33,7 @@ class Figures(NamedTuple):
     merchant: str
     note: str
     account: str
-    account_label: int | None
+    account_id: str | None
     order: str
 
     @property
@@ -55,7 +55,7 @@ class SealedFigures(TypeDecorator[Figures]):
     impl = LargeBinary
     cache_ok = True
     # The columns that stand for it in an export.
-    parts = tuple(name for name in Figures._fields if not name.endswith("_label"))
+    parts = Figures._fields
 
     def process_bind_param(self, value: Figures | None, dialect: Dialect) -> bytes | None:
         return value and keyring_of(dialect).seal(padded(value))

@@ -19,7 +19,7 @@ from lifeloom.features.ledger.sighting import Kind, Sighting
 if TYPE_CHECKING:
     from lifeloom.features.ledger.subtotals import Subtotal
 
-AccountId = Annotated[str, Field(pattern=r"^-?[0-9]{1,19}$")]
+AccountId = Annotated[str, Field(pattern=r"^[0-9a-f-]{1,36}$")]
 Only = Literal["missed", "duplicates", "removed"]
 _PHONE = "channel IN ('text', 'notification')"
 _ONLY_ON_A_STATEMENT = f"""(
@@ -48,7 +48,7 @@ class Filter(BaseModel):
             (self.kind is None or self.kind == each.kind)
             and (self.currency is None or self.currency == each.currency)
             and (self.category is None or self.category == each.shown_category)
-            and (self.account is None or int(self.account) == each.account_label)
+            and (self.account is None or self.account == each.account_id)
         )
 
     def sift(self, tx: Tx, rows: Iterable[Sequence[Any]]) -> Iterator[tuple[Any, Figures]]:

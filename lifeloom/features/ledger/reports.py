@@ -1,6 +1,6 @@
 """Sums. Each is for one currency: currencies are never added together."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
@@ -20,7 +20,6 @@ Month = Annotated[str, Field(pattern=r"^(19[7-9][0-9]|2[01][0-9]{2})-(0[1-9]|1[0
 Grouping = Literal["category", "merchant", "account", "day", "month"]
 TREND_MONTHS = 12
 TOP_MERCHANTS = 10
-MAX_ACCOUNTS = 200
 
 
 @dataclass(frozen=True)
@@ -49,16 +48,6 @@ class CurrencyReport:
 class Report:
     month: str
     currencies: list[CurrencyReport]
-
-
-@dataclass(frozen=True)
-class Account:
-    id: str
-    name: str
-    currency: str
-    money_in: Decimal
-    money_out: Decimal
-    count: int
 
 
 def first_day(tx: Tx, month: str | None = None) -> date:
@@ -135,18 +124,3 @@ def latest_month(tx: Tx) -> str:
     """This month, unless the books end before it."""
     latest = tx.sql("SELECT max(day) FROM ledger_entries WHERE state = 'booked'").scalar()
     return f"{min(latest or date.max, today(tx)):%Y-%m}"
-
-
-def list_accounts(tx: Tx) -> list[Account]:
-    """Each card, account or balance that an entry names, with all that went through it."""
-    moved = defaultdict[tuple[int, str, str], Decimal](Decimal)
-    counts, names = Counter[tuple[int, str]](), {}
-    for part in subtotals(tx, Filter(), "account")[0]:
-        if label := part.account_label:
-            moved[label, part.currency, part.direction] += part.amount
-            counts[label, part.currency] += part.entries
-            names[label] = part.name
-    return [
-        Account(str(a), names[a], c, exact(moved[a, c, "in"]), exact(moved[a, c, "out"]), count)
-        for (a, c), count in counts.most_common(MAX_ACCOUNTS)
-    ]

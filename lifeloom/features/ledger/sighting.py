@@ -61,11 +61,16 @@ class Sighting:
     channel: Channel = "statement"
     provider: str = ""  # the payment app whose statement this is
     origin: str = ""  # one origin shows a payment once, so two of its sightings are two payments
+    account_id: str = ""  # whose money moved, if that is known; booking finds it by the names
     identity: str = ""  # the same whenever this very sighting comes again; stored only as a hash
 
     @property
     def day(self) -> date:
         return self.occurred_at.date()
+
+    @property
+    def is_bank_row(self) -> bool:
+        return self.channel == "statement" and not self.provider
 
     @property
     def flow(self) -> int:
@@ -82,7 +87,7 @@ class Sighting:
         return to_json((
             self.amount, self.occurred_at.isoformat(), self.currency, self.kind, self.direction,
             self.timing, self.merchant, self.note, self.account, self.card, self.hint, self.order,
-            self.standing, self.channel, self.provider, self.origin,
+            self.standing, self.channel, self.provider, self.origin, self.account_id,
         ))  # fmt: skip
 
     @classmethod

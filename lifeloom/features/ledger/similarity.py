@@ -61,7 +61,8 @@ class Group:
         self.wallets = {s.provider for s in sightings} & _WALLETS
         self.is_refund = any(s.kind == "refund" for s in sightings)
         self.has_screenshot = any(s.channel == "screenshot" for s in sightings)
-        self.has_bank_row = any(s.channel == "statement" and not s.provider for s in sightings)
+        self.has_bank_row = any(s.is_bank_row for s in sightings)
+        self.banked = {s.account_id for s in sightings if s.is_bank_row and s.account_id}
         self.ids = {each.id for each in members}
         self.apart = {other for each in members for other in each.apart or ()}
 
@@ -98,6 +99,8 @@ def _are_distinct(one: Group, other: Group) -> bool:
     if not one.origins.isdisjoint(other.origins) or len(one.wallets | other.wallets) > 1:
         return True
     if one.apart & other.ids or other.apart & one.ids:
+        return True
+    if len(one.banked | other.banked) > 1:  # each account's statement shows its own payments
         return True
     # Some banks show three digits of a card.
     same = (a.endswith(b) or b.endswith(a) for a in one.cards for b in other.cards)

@@ -32,8 +32,8 @@ class Subtotal(NamedTuple):
     kind: Kind
     direction: Direction
     shown_category: str | None
-    account_label: int | None
-    key: int | str | None  # the detail's label, or the day
+    account_id: str | None
+    key: int | str | None  # the account's id, the merchant's label or the day
     name: str  # of the detail, as the latest entry spells it
     amount: Decimal
     entries: int
@@ -116,12 +116,12 @@ def _added_up(rows: Iterable[tuple[Any, Figures]], detail: Detail) -> list[Subto
         day = counts_on.isoformat()
         key: int | str | None
         if detail == "account":
-            key, name = each.account_label, each.account
+            key, name = each.account_id, each.account
         elif detail == "merchant":
             key, name = merchant_label, each.merchant
         else:
             key = name = day
-        shared = each.currency, each.kind, each.direction, each.shown_category, each.account_label
+        shared = each.currency, each.kind, each.direction, each.shown_category, each.account_id
         # Taken out and put back, so that the latest spelling comes last.
         _, amount, entries = found.pop(group := (day[:7], *shared, key), nothing)
         found[group] = name, amount + each.amount, entries + 1

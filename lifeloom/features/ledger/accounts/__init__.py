@@ -1,0 +1,1 @@
+"""The user's accounts, cards and wallets, and their balances."""
