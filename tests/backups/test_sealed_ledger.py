@@ -69,6 +69,7 @@ def test_the_first_releases_books_are_sealed_whole(machines, tmp_path):
     script = Path(keep_released_books.__file__).read_text()
     for package in ("core.accounts", "features.ledger"):  # where that release had them
         script = script.replace(package, package.partition(".")[2])
+    script = script.replace(".accounts import listing", " import reports as listing")
     run = subprocess.run(
         [sys.executable, "-c", script, *places],
         cwd=source,

@@ -10,6 +10,7 @@ from lifeloom.core.app import App
 from lifeloom.core.schema import prepare_database
 from lifeloom.core.settings import Settings
 from lifeloom.features.ledger import budgets, corrections, entries, export, reports
+from lifeloom.features.ledger.accounts import listing
 from lifeloom.features.ledger.corrections import Changes, NewEntry
 from tests.conftest import Account
 from tests.ledger.conftest import Books, alipay
@@ -25,7 +26,7 @@ def shown(books):
         "entries": books.entries(),
         "removed": books.entries(only="removed"),
         "report": books.ask(reports.monthly_report, "2026-03"),
-        "accounts": books.ask(reports.list_accounts),
+        "accounts": books.ask(listing.list_accounts),
         "budgets": books.ask(budgets.list_budgets, "2026-03"),
         "csv": books.ask(export.as_csv, entries.Filter()),
         "reviews": [each.content for each in books.reviews()],

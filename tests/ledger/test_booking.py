@@ -125,8 +125,8 @@ def test_an_answer_is_asked_for_once_and_remembered(books):
 
 
 def test_a_mails_attachment_is_booked_only_when_the_user_says_so(books):
-    attached = books.do(attach, "a.csv", BANK.encode(), clock.now(), False)
-    books.do(attach, "guests.csv", b"name,town\nA,B\n", clock.now(), False)
+    attached = books.do(attach, "a.csv", BANK.encode(), clock.now(), False, "a@example.com")
+    books.do(attach, "guests.csv", b"name,town\nA,B\n", clock.now(), False, "a@example.com")
     assert (books.entries(), books.ask(imports.count_waiting)) == ([], 1)
     books.do(imports.answer_import, attached, Answer(is_mine=True))
     assert books.spent() == {"CNY": 25}
