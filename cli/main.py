@@ -26,6 +26,7 @@ for module in (
     "review",
     "feed",
     "todos",
+    "replies",
     "agenda",
     "ledger",
     "health",

@@ -24,8 +24,8 @@ def memories_page(tx: FullTx, wanted: Filtered, paging: Paged) -> Response:
 
 
 @router.get("/entities")
-def entities_page(tx: FullTx, paging: Paged) -> Response:
-    return render(tx, "memory/entities.html", page=views.list_entities(tx, paging))
+def entities_page(tx: FullTx, paging: Paged, q: str = "") -> Response:
+    return render(tx, "memory/entities.html", page=views.list_entities(tx, paging, q=q), q=q)
 
 
 @router.get("/entities/{entity_id}")

@@ -12,12 +12,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
 from api.console.charts import chart
-from api.console.markup import markdown, markdown_inline, marked, source_url
+from api.console.markup import markdown, markdown_inline, marked, source_url, with_links
 from lifeloom.core import upload_limits
 from lifeloom.core.accounts import users
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.core.language import Language, explain, plural, translate
+from lifeloom.services.people.models import Party
 
 _UPLOAD_LIMITS = {
     "bulk": upload_limits.BULK_IMPORT,
@@ -69,6 +70,8 @@ def _environment(language: Language) -> Environment:
         "days_until": _days_until,
         "source_url": source_url,
         "marked": marked,
+        "with_links": with_links,
+        "party_name": lambda text: Party.of(text).called,
         "markdown": markdown,
         "markdown_inline": markdown_inline,
         "as_json": partial(json.dumps, ensure_ascii=False, indent=2),

@@ -20,6 +20,7 @@ from lifeloom.services.llm import usage
 from lifeloom.services.llm.endpoint import PRESETS, endpoint_of
 from lifeloom.services.maintenance import retention
 from lifeloom.services.notify.rules import RULES
+from lifeloom.services.people.identity import identity_of
 from lifeloom.services.remote.smtp import LOOPBACK
 from lifeloom.services.status import status_of
 
@@ -68,6 +69,7 @@ def account_page(tx: FullTx, caller: Full) -> Response:
         tokens=accounts.list_tokens(tx, ALL).items,
         logins=accounts.list_logins(tx, caller, ALL).items,
         zones=_zones(),
+        me=identity_of(tx),
     )
 
 

@@ -23,6 +23,7 @@ from lifeloom.features.health import queries
 from lifeloom.features.health.metrics import METRICS, Metric, shown
 from lifeloom.features.ledger import budgets, reports
 from lifeloom.features.ledger.money import written
+from lifeloom.features.mail.replies import open_replies
 from lifeloom.services.feed import notes
 from lifeloom.services.review.queue import count_reviews, list_reviews
 from lifeloom.services.todos import lists, todos
@@ -50,6 +51,8 @@ def today_page(tx: FullTx, welcomed: bool = False) -> Response:
         agenda=list(islice(occurrences.in_order(tx, clock.now(), end + AHEAD), LINES)),
         todos=lists.by_urgency(tx, last=today(tx) + AHEAD)[:LINES],
         is_ticked=partial(todos.is_ticked, tx),
+        replies=open_replies(tx),
+        lines=LINES,
         **_decisions(tx),
         digest=notes.digest_since(tx, start),
         notes=notes.latest_unread(tx, LINES),

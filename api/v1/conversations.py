@@ -13,8 +13,10 @@ from api.v1.common import Paged, View
 from lifeloom.core.accounts.models import Scope
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Page, Paging
+from lifeloom.core.urls import urls_in
 from lifeloom.services.chat import conversations
 from lifeloom.services.chat.models import ChatMessage, MessageState, Role
+from lifeloom.services.events.models import Event
 from lifeloom.services.events.placeholders import in_json
 from lifeloom.services.events.withholding import withheld
 
@@ -41,6 +43,7 @@ class Citation(BaseModel):
     snippet: str
     occurred_at: datetime
     cited: bool = Field(description="false if the answer cites nothing and this was only consulted")
+    links: list[str] = Field(description="the answer's web addresses that this source holds")
 
 
 class MessageView(BaseModel):
@@ -68,6 +71,7 @@ def message_views(tx: Tx, messages: Sequence[ChatMessage]) -> list[MessageView]:
                     **each,
                     **event.model_dump(include={"upload_id", "kind", "title", "occurred_at"}),
                     snippet=(event.summary or event.text)[:200],
+                    links=_links(message, event) if each["cited"] or event.kind == "mail" else [],
                 )
                 for each in message.citations or []
                 if (event := events.get(UUID(each["event_id"])))  # it may have been deleted
@@ -79,6 +83,11 @@ def message_views(tx: Tx, messages: Sequence[ChatMessage]) -> list[MessageView]:
         )
         for message in messages
     ]
+
+
+def _links(message: ChatMessage, source: Event) -> list[str]:
+    """Only a whole address counts: the model could hide private text in any change to one."""
+    return sorted(urls & urls_in(source.text)) if (urls := urls_in(message.content)) else []
 
 
 def message_page(tx: Tx, conversation_id: UUID, paging: Paging) -> Page[MessageView]:

@@ -118,8 +118,11 @@ def restore_memory(tx: FullTx, memory_id: UUID) -> MemoryView:
 
 
 @router.get("/entities")
-def list_entities(tx: ReaderTx, paging: Paged, kind: EntityKind | None = None) -> Page[EntityView]:
-    return views.list_entities(tx, paging, kind)
+def list_entities(
+    tx: ReaderTx, paging: Paged, kind: EntityKind | None = None, q: str = ""
+) -> Page[EntityView]:
+    """`q` is a name or an address, or a part of one."""
+    return views.list_entities(tx, paging, kind, q)
 
 
 @router.get("/entities/{entity_id}")

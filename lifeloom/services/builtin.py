@@ -10,6 +10,8 @@ from lifeloom.services.memory import chat_facts, indexing, learning, reviews
 from lifeloom.services.memory import tools as memory_tools
 from lifeloom.services.memory.erasure import items as erasure
 from lifeloom.services.notify import sending
+from lifeloom.services.people import listing
+from lifeloom.services.people import tools as people_tools
 from lifeloom.services.search import embedding
 from lifeloom.services.sources import syncing
 from lifeloom.services.todos import digest as todo_digest
@@ -17,7 +19,7 @@ from lifeloom.services.todos import reminders, todos
 from lifeloom.services.todos import tools as todo_tools
 
 FEATURE = Feature(
-    tools=[*memory_tools.TOOLS, *todo_tools.TOOLS],
+    tools=[*memory_tools.TOOLS, *todo_tools.TOOLS, *people_tools.TOOLS],
     jobs=[
         reading.READ,
         reading.IMPORT,
@@ -26,6 +28,7 @@ FEATURE = Feature(
         chat_facts.LEARN,
         indexing.EMBED_MEMORIES,
         learning.RECHECK,
+        listing.SETTLE,
         reminders.REMIND,
         digest.REDACT,
         notices.TELL_APPROVAL,

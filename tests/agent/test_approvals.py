@@ -84,7 +84,7 @@ def test_racing_decisions_act_once_with_the_edited_text(user, model, mailbox):
 
 
 @pytest.mark.parametrize(
-    "edit", [{"to": ["Ann <a@b.c>"]}, {"subject": "a\r\nBcc: x@y.z"}, {"to": []}]
+    "edit", [{"to": ["ann@example.com <a@b.c>"]}, {"subject": "a\r\nBcc: x@y.z"}, {"to": []}]
 )
 def test_a_bad_edit_is_refused_and_the_request_stays_open(user, model, edit):
     [approval] = propose(user, model)["approvals"]

@@ -105,7 +105,7 @@ def test_codes_and_cards_are_masked_in_the_mail_and_its_attachments(account):
 
 
 def test_a_mail_that_is_read_in_part_says_so(account, monkeypatch):
-    monkeypatch.setattr("lifeloom.features.mail.store.MAX_CHARACTERS", 20)
+    monkeypatch.setattr("lifeloom.features.mail.arrivals.MAX_CHARACTERS", 20)
     monkeypatch.setattr("lifeloom.features.mail.html.MAX_PIECES", 1)
     upload(account, "a.mbox", mbox(letter("Long", "word " * 10), letter("Short", "word")))
     said = {event.title: CUT_NOTE in event.text for event in events_of(account)}

@@ -9,18 +9,22 @@
 //   data-reveal            a field of the answer, shown in the hidden element with that id
 //
 // A field named a.b is nested. With data-json it is parsed; with data-empty="omit" or "null",
-// an empty one is left out or sent as null. Success also fires `answered` on the element.
+// an empty one is left out or sent as null. A box with data-choice gives its value: "one" alone,
+// "many" in a list with its namesakes. Success also fires `answered` on the element.
 import { call, isFilledIn, refresh, toast } from "./api.js";
 
 export function fieldsOf(form) {
   const body = {};
   for (const field of form?.elements ?? []) {
-    const { empty, json } = field.dataset;
+    const { choice, empty, json } = field.dataset;
     if (!field.name || field.disabled || (!field.value && empty === "omit")) continue;
     let value = json === undefined ? field.value : JSON.parse(field.value);
     if (!field.value && empty === "null") value = null;
     if (field.type === "checkbox") value = field.checked;
     const [name, inner] = field.name.split(/\.(.*)/s);
+    const chosen = field.checked ? [field.value] : [];
+    if (choice === "one") value = chosen[0] ?? null;
+    if (choice === "many") value = [...((inner ? body[name]?.[inner] : body[name]) ?? []), ...chosen];
     body[name] = inner ? { ...body[name], [inner]: value } : value;
   }
   return body;
@@ -74,4 +78,9 @@ document.addEventListener("click", (event) => {
   if (!isFilledIn(edits)) run(control, control);
   else if (edits.parentElement.open) edits.requestSubmit(edits.querySelector("button"));
   else edits.parentElement.open = true; // what is sent has to be in sight
+});
+
+// What is ticked among the offers stays when the next search replaces them.
+document.addEventListener("change", ({ target }) => {
+  target.closest("[data-offers]")?.previousElementSibling.before(target.closest("label"));
 });

@@ -75,7 +75,8 @@ export function filled(template, values) {
 }
 
 const controlsOf = (part) => [...part.querySelectorAll("a, button, input, select, summary, textarea")].filter((each) => each.checkVisibility());
-export const isFilledIn = (part) => [...(part?.querySelectorAll("input:not([type=checkbox]), textarea") ?? [])].some((each) => each.value !== each.defaultValue);
+const isChanged = (field) => (field.dataset.choice ? field.checked !== field.defaultChecked : field.value !== field.defaultValue);
+export const isFilledIn = (part) => [...(part?.querySelectorAll("input:not([type=checkbox]), [data-choice], textarea") ?? [])].some(isChanged);
 const pathOf = (control) => control.closest("[data-api]")?.dataset.api;
 let latestRefresh = 0;
 

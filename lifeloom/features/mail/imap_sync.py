@@ -11,10 +11,12 @@ from lifeloom.core import clock
 from lifeloom.core.accounts import preferences
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
+from lifeloom.features.mail.arrivals import Arrival, in_commits
+from lifeloom.features.mail.envelopes import Route
 from lifeloom.features.mail.mailboxes import MAX_MAIL_BYTES
 from lifeloom.features.mail.parsing import parse
 from lifeloom.features.mail.reader import BATCH_BYTES, BATCH_MAILS
-from lifeloom.features.mail.store import Arrival, in_commits, store
+from lifeloom.features.mail.store import SENT_FOLDER, store
 from lifeloom.services.remote.smtp import Mailer
 from lifeloom.services.sources import items
 from lifeloom.services.sources.connector import Link
@@ -35,40 +37,47 @@ class _Folder(NamedTuple):
     delimiter: str
 
     @property
+    def leaf(self) -> str:
+        return self.name.rpartition(self.delimiter)[2]
+
+    @property
     def is_skipped(self) -> bool:
-        leaf = self.name.rpartition(self.delimiter)[2]
-        return bool(self.flags & _SKIPPED_FLAGS) or leaf.casefold() in _SKIPPED_NAMES
+        return bool(self.flags & _SKIPPED_FLAGS) or self.leaf.casefold() in _SKIPPED_NAMES
+
+    @property
+    def is_sent(self) -> bool:
+        return b"\\sent" in self.flags or bool(SENT_FOLDER.fullmatch(self.leaf))
 
 
-def folders_to_read(client: Any, wanted: str) -> list[str]:
+def folders_to_read(client: Any, wanted: str) -> list[_Folder]:
     """Those named, or else all but spam, trash and drafts, and the folders inside these."""
     listed = [
         _Folder(str(name), {flag.lower() for flag in flags}, (mark or b"/").decode())
         for flags, mark, name in client.list_folders()
     ]
     if names := [name.strip() for name in wanted.replace("，", ",").split(",") if name.strip()]:
-        known = {each.name.casefold(): each.name for each in listed}
+        known = {each.name.casefold(): each for each in listed}
         if missing := [name for name in names if name.casefold() not in known]:
             raise InvalidError(
                 "There is no folder called $name. There are: $names.",
                 name=missing[0],
-                names=", ".join(known.values())[:500],
+                names=", ".join(each.name for each in listed)[:500],
             )
         return [known[name.casefold()] for name in names]
     if client.has_capability("X-GM-EXT-1"):  # Gmail's other folders are views of this one
         listed = [each for each in listed if b"\\all" in each.flags] or listed
     skipped = tuple(each.name + each.delimiter for each in listed if each.is_skipped)
     kept = (
-        each.name
+        each
         for each in listed
         if not (each.flags & _HOLDS_NO_MAIL or (each.name + each.delimiter).startswith(skipped))
     )
-    return sorted(kept, key=lambda name: name.upper() != "INBOX")
+    return sorted(kept, key=lambda each: each.name.upper() != "INBOX")
 
 
 def try_folders(client: Any, wanted: str) -> None:
     for folder in folders_to_read(client, wanted)[:1]:
-        client.select_folder(folder, readonly=True)
+        client.select_folder(folder.name, readonly=True)
 
 
 def sync_folders(link: Link[Any], client: Any) -> None:
@@ -85,14 +94,14 @@ def sync_folders(link: Link[Any], client: Any) -> None:
         raise refusal
 
 
-def _sync_folder(link: Link[Any], client: Any, folder: str) -> None:
+def _sync_folder(link: Link[Any], client: Any, folder: _Folder) -> None:
     """The cursor holds the range of UIDs read so far; `low` is 0 once the history is in.
 
     Its `refused` are those in that range which the server would not hand over.
     """
-    state = client.select_folder(folder, readonly=True)
+    state = client.select_folder(folder.name, readonly=True)
     account = [link.config.address, state.get(b"UIDVALIDITY")]
-    place = link.cursor.get(folder)
+    place = link.cursor.get(folder.name)
     if not (count := state.get(b"EXISTS", 0)):
         return
     if place is None or place["account"] != account:
@@ -112,7 +121,7 @@ def _sync_folder(link: Link[Any], client: Any, folder: str) -> None:
         for uids in _batches(client, older):
             place = _fetch(link, client, folder, uids, place | {"low": min(uids)})
         with link.transaction() as tx:
-            link.advance(tx, link.cursor | {folder: place | {"low": 0}})
+            link.advance(tx, link.cursor | {folder.name: place | {"low": 0}})
 
 
 def _all_uids(client: Any, count: int) -> set[int]:
@@ -138,12 +147,12 @@ def _batches(client: Any, uids: Sequence[int]) -> Iterator[dict[int, int]]:
 
 
 def _fetch(
-    link: Link[Any], client: Any, folder: str, sizes: dict[int, int], place: dict[str, Any]
+    link: Link[Any], client: Any, folder: _Folder, sizes: dict[int, int], place: dict[str, Any]
 ) -> dict[str, Any]:
     """Stores these mails with the folder's new place, which it returns."""
 
     def key_of(uid: int) -> str:
-        return f"{folder} {place['account'][1]}/{uid}"
+        return f"{folder.name} {place['account'][1]}/{uid}"
 
     earlier = set(place.get("refused", []))
     fetched, refused = _download(client, sizes, MAX_REFUSED - len(earlier - sizes.keys()))
@@ -161,13 +170,13 @@ def _fetch(
     *first, last = in_commits(arrivals)
     for some in first:
         with link.transaction() as tx:
-            link.advance(tx, received=_store(tx, link, some))
+            link.advance(tx, received=_store(tx, link, some, folder.is_sent))
     with link.transaction() as tx:
         for uid in earlier & (sizes.keys() - refused.keys()):
             items.settle(tx, link.id, key_of(uid))
         for uid, raw, reason in unread:
             items.set_aside(tx, link.id, key_of(uid), raw, reason)
-        link.advance(tx, link.cursor | {folder: place}, _store(tx, link, last))
+        link.advance(tx, link.cursor | {folder.name: place}, _store(tx, link, last, folder.is_sent))
     return place
 
 
@@ -206,12 +215,13 @@ def _arrival(raw: bytes, received_at: datetime | None, *, is_whole: bool = True)
     return Arrival.of(parse(raw), received_at or clock.now(), is_whole=is_whole)
 
 
-def _store(tx: Tx, link: Link[Any], arrivals: list[Arrival]) -> int:
-    """Leaves out what this user's Lifeloom sent; another person's is mail like any other."""
+def _store(tx: Tx, link: Link[Any], arrivals: list[Arrival], is_sent: bool = False) -> int:
+    """Leaves out this user's notifications; another person's is mail like any other."""
     ours = (link.config.address.lower(), preferences.load(tx, Mailer).address.lower())
     theirs = [
         each
         for each in arrivals
-        if not (each.mail.is_from_lifeloom and each.mail.sender.address.lower() in ours)
+        if each.mail.sent_id
+        or not (each.mail.is_from_lifeloom and each.mail.sender.address.lower() in ours)
     ]
-    return store(tx, theirs, source_id=link.id)
+    return store(tx, theirs, Route(link.config.address, is_sent), source_id=link.id)

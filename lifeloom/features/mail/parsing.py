@@ -16,7 +16,8 @@ from itertools import count
 from typing import Any, NamedTuple, cast
 
 from lifeloom.core.errors import InvalidError, TooLargeError
-from lifeloom.features.mail.html import text_of
+from lifeloom.features.mail.html import links_of, text_of
+from lifeloom.services.people.models import Party
 
 MAX_DEPTH = 20
 _FED_BYTES = 1024 * 1024
@@ -26,6 +27,8 @@ MAX_LINES = 1_500_000  # 100 MB of attachments have fewer
 MAX_HEADER_CHARACTERS = 20_000
 MAX_TYPE_CHARACTERS = 4000  # Python reads its parameters in quadratic time
 STUB_CHARACTERS = 200  # a shorter plain part may only say "view this in a browser"
+# A mail that the user sent from here is known by either, whichever its provider leaves.
+SENT_ID, SENT_MARK = "X-Lifeloom-Id", "sent.lifeloom"
 SEPARATOR = re.compile(rb"From \S* .{0,200}\d\d:\d\d.{0,200}\n")  # a sender and a date
 _MAIL_HEADERS = re.compile(rb"^(from|date|message-id|mime-version|received):", re.I | re.M)
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
@@ -34,15 +37,11 @@ _NOT_A_HEADER = re.compile(rb"^(?![!-9;-~]+:|[ \t]).+\n", re.M)
 _ENCODED_WORDS = re.compile(r"=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s*=\?[^?\s]+\?[bq]\?[^?]*\?=)*", re.I)
 _MESSAGE_ID = re.compile(r"<([^<>\s]+)>")
 _CALENDARS = ("text/calendar", "application/ics")
+_SENT_LABEL = re.compile(r"(?:^|,)(?:Sent|已发送|已发邮件|寄件備份)(?:,|$)")
+_AUTOMATIC = re.compile(
+    r"auto(?:matic)?[ -]?(?:reply|response)|out of (?:the )?office *:|自[动動]回?[答复覆]", re.I
+)
 _SPAM_LABEL = re.compile(r"(?:^|,)(?:Spam|Trash|垃圾邮件|已删除邮件)(?:,|$)")
-
-
-class Party(NamedTuple):
-    name: str
-    address: str
-
-    def __str__(self) -> str:
-        return f"{self.name} <{self.address}>" if all(self) else self.name or self.address
 
 
 class Attachment(NamedTuple):
@@ -60,13 +59,26 @@ class Mail:
     sent_at: datetime | None  # naive if its header gives no zone
     message_id: str
     thread: str
-    is_bulk: bool
-    is_from_lifeloom: bool
-    is_binned: bool  # labelled spam or trash in a Gmail export
+    parents: list[str] = field(default_factory=list)  # the ids before it in its thread
+    cc: list[Party] = field(default_factory=list)  # the last of the recipients
+    reply_to: list[Party] = field(default_factory=list)
+    delivered_to: str = ""
+    sent_id: str = ""
+    is_bulk: bool = False
+    is_discussion: bool = False  # of a list that its readers write to
+    is_automatic: bool = False  # such as a bounce, or a notice of absence
+    is_from_lifeloom: bool = False
+    is_labelled_sent: bool = False
+    is_binned: bool = False  # labelled spam or trash in a Gmail export
     body: str = ""
     is_forged: bool = False  # the receiving server found that it is not from its sender
     attachments: list[Attachment] = field(default_factory=list)
     invitation: bytes | None = None  # in UTF-8
+    links: dict[str, str] = field(default_factory=dict)  # addresses, with their words
+
+    @property
+    def own_id(self) -> str:
+        return next(iter(_MESSAGE_ID.findall(self.message_id)), "")
 
 
 class _Part(Message):
@@ -139,16 +151,34 @@ def _read(message: Message) -> Mail:
             return []
         return [Party(_header(name).strip("\"' "), address) for name, address in found if address]
 
-    ids = _MESSAGE_ID.findall(
-        " ".join(_header(raw.get(name, "")) for name in ("references", "in-reply-to", "message-id"))
-    )
+    def ids(*names: str) -> list[str]:
+        return _MESSAGE_ID.findall(" ".join(_header(raw.get(name, "")) for name in names))
+
+    def topmost(name: str) -> str:
+        """The user's own server adds its headers above any that the sender wrote."""
+        return _header(next((v for key, v in message.raw_items() if key.lower() == name), ""))
+
+    subject, own = _header(raw.get("subject", "")), ids("message-id")
+    parents = list(dict.fromkeys(ids("references", "in-reply-to")))
+    sent_id = ids(SENT_ID.lower()) or [each for each in own if f".{SENT_MARK}@" in each]
     mail = Mail(
-        subject=_header(raw.get("subject", "")),
+        subject=subject,
         sender=next(iter(parties("from")), Party(_header(raw.get("from", "")), "")),
         recipients=parties("to", "cc"),
         sent_at=_date(raw.get("date", "")) or _date(raw.get("received", "").rpartition(";")[2]),
         message_id=_header(raw.get("message-id", "")),
-        thread=ids[0] if ids else "",
+        thread=next(iter(parents or own), ""),
+        parents=parents,
+        cc=parties("cc") if "cc" in raw else [],
+        reply_to=parties("reply-to") if "reply-to" in raw else [],
+        delivered_to=topmost("delivered-to").strip("<>") if "delivered-to" in raw else "",
+        sent_id=next(iter(sent_id), ""),
+        is_discussion="mailto:" in raw.get("list-post", ""),
+        is_automatic=raw.get("auto-submitted", "no").strip().lower() != "no"
+        or "x-autoreply" in raw
+        or message.get_content_type() == "multipart/report"
+        or bool(_AUTOMATIC.match(subject)),
+        is_labelled_sent=bool(_SENT_LABEL.search(topmost("x-gmail-labels"))),
         is_bulk="list-unsubscribe" in raw
         or "list-id" in raw
         or raw.get("precedence", "").strip().lower() in ("bulk", "list", "junk"),
@@ -188,7 +218,10 @@ def _gather(part: Message, mail: Mail) -> str:
             mail.invitation = invitation
     elif is_inline and not name and part.get_content_maintype() in ("text", "multipart"):
         text = _decode(data, part.get_content_charset())
-        return text_of(text) if kind == "text/html" else text.replace("\r\n", "\n").strip()
+        if kind != "text/html":
+            return text.replace("\r\n", "\n").strip()
+        mail.links |= links_of(text)
+        return text_of(text)
     elif name or not is_inline:
         name = name or f"attachment{mimetypes.guess_extension(kind) or ''}"
         mail.attachments.append(Attachment(name, kind, data, is_inline))
@@ -199,7 +232,10 @@ def _best(alternatives: list[Message], mail: Mail) -> str:
     texts: list[str] = []
     for part in alternatives:
         is_settled = bool(texts) and len(texts[0]) >= STUB_CHARACTERS
-        if not (is_settled and part.get_content_type() == "text/html"):
+        if is_settled and part.get_content_type() == "text/html":
+            html = cast(bytes, part.get_payload(decode=True))
+            mail.links |= links_of(_decode(html, part.get_content_charset()))
+        else:
             texts.append(_gather(part, mail))
     longest = max(texts, key=len, default="")
     is_stub = not texts or len(texts[0]) < min(STUB_CHARACTERS, len(longest) / 2)
@@ -210,6 +246,7 @@ def _forwarded(part: Message, inner: Mail, mail: Mail) -> str:
     if name := _filename(part):
         mail.attachments.append(Attachment(name, "message/rfc822", b""))
     mail.attachments += inner.attachments
+    mail.links |= inner.links
     mail.invitation = mail.invitation or inner.invitation
     return f"From: {inner.sender}\nSubject: {inner.subject}\n\n{inner.body}"
 

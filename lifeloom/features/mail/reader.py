@@ -10,9 +10,10 @@ from lifeloom.core.app import App
 from lifeloom.core.errors import InvalidError, LifeloomError
 from lifeloom.core.failures import unexpected
 from lifeloom.core.language import plural
+from lifeloom.features.mail.arrivals import Arrival, in_commits
 from lifeloom.features.mail.mailboxes import mails_in
 from lifeloom.features.mail.parsing import is_mail, parse, starts_mailbox
-from lifeloom.features.mail.store import Arrival, in_commits, store
+from lifeloom.features.mail.store import route_of, store
 from lifeloom.features.mail.trimming import trim_mail, trim_mailbox
 from lifeloom.services.events.models import Upload
 from lifeloom.services.intake.reader import FileInfo, Reader, Store, in_memory
@@ -29,7 +30,7 @@ def _inspect_mail(filename: str, data: bytes) -> FileInfo:
 
 def _read_mail(app: App, upload: Upload, data: bytes) -> Store:
     arrival = Arrival.of(parse(data), upload.occurred_at)
-    return lambda tx: store(tx, [arrival], upload=upload, is_mailbox=upload.quiet)
+    return lambda tx: store(tx, [arrival], route_of(upload), upload=upload, is_mailbox=upload.quiet)
 
 
 def _is_mailbox(filename: str, file: IO[bytes]) -> bool:
@@ -52,7 +53,7 @@ def _read_mailbox(app: App, upload: Upload, file: IO[bytes]) -> Store | None:
         for arrivals in (commits := in_commits(batch)):
             with app.transaction(upload.user_id) as tx:
                 stored = tx.need(Upload, upload.id, lock=True)
-                store(tx, arrivals, upload=upload)
+                store(tx, arrivals, route_of(upload), upload=upload)
                 if arrivals is commits[-1]:
                     stored.place = resume_at
         batch.clear()

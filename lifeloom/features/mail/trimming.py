@@ -10,9 +10,9 @@ from sqlmodel import col, select
 from lifeloom.core.app import App, Tx
 from lifeloom.core.errors import LifeloomError
 from lifeloom.features.mail import mailboxes
+from lifeloom.features.mail.arrivals import Arrival
 from lifeloom.features.mail.models import SeenMail
 from lifeloom.features.mail.parsing import Mail, parse
-from lifeloom.features.mail.store import Arrival
 from lifeloom.services.events.models import Upload
 from lifeloom.services.events.stream import was_deleted
 from lifeloom.services.intake.uploads import digest_of

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations
+from typing import Any
 from uuid import UUID
 
 from sqlmodel import col, delete, select, update
@@ -35,8 +36,8 @@ def link(tx: Tx, memory_id: UUID, named: Named) -> None:
 
     Nor does a name, where the mail addresses or the phone numbers differ.
     """
-    names = {_label(tx, alias): alias for alias in named.aliases}
-    names[own := _label(tx, named.name)] = named.name
+    names = {label_of(tx, alias): alias for alias in named.aliases}
+    names[own := label_of(tx, named.name)] = named.name
     roles: dict[int, Role] = {
         label: "identifier" if _identifier(name) else "name" if label == own else "alias"
         for label, name in names.items()
@@ -97,7 +98,7 @@ def _differ(first: Iterable[str], second: Iterable[str]) -> bool:
 def namesake_in(tx: Tx, memory_id: UUID, name: str) -> UUID | None:
     """The entity that the memory means by this name, unless it was the first to have the name."""
     query = select(Mention.entity_id, Mention.memory_id).where(
-        Mention.label == _label(tx, name), Mention.role == "name"
+        Mention.label == label_of(tx, name), Mention.role == "name"
     )
     rows = tx.exec(query.order_by(col(Mention.entity_id))).all()
     return next((e for e, memory in rows if memory == memory_id and e != rows[0][0]), None)
@@ -105,15 +106,15 @@ def namesake_in(tx: Tx, memory_id: UUID, name: str) -> UUID | None:
 
 def known_as(tx: Tx, name: str) -> tuple[Entity, list[str]] | None:
     """The one entity with this name, and all its names."""
-    query = select(Mention.entity_id).where(Mention.label == _label(tx, name)).distinct()
+    query = select(Mention.entity_id).where(Mention.label == label_of(tx, name)).distinct()
     if not subject_key(name) or len(found := tx.exec(query).all()) != 1:
         return None
     return tx.get_one(Entity, found[0]), names_of(tx, found)[found[0]]
 
 
-def naming(tx: Tx, name: str) -> SelectOfScalar[UUID]:
+def naming(tx: Tx, name: str) -> SelectOfScalar[Any]:
     """The memories that mention someone by this name."""
-    return select(Mention.memory_id).where(Mention.label == _label(tx, name))
+    return select(Mention.memory_id).where(Mention.label == label_of(tx, name))
 
 
 def names_of(tx: Tx, entity_ids: Sequence[UUID]) -> dict[UUID, list[str]]:
@@ -122,6 +123,10 @@ def names_of(tx: Tx, entity_ids: Sequence[UUID]) -> dict[UUID, list[str]]:
     for mention in tx.exec(query.order_by(col(Mention.role) != "name", col(Mention.id))):
         names[mention.entity_id].setdefault(mention.label, mention.name)
     return {entity_id: list(own.values()) for entity_id, own in names.items()}
+
+
+def addresses_among(names: Iterable[str]) -> list[str]:
+    return [name for name in names if _EMAIL.fullmatch(name) and " " not in name]
 
 
 def named_in(tx: Tx, memory_id: UUID) -> list[Named]:
@@ -150,7 +155,7 @@ def _identifier(name: str) -> str | None:
     return plain if _EMAIL.fullmatch(plain) else None
 
 
-def _label(tx: Tx, name: str) -> int:
+def label_of(tx: Tx, name: str) -> int:
     return tx.label("entity name", _identifier(name) or subject_key(name))
 
 

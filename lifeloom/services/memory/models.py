@@ -103,12 +103,13 @@ class Entity(Row, table=True):
 
 
 class Mention(Row, table=True):
-    """One name of an entity in one memory. The name goes when the memory does."""
+    """One name of an entity, which a memory or a correspondent gives it and takes away again."""
 
     __tablename__ = "entity_mentions"
 
     entity_id: UUID
-    memory_id: UUID
+    memory_id: UUID | None = None
+    correspondent_id: UUID | None = None
     role: Role = Field(sa_type=Text)
     name: str = Field(sa_type=SealedText)
     label: int = Field(sa_type=BigInteger)

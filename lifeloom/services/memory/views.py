@@ -1,5 +1,6 @@
 """Memories and entities as the user sees them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
@@ -12,6 +13,7 @@ from sqlmodel import col, or_, select
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.paging import Page, Paging, page_of, slice_of
+from lifeloom.core.rows import by_id
 from lifeloom.services.memory import entities
 from lifeloom.services.memory.models import (
     Category,
@@ -31,6 +33,7 @@ from lifeloom.services.memory.relevance import matches
 from lifeloom.services.memory.vector_cache import cache_of
 
 MAX_MATCHES = 200
+_TITLE = re.compile(r"^\s*(?:mrs?|ms|miss|dr|prof)\b\.?|(?:先生|女士|小姐|老师)\s*$", re.I)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class EntityView:
     kind: EntityKind
     name: str
     aliases: list[str]
+    addresses: list[str]  # of mail, among those names
 
 
 @dataclass(frozen=True)
@@ -132,10 +136,26 @@ def history_of(tx: Tx, memory_id: UUID) -> list[MemoryView]:
     return _views(tx, [memory] if memory.slot is None else tx.exec(newest_first).all())
 
 
-def list_entities(tx: Tx, paging: Paging, kind: EntityKind | None = None) -> Page[EntityView]:
+def list_entities(
+    tx: Tx, paging: Paging, kind: EntityKind | None = None, q: str = ""
+) -> Page[EntityView]:
+    if q.strip():
+        return slice_of([e for e in entities_named(tx, q) if kind in (None, e.kind)], paging)
     query = select(Entity).where(Entity.kind == kind) if kind else select(Entity)
     page = page_of(tx, query, paging)
     return Page(list(_entity_views(tx, page.items).values()), page.next_cursor)
+
+
+def entities_named(tx: Tx, query: str) -> list[EntityView]:
+    """Those whose names hold every word; first those in which each is a whole word."""
+    words = re.findall(r"[^\s<>,]+", _TITLE.sub("", query).strip().casefold() or query.casefold())
+    names = defaultdict[UUID, str](str)
+    for entity_id, name in tx.exec(select(Mention.entity_id, Mention.name)):
+        names[entity_id] += f" {name.casefold()} "
+    found = [key for key, text in names.items() if words and all(word in text for word in words)]
+    found.sort(key=lambda key: (sum(f" {word} " not in names[key] for word in words), key))
+    rows = by_id(tx, Entity, found)
+    return list(_entity_views(tx, [rows[key] for key in found]).values())
 
 
 def view_entity(tx: Tx, entity_id: UUID) -> EntityView:
@@ -150,7 +170,11 @@ def _holders(tx: Tx, profile_id: UUID | None) -> list[UUID | None]:
 
 def _entity_views(tx: Tx, rows: Sequence[Entity]) -> dict[UUID, EntityView]:
     names = entities.names_of(tx, [entity.id for entity in rows]) if rows else {}
-    return {e.id: EntityView(e.id, e.kind, names[e.id][0], names[e.id][1:]) for e in rows}
+    return {
+        e.id: EntityView(e.id, e.kind, own[0], own[1:], entities.addresses_among(own))
+        for e in rows
+        if (own := names[e.id])
+    }
 
 
 def _views(tx: Tx, memories: Sequence[Memory]) -> list[MemoryView]:

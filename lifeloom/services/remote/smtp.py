@@ -1,14 +1,16 @@
 """Outgoing mail."""
 
 import contextlib
+import re
 import smtplib
 from collections.abc import Sequence
+from email import policy
 from email.message import EmailMessage
 from email.utils import format_datetime, make_msgid, parseaddr
 from typing import Annotated, ClassVar
 from urllib.parse import unquote, urlsplit
 
-from pydantic import Field, StringConstraints, field_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator
 
 from lifeloom.core import clock
 from lifeloom.core.accounts.preferences import Preferences
@@ -17,13 +19,33 @@ from lifeloom.core.network import Reach, tls_for
 
 TIMEOUT_SECONDS = 60
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-# A bare address: a display name or a comment could make one recipient look like another.
-Address = Annotated[
-    str,
-    StringConstraints(
-        max_length=254, pattern=r"^[A-Za-z0-9._%+'=-]+@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$"
-    ),
-]
+ADDRESS = re.compile(r"[A-Za-z0-9._%+'=-]{1,64}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*")
+_NAMED = re.compile(r'(?:"[^"@]*"|[^<>@"])*<([^<>]*)>')
+_RECIPIENT = re.compile(r'(?:"[^"]*"|[^,;，；、\n])+')
+_BRACKETS = str.maketrans("＜＞＠“”", '<>@""')
+# Folding would turn a long message id into encoded words, which no mail program threads by.
+_POLICY = policy.default.clone(refold_source="none")
+
+
+def _addresses(given: object) -> object:
+    """Names are dropped, since one could make a recipient look like another."""
+    texts = [given] if isinstance(given, str) else given or []
+    if not (isinstance(texts, list) and all(isinstance(text, str) for text in texts)):
+        return given
+    found: dict[str, str] = {}
+    for text in (each.translate(_BRACKETS).strip() for each in texts):
+        for piece in [text] if _NAMED.fullmatch(text) else map(str.strip, _RECIPIENT.findall(text)):
+            name, _, rest = piece.partition("<")
+            is_named = _NAMED.fullmatch(piece) or rest == name.strip("\"' ") + ">"
+            address = piece.rpartition("<")[2][:-1].strip() if is_named else piece
+            if piece and not ADDRESS.fullmatch(address):
+                raise ValueError(f"{piece[:80]!r} is neither an address nor Name <address>")
+            found.setdefault(address.lower(), address)
+    return list(filter(None, found.values()))
+
+
+Address = Annotated[str, StringConstraints(max_length=254, pattern=f"^{ADDRESS.pattern}$")]
+Addresses = Annotated[list[Address], BeforeValidator(_addresses)]
 
 
 class Mailer(Preferences):
@@ -59,20 +81,30 @@ class Mailer(Preferences):
             raise InvalidError("Give the mail server's address and the sender first.")
 
 
+def compose(
+    mailer: Mailer, to: Sequence[str], subject: str, body: str, mark: str = "lifeloom"
+) -> EmailMessage:
+    """`mark` ends the first part of its Message-ID."""
+    message = EmailMessage(_POLICY)
+    message["From"], message["To"], message["Subject"] = mailer.sender, ", ".join(to), subject
+    message["Date"] = format_datetime(clock.now())
+    message.set_raw("Message-ID", make_msgid(mark, mailer.address.rpartition("@")[2]))
+    message["X-Mailer"] = "Lifeloom"  # some providers replace the Message-ID
+    message.set_content(body, cte="quoted-printable")
+    return message
+
+
 def send_mail(
     mailer: Mailer, to: Sequence[str], subject: str, body: str, reach: Reach
 ) -> list[str]:
+    return deliver(mailer, compose(mailer, to, subject, body), to, reach)
+
+
+def deliver(mailer: Mailer, message: EmailMessage, to: Sequence[str], reach: Reach) -> list[str]:
     """Returns the recipients that the server refused, if it took any."""
-    sender = mailer.address
-    message = EmailMessage()
-    message["From"], message["To"], message["Subject"] = mailer.sender, ", ".join(to), subject
-    message["Date"] = format_datetime(clock.now())
-    message["Message-ID"] = make_msgid("lifeloom", sender.rpartition("@")[2])
-    message["X-Mailer"] = "Lifeloom"  # some providers replace the Message-ID
-    message.set_content(body, cte="quoted-printable")
     with contextlib.closing(connect(mailer, reach)) as server:
         try:
-            refused = server.send_message(message, sender, list(to))
+            refused = server.send_message(message, mailer.address, list(to))
         except (
             smtplib.SMTPResponseException,
             smtplib.SMTPRecipientsRefused,

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import fields
 from itertools import groupby
 from typing import NamedTuple
 from uuid import UUID
 
 from lifeloom.core import outbox
 from lifeloom.core.app import Tx
+from lifeloom.services.events.models import Event
 from lifeloom.services.events.stream import Draft, Stored, store, thread_label
 from lifeloom.services.search import authors, postings
 from lifeloom.services.search.embedding import EMBED
@@ -38,6 +40,19 @@ def record(tx: Tx, drafts: Sequence[Draft], *, followed_up: bool = True) -> Stor
     for kind in {draft.kind for draft in written.values()} if followed_up else ():
         outbox.follow_up(tx, kind, {key: d.text for key, d in written.items() if d.kind == kind})
     return stored
+
+
+def amend(tx: Tx, event: Event, ending: str, is_advert: bool) -> None:
+    """Says whether an event is an advert. Only if it gets an `ending` is it indexed again."""
+    if event.is_advert != is_advert:
+        traits = "UPDATE passages SET traits = traits # %s::smallint WHERE event_id = %s"
+        tx.sql(traits, int(Trait.ADVERT), event.id)
+    event.text, event.is_advert = event.text + ending, is_advert
+    if ending:
+        draft = Draft(**event.model_dump(include={each.name for each in fields(Draft)}))
+        tx.sql("DELETE FROM passages WHERE event_id = %s", event.id)
+        _index(tx, list(_passages({event.id: draft})))
+        outbox.enqueue(tx, EMBED.kind, [event.id] if model_id(tx.app) else [])
 
 
 def _passages(events: Mapping[UUID, Draft]) -> Iterator[_Passage]:

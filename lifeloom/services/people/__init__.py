@@ -1,0 +1,1 @@
+"""Those whom the user corresponds with, and who the user is."""
