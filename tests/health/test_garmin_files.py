@@ -253,6 +253,12 @@ def test_a_race_that_comes_whole_and_by_the_leg_counts_once(account, order):
     assert [each.sport for each in workouts(account)] == ["swimming", "cycling", "running"]
 
 
+def test_a_race_counts_once_when_its_legs_have_the_better_source(account):
+    keep(account, Origin.FIT, ("swimming", 2, 40, 40), ("cycling", 42, 70, 70))
+    keep(account, Origin.APPLE_EXPORT, ("swim_bike_run", 0, 160, 160))
+    assert [each.sport for each in workouts(account)] == ["swim_bike_run"]
+
+
 def test_a_workout_in_the_pause_of_another_is_its_own(account):
     keep(account, Origin.GARMIN, ("cycling", 0, 60, 600))
     keep(account, Origin.FIT, ("yoga", 40, 15, 15))
