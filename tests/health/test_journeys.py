@@ -52,9 +52,9 @@ def test_a_model_that_calls_no_tool_still_answers_and_meals_go_to_review(person,
     headers = {"Authorization": f"Bearer {token}"}
     body = {"data": {"metrics": [night]}}
     assert person.ok("POST", "/health/auto-export", json=body, headers=headers)["days"] == 1
-    model.chat = lambda asked: "Well. [1]" if "Results of the tools" in asked.text else "No idea."
+    model.chat = lambda asked: "Well. [1]" if "7 h 15 min" in asked.text else "No idea."
     answer = person.write("/chat", message="How did I sleep last night?")
-    assert "7 h 15 min" in model.chats[-1].text.partition("Results of the tools")[2]
+    assert "7 h 15 min" in model.chats[-1].text and answer["content"].startswith("Well.")
     assert answer["citations"]
 
     person.write("/chat", message="I had ramen for lunch")
