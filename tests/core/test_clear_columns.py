@@ -29,10 +29,11 @@ CLEAR = {
         pushes.status todos.state
     """,
     "a time": """
-        health_day_parts.day health_logs.day health_readings.day health_replies.day
+        achievements.day health_day_parts.day health_logs.day health_readings.day health_replies.day
         health_reports.monday health_series.year health_workouts.day
         health_workouts.duration_seconds health_workouts.elapsed_seconds ledger_entries.counts_on
-        ledger_entries.day ledger_evidence.day ledger_months.month todos.every todos.repeat
+        ledger_entries.day ledger_evidence.day ledger_months.month stories.day todos.every
+        todos.repeat
     """,
     "a size, or a count of Lifeloom's own work": """
         backups.size backups.unreadable counters.bucket counters.labels counters.name counters.value
@@ -41,7 +42,7 @@ CLEAR = {
         model_states.image_refusals outgoing.failures passage_vectors.width passages.length
         pushes.rounds screenshots.height screenshots.pages screenshots.width search_totals.length
         search_totals.passages sources.failures sources.received storage_use.bytes stories.rewrites
-        unread_items.size uploads.size
+        unread_items.size unreasoned.read_to uploads.size
     """,
     "an id or a serial number": """
         bots.revision failures.workflow_id key_rotations.key_number mcp_servers.number
