@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -9,6 +10,7 @@ from fastapi import Request, Response
 from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 
+from lifeloom.core import heap
 from lifeloom.core.errors import TooLargeError
 
 MAX_TOKENS = 500_000
@@ -25,8 +27,12 @@ class LargeJsonRoute(APIRoute):
         handle = super().get_route_handler()
 
         async def checked_first(request: Request) -> Response:
-            if len(body := await request.body()) > MAX_TOKENS:
-                await run_in_threadpool(check_values, body)
+            if len(await request.body()) > MAX_TOKENS:
+                await run_in_threadpool(check_values, await request.body())
+                with suppress(ValueError, RecursionError):  # FastAPI words the error
+                    await request.json()
+                    request._body = b"{}"  # Starlette would keep the bytes beside the values
+                await run_in_threadpool(heap.trim)
             return await handle(request)
 
         return checked_first

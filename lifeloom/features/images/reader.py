@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import asdict
 
-from lifeloom.core import outbox
+from lifeloom.core import heap, outbox
 from lifeloom.core.app import App, Tx
 from lifeloom.features.images.analysis import ANALYSE
 from lifeloom.services.events.models import Upload
+from lifeloom.services.intake.large_reads import LARGE_BYTES
 from lifeloom.services.intake.reader import FileInfo, draft_for, in_memory
 from lifeloom.services.ocr.process import join_lines, shared_ocr
 from lifeloom.services.pictures import images
@@ -23,6 +24,8 @@ def _read(app: App, upload: Upload, data: bytes) -> Callable[[Tx], None]:
     image = images.decode(data)
     renditions, (width, height) = images.render(image), image.size
     del image  # not held while waiting for OCR
+    if len(data) > LARGE_BYTES:
+        heap.trim()
     lines = shared_ocr().read(data) if app.settings.ocr else []
 
     def store(tx: Tx) -> None:

@@ -9,12 +9,14 @@ import numpy as np
 from PIL import Image
 from rapidocr.utils.process_img import get_rotate_crop_image
 
+from lifeloom.core import heap
 from lifeloom.services.ocr.detection import find_lines
 from lifeloom.services.ocr.lines import Line
 from lifeloom.services.ocr.onnx_models import Floats, Model, Pixels, models
 from lifeloom.services.pictures.cuts import cut_rows
 
 _THREADS = min(4, os.cpu_count() or 1)
+_LARGE_PIXELS = 10_000_000  # past this, one tile at a time, to spare memory
 _LINE_HEIGHT = 48
 _LINE_WIDTH = 3200
 _MIN_SCORE = 0.5
@@ -32,8 +34,12 @@ def recognise(image: Image.Image) -> list[Line]:
         text = _read(get_rotate_crop_image(pixels, corners), recogniser)
         return Line(text, (left, top, right, bottom))
 
+    if is_large := image.width * image.height > _LARGE_PIXELS:
+        heap.trim()  # what decoding it took
+    with ThreadPoolExecutor(1 if is_large else _THREADS) as pool:
+        found = find_lines(pixels, detector, pool)
     with ThreadPoolExecutor(_THREADS) as pool:
-        return [line for line in pool.map(read, find_lines(pixels, detector, pool)) if line.text]
+        return [line for line in pool.map(read, found) if line.text]
 
 
 def _read(crop: Pixels, recogniser: Model) -> str:
