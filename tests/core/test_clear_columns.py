@@ -20,6 +20,7 @@ CLEAR = {
         ledger_entries.kind ledger_evidence.channel memories.category memories.kind
         memories.standing messages.role model_calls.feature notes.category outbox.kind
         passages.traits preferences.name pushes.rule receivers.kind reviews.kind sources.kind
+        appearances.role correspondents.kind
         tokens.kind tokens.scope upload_links.role uploads.media_type
     """,
     "the state of Lifeloom's own work": """

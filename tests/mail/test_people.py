@@ -1,5 +1,7 @@
 from lifeloom.core import outbox
 from lifeloom.core.paging import Paging
+from lifeloom.features.mail.arrivals import Arrival
+from lifeloom.features.mail.parsing import parse
 from lifeloom.services.events import stream
 from lifeloom.services.memory import views
 from lifeloom.services.people import identity
@@ -99,3 +101,11 @@ def test_mail_of_the_last_release_gains_what_its_data_allows(account, dovecot, o
         assert tx.sql("SELECT count(*) FROM unreasoned").scalar() == 1
     upload(account, "again.mbox", mbox(*mails[:2]))
     assert len(events_of(account)) == len(now)
+
+
+def test_a_mail_has_the_key_that_the_first_release_gave_it():
+    raw = (
+        b"From: A <a@x>\nTo: b@x\nCc: C <c@x>\nSubject: s\nMessage-ID: <1@x>\n"
+        b'Content-Type: text/html\n\n<a href="https://x.example">Go</a>'
+    )
+    assert Arrival.of(parse(raw), None).key == "1390f600fb1d22248abf6d489fce264d"

@@ -1,18 +1,21 @@
 """Keeps who appears in which event."""
 
 from collections.abc import Collection, Sequence
+from datetime import timedelta
 from typing import NamedTuple
 from uuid import UUID
 
 from sqlmodel import col, select
 
-from lifeloom.core import outbox
+from lifeloom.core import clock, outbox
 from lifeloom.core.app import Tx
 from lifeloom.services.events.models import Event
 from lifeloom.services.people import kinds
 from lifeloom.services.people.models import Appearance, Correspondent, Kind, Party, Role
 
 SETTLE_KIND = "settle_people"
+# Settling reads every appearance, so it does not follow each batch of an import.
+IMPORT_SIZE, IMPORT_PAUSE = 300, timedelta(seconds=5)
 MAX_NAME = 100
 MAX_ADDRESS = 254
 
@@ -55,11 +58,12 @@ def note(tx: Tx, every: Sequence[Seen]) -> None:
         [rows[labels[each.party]].id for each in seen],
         [each.role for each in seen],
     )
-    settle_later(tx)
+    if not outbox.waiting(tx, SETTLE_KIND):
+        settle_later(tx, IMPORT_PAUSE if len(seen) >= IMPORT_SIZE else timedelta(0))
 
 
-def settle_later(tx: Tx) -> None:
-    outbox.enqueue(tx, SETTLE_KIND, [outbox.own_subject(tx)])
+def settle_later(tx: Tx, pause: timedelta = timedelta(0)) -> None:
+    outbox.enqueue(tx, SETTLE_KIND, [outbox.own_subject(tx)], clock.now() + pause)
 
 
 def acquainted(tx: Tx, senders: Collection[Party]) -> set[Party]:
