@@ -13,6 +13,7 @@ import os
 import re
 import statistics
 import tempfile
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -23,7 +24,11 @@ from tests.harness.fake_model import ANALYSIS, FakeModel
 from tests.harness.instance import Instance
 from tests.harness.mailbox import Mailbox
 
-SHANGHAI = {"timezone": "Asia/Shanghai", "now": "2027-01-04T15:00+08:00"}
+SHANGHAI = {
+    "timezone": "Asia/Shanghai",
+    "now": "2027-01-04T21:00+08:00",
+    "addresses": ["wei.lin@example.com"],
+}
 
 
 class Meter(FakeModel):
@@ -31,17 +36,19 @@ class Meter(FakeModel):
 
     def __init__(self, base_url, model, key):
         super().__init__()
-        self.sizes, self._model = [], model
+        self.sizes, self.tokens, self._model = [], [], model
+        self.passes = lambda body: body.get("stream")
         headers = {"Authorization": f"Bearer {key}"}
         self._endpoint = httpx2.Client(base_url=base_url, headers=headers, timeout=1800)
         self.analyse = lambda asked: ANALYSIS | {"title": "Image", "summary": "", "entities": []}
 
     def handle(self, exchange):
         body = json.loads(exchange.body or "{}")
-        if not body.get("stream"):
+        if not self.passes(body):
             return super().handle(exchange)
         self.sizes.append(len(exchange.body))
         answer = self._endpoint.post("chat/completions", json=body | {"model": self._model})
+        self.tokens += map(int, re.findall(r'"total_tokens": ?(\d+)', answer.text))
         kind = {"Content-Type": answer.headers["content-type"]}
         return exchange.reply(answer.status_code, answer.content, kind)
 
@@ -106,24 +113,30 @@ def summarise(results):
     report("Median bytes of the first call", first)
 
 
-def main(life, base_url, model, key, only, out):
+@contextmanager
+def living(life, meter):
+    """The owner of an instance that holds the life, at the life's own time."""
     about = read_json(life / "life.json", SHANGHAI)
     ahead = datetime.fromisoformat(about["now"]) - datetime.now().astimezone()
     os.environ["PYTHONPATH"] = str(Path(__file__).with_name("shifted_clock"))
     os.environ["CLOCK_SHIFT"] = str(ahead.total_seconds())
-    results, conversations = [], {}
     with (
         tempfile.TemporaryDirectory() as folder,
         Instance(Path(folder), TIMEZONE=about["timezone"]) as instance,
-        Meter(base_url, model, key) as meter,
         Mailbox() as mailbox,
     ):
         owner = instance.owner
         owner.timeout = 3600
-        sender = {"smtp_from": about["addresses"][0]} if "addresses" in about else {}
+        sender = {"smtp_from": about["addresses"][0]}
         owner.ok("PATCH", "/settings/agent", json=mailbox.settings | sender)
         owner.use(meter)
         load(instance, life)
+        yield owner
+
+
+def main(life, base_url, model, key, only, out):
+    results, conversations = [], {}
+    with Meter(base_url, model, key) as meter, living(life, meter) as owner:
         for question in questions_of(life):
             if not only or str(question["n"]) in only.split(","):
                 answer, sizes = ask(owner, meter, question, conversations)
