@@ -154,7 +154,7 @@ def _context(tx: Tx, tools: Tools, question: ChatMessage, earlier: History, skil
     gateway = Gateway(tx.app, tx.user_id, tools, origin, tx.info)
     language = language_of(question.content) if question.content else users.language_for(tx)
     offered = gateway.offered(tx)
-    return Context(gateway, question, language, users.zone_of(tx), offered, earlier, skill, "")
+    return Context(gateway, question, language, users.zone_of(tx), offered, earlier, skill)
 
 
 def _thread(message_id: UUID) -> RunnableConfig:

@@ -67,7 +67,6 @@ class Context:
     offered: Sequence[Tool[Any]]
     history: History
     skill: str
-    about_user: str
     stream: Stream = field(default_factory=Stream)
 
     @property

@@ -47,7 +47,7 @@ def gather(state: State, runtime: Runtime[Context]) -> Update:
         Call("prefetch", wanted, by_model=False),
         Call("recall", {"question": subject}, by_model=False),
     ]
-    outcomes = context.gateway.call_all(calls)
+    *outcomes, user = context.gateway.call_all([*calls, Call("about_user", {}, by_model=False)])
     sections = {"Instructions that I chose for this message": context.skill, "Tools": tools}
     shown = []
     for call, outcome in zip(calls, outcomes, strict=True):
@@ -57,7 +57,7 @@ def gather(state: State, runtime: Runtime[Context]) -> Update:
             shown.append(asdict(Shown(call.name, outcome.result.text, bool(outcome.result.images))))
     now = clock.now().astimezone(context.zone)
     question = prompt.question_message(text, now, sections, prompt.ACT_NOW * context.must_act)
-    messages = [prompt.system_message(context.about_user), *history.messages, question]
+    messages = [prompt.system_message(user.result.text), *history.messages, question]
     images = [image for outcome in outcomes for image in outcome.result.images][:MAX_IMAGES]
     return {
         "prompt": prompt.assembled(messages, images),

@@ -6,6 +6,7 @@ import pytest
 from graphs import agent
 from lifeloom.services.chat import intent
 from lifeloom.services.gateway.toolbox import own_tools
+from lifeloom.services.people import identity
 from tests.agent.conftest import calling
 from tests.agent.test_lookup import Items
 from tests.harness.fake_model import Say
@@ -30,6 +31,13 @@ def test_a_simple_question_is_small_however_much_matches(account, ask, model):
     )
     ask("What is the wifi password?")
     assert [asked.size <= 5000 for asked in model.chats] == [True]
+
+
+def test_it_knows_who_the_user_is(account, ask, model):
+    with account.transaction() as tx:
+        identity.correct(tx, "Wei Lin", ["wei@x.example"])
+    ask("Hello")
+    assert "Wei Lin <wei@x.example>" in model.chats[0].system
 
 
 def test_each_turn_starts_with_what_the_last_one_started_with(ask, model, time_travel):

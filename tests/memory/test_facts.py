@@ -292,9 +292,16 @@ def test_recall_is_bounded_and_keeps_things_to_avoid(mind):
     for number in range(40):
         mind.hear(f"Parcel {number} is at the depot")
     recalled = mind.recall("Where is parcel 17?")
-    assert recalled.count("⟦") == 31
+    assert recalled.count("⟦") < mind.recall("What is at the depot?").count("⟦") == 31
     assert "No shellfish" in recalled
     assert "Parcel 17" in recalled
+
+
+def test_an_unrelated_memory_is_not_recalled(mind):
+    mind.hear("My mother's birthday is 12 March")
+    for question in ("When is my flight?", "What did the landlord say?", "List my subscriptions"):
+        assert mind.recall(question) == ""
+    assert "12 March" in mind.recall("妈妈哪天过生日？")
 
 
 def test_a_crowd_of_like_memories_does_not_bury_the_answer(mind):

@@ -43,7 +43,9 @@ _RULE = (
     "dismissed."
 )
 
-TOOLS = ToolList()
+TOOLS = ToolList(
+    r"e-?mail|\b(?:send|reply|answer|write to|draft|forward|cc)\b|邮件|回复|回信|发给|抄送"
+)
 
 
 def _has_mail(tx: Tx) -> bool:

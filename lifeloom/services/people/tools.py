@@ -1,4 +1,4 @@
-"""The tool that finds people."""
+"""Tools that find people, and say who the user is."""
 
 from typing import Annotated
 
@@ -10,6 +10,7 @@ from lifeloom.services.gateway.tool import Result, Source, ToolList
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.memory import views
 from lifeloom.services.people.correspondents import latest
+from lifeloom.services.people.identity import introduction
 from lifeloom.services.people.models import Role
 
 SHOWN = 10
@@ -38,3 +39,9 @@ def find_people(tx: Tx, query: Annotated[str, Field(max_length=200)]) -> Result:
     rest = f"\n{len(found) - SHOWN} more match. Narrow the query." if found[SHOWN:] else ""
     text = fence("\n".join(lines)) + rest if lines else "No one has that name. Try a search."
     return Result(text, sources)
+
+
+@TOOLS.read(None)
+def about_user(tx: Tx) -> Result:
+    """Who the user is, before the model is asked."""
+    return Result(introduction(tx))
