@@ -1,17 +1,22 @@
 """Reads ISO 20022 statements (CAMT.053), of any version."""
 
 import re
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from lifeloom.features.ledger import kind_words
 from lifeloom.features.ledger.merchants import tidy
 from lifeloom.features.ledger.money import currency_in, parse_amount
 from lifeloom.features.ledger.sighting import Direction, Sighting
 from lifeloom.features.ledger.statements import dates
+from lifeloom.features.ledger.statements.kinds import set_kinds
 from lifeloom.features.ledger.statements.statement import (
+    Balance,
     Check,
+    Knowledge,
+    LeftOut,
     Setting,
+    Source,
     Statement,
     check_rows,
     damaged,
@@ -22,27 +27,49 @@ def is_camt(head: bytes) -> bool:
     return re.search(rb"camt\.05[23]|BkToCstmrStmt", head.replace(b"\0", b"")) is not None
 
 
-def read_camt(data: bytes, setting: Setting) -> Statement:
+def read_camt(data: bytes, setting: Setting, known: Knowledge) -> list[Statement]:
     from lxml import etree
 
     try:
         root = etree.fromstring(data.lstrip(), etree.XMLParser(resolve_entities=False))
     except etree.XMLSyntaxError:
         raise damaged() from None
-    statement = Statement("", [])
+    check_rows(sum(1 for _ in root.iter("{*}Ntry")))
+    accounts = dict[str, Statement]()
     for part in root.iter("{*}Stmt", "{*}Rpt"):
-        entries, number = part.findall("{*}Ntry"), _text(part, "Acct/Id/IBAN", "Acct/Id/Othr/Id")
-        check_rows(len(entries) + len(statement.sightings))
-        found = [s for entry in entries if (s := _sighting(entry, number, setting))]
-        statement.name = statement.name or f"••{number[-4:]}"
-        statement.sightings += found
-        statement.skipped += len(entries) - len(found)
-        balances = {_text(b, "Tp/CdOrPrtry/Cd"): _signed(b) for b in part.findall("{*}Bal")}
-        opening, closing = balances.get("OPBD", balances.get("PRCD")), balances.get("CLBD")
-        if opening is not None and closing is not None:
-            change = sum(s.amount if s.direction == "in" else -s.amount for s in found)
-            statement.checks.append(Check("balance", closing, opening + change))
-    return statement
+        number = _text(part, "Acct/Id/IBAN", "Acct/Id/Othr/Id")
+        if number not in accounts:
+            bank, code = (
+                _text(part, "Acct/Svcr/FinInstnId/Nm"),
+                currency_in(_text(part, "Acct/Ccy")),
+            )
+            source = Source(bank=bank[:60], number=number[-4:], type="current", currency=code)
+            setting = replace(setting, currency=known(source).currency or setting.currency)
+            accounts[number] = Statement(f"••{number[-4:]}", [], source=source)
+        _add(accounts[number], part, number, setting)
+    for each in accounts.values():
+        labels = ["reversal" if row.kind == "refund" else "" for row in each.sightings]
+        set_kinds(each.sightings, labels, is_card=False)
+    return list(accounts.values()) or [Statement("", [])]
+
+
+def _add(statement: Statement, part: Any, number: str, setting: Setting) -> None:
+    change = Decimal()
+    for entry in part.findall("{*}Ntry"):
+        line = len(statement.lines) + len(statement.left_out) + 1
+        if found := _sighting(entry, number, setting):
+            statement.add(line, found)
+            change += _signed(entry)
+        else:
+            cells = [_text(entry, path) for path in ("BookgDt/Dt", "Amt", "AddtlNtryInf")]
+            statement.left_out.append(LeftOut(line, "status" if _signed(entry) else "zero", cells))
+    balances = {_text(each, "Tp/CdOrPrtry/Cd"): each for each in part.findall("{*}Bal")}
+    opening, closing = balances.get("OPBD", balances.get("PRCD")), balances.get("CLBD")
+    if closing is not None:
+        day = dates.parse_day(_text(closing, "Dt/Dt", "Dt/DtTm")[:10], "ymd", setting.today)
+        statement.closing = Balance(day, _signed(closing)) if day else None
+        if opening is not None:
+            statement.checks.append(Check("balance", _signed(closing), _signed(opening) + change))
 
 
 def _text(element: Any, *paths: str) -> str:
@@ -72,7 +99,7 @@ def _sighting(entry: Any, number: str, setting: Setting) -> Sighting | None:
         abs(value),
         dates.at(day, None, setting.zone)[0],
         currency_in(entry.find("{*}Amt").get("Ccy", "")) or setting.currency,
-        "refund" if is_reversal else kind_words.kind_of(f"{name} {note}", direction),
+        "refund" if is_reversal else "income" if value > 0 else "expense",
         direction,
         "posted",
         tidy(name or note),

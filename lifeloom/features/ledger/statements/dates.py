@@ -1,33 +1,48 @@
-"""Dates as statements write them, and which of day and month comes first."""
+"""Dates as statements write them."""
 
 import re
-from collections.abc import Sequence
-from datetime import date, datetime, time, timedelta, tzinfo
-from functools import lru_cache
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import cache, lru_cache
 
+from babel.dates import get_month_names
+
+from lifeloom.features.ledger.statements.headings import folded
 from lifeloom.features.ledger.statements.reading import DateOrder
-from lifeloom.features.ledger.statements.statement import QuestionError
 
 NOON = time(12)  # a day with no time is dated here, amid the times that it may stand for
+ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
 _MONTH_NAMES = (
     "jan ene|feb fév|mar mär mrt|apr avr abr|may mai mei|jun|jul|aug ago aoû|sep|oct okt|nov"
     "|dec dez dic déc"
 )
 MONTHS = {n: i for i, names in enumerate(_MONTH_NAMES.split("|"), 1) for n in names.split()}
 _CLOCK = re.compile(
-    r"(?:^|[ T,日]+|(?<=\d{8}))(?P<half>[上下]午)? "
+    r"(?:^| at | - |[ T,日]+|(?<=\d{8}))(?P<half>[上下]午)? "
     r"?(\d\d?)[:时](\d\d)分?(?::?(\d\d)秒?(?:\.\d+)?)? ?(?P<m>[ap]m)? ?(?P<zone>Z|UTC|GMT"
     r"|[-+]\d\d:?\d\d)?(?: [A-Z]{3,4})?$",
     re.I,
 )
-_NUMERIC = re.compile(r"(\d{4}|\d\d?) ?[-/.年月] ?(\d\d?)(?: ?[-/.月] ?(\d{4}|\d\d?))?[日.]?")
+_NUMERIC = re.compile(
+    r"(\d{1,4}) ?[-/.年月년 ] ?(\d\d?)(?: ?[-/.月월' ] ?(\d{4}|\d\d?))?[日일.]?(?: ?\(\w+\))?"
+)
 _NAMED = re.compile(
-    r"(?:[a-z]{3,9},? )??(?:(\d\d?)(?:st|nd|rd|th)?[-/. ]*([^\W\d]{3,9})\.?"
-    r"|([^\W\d]{3,9})[-/. ]+(\d\d?)(?:st|nd|rd|th)?\b)(?:[-/, ']*(\d{4}|\d\d))?",
+    r"(?:[^\W\d]{2,9}\.?,? )??(?:(\d\d?)(?:st|nd|rd|th|er)?[-/. ]*(?:de )?([^\W\d]{3,12})\.?"
+    r"|([^\W\d]{3,12})[-/. ]*(\d\d?)(?:st|nd|rd|th)?\b)(?:(?: de)?[-/, ']*(\d{4}|\d\d))?(?: г\.)?",
     re.I,
 )
+_LANGUAGES = "en de fr es pt it nl sv da nb pl tr id ms ro hu ru uk el cs"
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 (a cell has no zone)
-_DAY_FIRST_CURRENCIES = {"AED", "AUD", "BRL", "CHF", "EUR", "GBP", "HKD", "INR", "NZD", "SGD"}
+
+
+@cache
+def _months() -> dict[str, int]:
+    """Where two languages differ on a name, the earlier has it."""
+    return MONTHS | {
+        folded(name).rstrip("."): number
+        for language in reversed(_LANGUAGES.split())
+        for width in ("wide", "abbreviated")
+        for number, name in get_month_names(width, locale=language).items()
+    }
 
 
 def split_moment(cell: str) -> tuple[str, time | None]:
@@ -37,11 +52,16 @@ def split_moment(cell: str) -> tuple[str, time | None]:
             return cell[:10], time.fromisoformat(cell[11:])
         except ValueError:
             return cell, None
+    if len(cell) == 10 and not cell.isdigit() and ":" not in cell and not cell[:5].isdigit():
+        return cell, None
     if len(cell) > 40:
         return "", None
     if re.fullmatch(r"[3-6]\d{4}(\.\d+)?", cell):  # a spreadsheet's count of days
         moment = _SPREADSHEET_EPOCH + timedelta(seconds=round(float(cell) * 86_400))
         return moment.date().isoformat(), moment.time()
+    if re.fullmatch(r"1\d{9}(\d{3})?", cell):  # Unix time
+        moment = datetime.fromtimestamp(int(cell[:10]), UTC)
+        return moment.date().isoformat(), moment.timetz()
     if compact := re.fullmatch(r"(\d{8}) ?(\d\d)(\d\d)(\d\d)", cell):
         cell = "{} {}:{}:{}".format(*compact.groups())
     if not (found := _CLOCK.search(cell)):
@@ -69,34 +89,45 @@ def parse_clock(cell: str) -> time | None:
 def parse_day(text: str, order: DateOrder, latest: date) -> date | None:
     """A day with no year is the last such day up to `latest`."""
     year: str | None
-    if len(text) == 8 and text.isdigit():
-        year, month, day = text[:4], text[4:6], text[6:]
-    elif found := _NUMERIC.fullmatch(text):
+    if text.isdigit() and len(text) in (6, 8):
+        is_year_first = len(text) == 8 and text[:2] in ("19", "20") and text[4:6] < "13"
+        text = re.sub(r"(....)(..)" if is_year_first else r"^(..)(..)", r"\1-\2-", text, count=1)
+    if found := _NUMERIC.fullmatch(text):
         a, b, c = found.groups()
-        if len(a) == 4 or (order == "ymd" and c and len(c) < 4):
+        if len(a) > 2 or ((order == "ymd" or "年" in text) and c and len(c) < 4):
             year, month, day = a, b, c or "0"
         else:
             year, month, day = (c, b, a) if order == "dmy" and "月" not in text else (c, a, b)
     elif found := _NAMED.fullmatch(text):
-        number = MONTHS.get((found[2] or found[3])[:3].lower(), 0)
+        name = folded(found[2] or found[3])
+        number = MONTHS.get(name) or (9 if name == "sept" else _months().get(name, 0))
         year, month, day = found[5], str(number), found[1] or found[4]
     else:
         return None
     if not year:
         year = str(latest.year - ((int(month), int(day)) > (latest.month, latest.day)))
     try:
-        full = int(year) + (0 if len(year) == 4 else 2000 if int(year) < 70 else 1900)
+        full = _full_year(year)
         return date(full, int(month), int(day)) if 1970 <= full <= 2100 else None
     except ValueError:
         return None
 
 
-def is_date(cell: str) -> bool:
-    """Whether it looks like one in any order. 12.10 is taken for an amount."""
-    day, latest = split_moment(cell)[0], date(2024, 12, 31)
-    if re.fullmatch(r"\d+\.\d+|\d{5}", cell):
+def _full_year(year: str) -> int:
+    """Taiwan counts from 1912, and Thailand from 543 BC."""
+    number = int(year)
+    if len(year) < 3:
+        return number + (2000 if number < 70 else 1900)
+    return number + 1911 if len(year) == 3 else number - 543 if number > 2500 else number
+
+
+@lru_cache(16_384)
+def is_date(cell: str, *, is_expected: bool = False) -> bool:
+    """In any order. Unless a date is expected, 12.10 and 46000 are taken for amounts."""
+    if not is_expected and re.fullmatch(r"\d+[. ]\d+|\d{5,6}|\d{10}|\d{13}", cell):
         return False
-    return bool(parse_day(day, "dmy", latest) or parse_day(day, "mdy", latest))
+    day, latest = split_moment(cell)[0], date(2024, 12, 31)
+    return any(parse_day(day, order, latest) for order in ORDERS)
 
 
 def at(day: date, clock: time | None, zone: tzinfo) -> tuple[datetime, bool]:
@@ -104,44 +135,3 @@ def at(day: date, clock: time | None, zone: tzinfo) -> tuple[datetime, bool]:
     if clock is None or not (clock.hour or clock.minute or clock.second):
         return datetime.combine(day, NOON, zone), False
     return datetime.combine(day, clock, clock.tzinfo or zone), True
-
-
-def order_of(
-    texts: Sequence[str], latest: date, told: DateOrder | None, currency: str | None
-) -> DateOrder:
-    """`texts` are the days of the rows, in order. What they prove beats what was `told`."""
-    distinct = list(dict.fromkeys(texts))
-    orders: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
-    read = {order: [parse_day(text, order, latest) for text in distinct] for order in orders}
-    fewest = min(days.count(None) for days in read.values())
-    fits = {o: list(filter(None, days)) for o, days in read.items() if days.count(None) == fewest}
-    if told in fits:
-        return told
-    fits = {o: days for o, days in fits.items() if max(days, default=latest) <= latest} or fits
-    if "dmy" not in fits or "mdy" not in fits or fits["dmy"] == fits["mdy"]:
-        spans = {
-            o: max(days, default=latest) - min(days, default=latest) for o, days in fits.items()
-        }
-        is_year_first = "ymd" in fits and (
-            currency == "CNY" or max(spans.values()) > spans["ymd"] + timedelta(days=730)
-        )
-        return "ymd" if is_year_first else next(iter(fits))
-    fits.pop("ymd", None)
-    in_order = [o for o, days in fits.items() if sorted(days) in (days, days[::-1])]
-    if len(in_order) == 1 and len(distinct) >= 4:
-        return in_order[0]
-    # Several payments on each of three days running, or on one day in each of three months?
-    running = [o for o, days in fits.items() if (max(days) - min(days)).days < 12]
-    if len(running) == 1 and len(distinct) >= 3 and len(texts) >= 2 * len(distinct):
-        return running[0]
-    if currency == "CNY":
-        return "mdy"
-    example = next(t for t, a, b in zip(distinct, read["dmy"], read["mdy"], strict=True) if a != b)
-    if "." in example or (
-        currency in _DAY_FIRST_CURRENCIES and "dmy" in in_order and len(distinct) > 5
-    ):
-        return "dmy"
-    raise QuestionError(
-        "In $date, the day or the month may come first. Say which under Money, Imports.",
-        date=example,
-    ).about("date_order")

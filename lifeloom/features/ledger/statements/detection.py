@@ -3,18 +3,18 @@
 import io
 import re
 from contextlib import suppress
-from decimal import Decimal
-from itertools import pairwise, permutations
 
 from lifeloom.core.decoding import decode
 from lifeloom.core.errors import LifeloomError
-from lifeloom.features.ledger.money import CURRENCY
-from lifeloom.features.ledger.statements import columns, files
+from lifeloom.features.ledger.statements import candidates, files
+from lifeloom.features.ledger.statements.amounts import number_in, unit_in
 from lifeloom.features.ledger.statements.camt import is_camt
 from lifeloom.features.ledger.statements.dates import is_date
 from lifeloom.features.ledger.statements.files import HEAD
-from lifeloom.features.ledger.statements.layout import Table, find_table, is_payment_row, number_in
+from lifeloom.features.ledger.statements.headings import bare, roles_named, suggested
+from lifeloom.features.ledger.statements.layout import find_tables, is_payment_row
 from lifeloom.features.ledger.statements.ofx import is_ofx
+from lifeloom.features.ledger.statements.roles import MONEY, Columns, propose
 from lifeloom.services.intake import zips
 
 _TEXT_TABLES = (".csv", ".tsv")
@@ -40,47 +40,33 @@ def is_statement(name: str, data: bytes) -> bool:
         return True
     try:
         text = decode(head if len(data) <= HEAD else head.rpartition(b"\n")[0])
-        table = find_table(files.delimited(text))
+        table = next(find_tables(files.delimited(text)), None)
     except LifeloomError:
         return is_table  # reading it whole will tell, or say what is wrong
     if is_table:
-        return files.is_web_page(text) or (table is not None and _is_about_money(table))
+        return files.is_web_page(text) or (table is not None and is_about_money(propose(table)))
     # A note may have a table in it, so more is asked of text.
     if table and table.is_recognised and table.rows:
-        return len(columns.roles_of(table.headings)) > 2 and is_payment_row(table.sample[0])
+        return len(roles_named(table.headings)) > 2 and is_payment_row(table.sample[0])
     return False
 
 
-def _is_about_money(table: Table) -> bool:
+def is_about_money(columns: Columns) -> bool:
     """Whether it looks like a statement, though it may not be readable as one."""
-    roles = columns.roles_of(table.headings)
-    figures = (c for r in ("amount", "money_out", "money_in", "balance") for c in roles.get(r, ()))
-    if "currency" in roles or {columns.bare(table.headings[c]) for c in figures} - _OF_ANYTHING:
-        return True
+    table = columns.table
+    named = [h for h in table.headings if (suggested(h) or ("",))[0] in (*MONEY, "balance")]
+    if columns.of("currency") or set(map(bare, named)) - _OF_ANYTHING:
+        return table.is_recognised or bool(columns.of("date", "posted"))
     rows = [row[:30] for row in table.sample[:30]]
     amounts = [cell for row in rows for cell in row if not is_date(cell) and number_in(cell)]
-    if any(re.search(CURRENCY, cell) for cell in (*table.headings, *amounts)):
+    if any(map(unit_in, (*table.headings, *amounts))):
         return True
     with_cents = [cell for cell in amounts if _CENTS.search(cell)]
     has_names = any(c and not is_date(c) and number_in(c) is None for row in rows for c in row)
-    is_signed = any(cell.startswith(("-", "(")) for cell in with_cents)
-    if has_names and with_cents and (is_signed or table.is_recognised or not table.headings):
+    is_signed = any((number_in(cell) or 0) < 0 for cell in with_cents)
+    if has_names and with_cents and (is_signed or table.is_recognised or not any(table.headings)):
         return True
-    return has_names and _has_running_balance(rows)
-
-
-def _has_running_balance(rows: list[list[str]]) -> bool:
-    """A column that moves, in most rows, by what another holds."""
-    numbers = [
-        [number_in(cell) or Decimal() for cell in column] for column in zip(*rows, strict=False)
-    ]
-    for balances, amounts in permutations(numbers, 2):
-        steps = [abs(new - old) for old, new in pairwise(balances)]
-        for shifted in (amounts[1:], amounts[:-1]):  # oldest first, or newest first
-            explained = sum(1 < step == abs(n) for step, n in zip(steps, shifted, strict=True))
-            if explained >= max(1, len(steps) / 2):
-                return True
-    return False
+    return has_names and bool(candidates.choose(columns, None)[0].of("balance"))
 
 
 def _holds_statement(data: bytes) -> bool:

@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from lifeloom.core.child_process import ChildProcess
 from lifeloom.core.decoding import decode
 from lifeloom.core.errors import TooLargeError
-from lifeloom.features.ledger.statements import columns
+from lifeloom.features.ledger.statements import headings
 from lifeloom.features.ledger.statements.layout import is_payment_row
 from lifeloom.features.ledger.statements.statement import (
     MAX_ROWS,
@@ -28,7 +28,7 @@ MAX_UNPACKED_BYTES = 200 * 1024 * 1024
 MAX_MEMBERS = 200
 MAX_CELLS = 20_000_000
 TABLES = (".csv", ".tsv", ".xls", ".xlsx", ".ods")
-_MEMBERS = (*TABLES, ".ofx", ".qfx", ".xml", ".txt")
+_MEMBERS = (*TABLES, ".ofx", ".qfx", ".xml", ".txt", ".pdf")
 _OLE, _ZIP = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
 _PADDING = " \t\r\n\xa0\u3000\ufeff'`"
 
@@ -122,8 +122,7 @@ def delimited(text: str) -> Grid:
 
     def fitness(delimiter: str) -> tuple[int, int]:
         top = list(islice(rows(text[:HEAD], delimiter), 100))
-        header = columns.find_header(top)
-        known = 0 if header is None else len(columns.roles_of(top[header]))
+        known = next((len(headings.roles_named(row)) for row in top if headings.is_header(row)), 0)
         return known, sum(map(is_payment_row, top))
 
     try:

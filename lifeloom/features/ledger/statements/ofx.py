@@ -3,14 +3,25 @@
 import html
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
 
-from lifeloom.features.ledger import kind_words
 from lifeloom.features.ledger.merchants import tidy
 from lifeloom.features.ledger.money import currency_in
 from lifeloom.features.ledger.sighting import Direction, Sighting
 from lifeloom.features.ledger.statements import dates
-from lifeloom.features.ledger.statements.layout import number_in
-from lifeloom.features.ledger.statements.statement import Setting, Statement, check_rows, damaged
+from lifeloom.features.ledger.statements.amounts import number_in
+from lifeloom.features.ledger.statements.kinds import set_kinds
+from lifeloom.features.ledger.statements.statement import (
+    Balance,
+    Knowledge,
+    LeftOut,
+    Setting,
+    Source,
+    Statement,
+    check_rows,
+    damaged,
+)
 
 _TAG = re.compile(r"<(/?[A-Za-z0-9.]{1,32})>\s*(?:<!\[CDATA\[([^\]]{0,2000})\]\]>|([^<]*))")
 _ACCOUNT_TAGS = ("STMTRS", "CCSTMTRS", "INVSTMTRS")
@@ -22,15 +33,38 @@ def is_ofx(head: bytes) -> bool:
     return re.search(rb"(?i)OFXHEADER|<OFX>", head.replace(b"\0", b"")) is not None
 
 
-def read_ofx(text: str, setting: Setting) -> Statement:
+def read_ofx(text: str, setting: Setting, known: Knowledge) -> list[Statement]:
     if not re.search(r"(?i)</OFX>", text[-2000:]):
         raise damaged()
     rows = list(_transactions(text))
     check_rows(len(rows))
-    sightings = [found for account, row in rows if (found := _sighting(account, row, setting))]
-    return Statement(
-        sightings[0].account if sightings else "", sightings, len(rows) - len(sightings)
+    accounts = (list(own) for _, own in groupby(rows, key=lambda each: id(each[0])))
+    found = [_statement(own[0][0], [row for _, row in own], setting, known) for own in accounts]
+    return found or [Statement("", [])]
+
+
+def _statement(
+    account: Fields, rows: list[Fields], setting: Setting, known: Knowledge
+) -> Statement:
+    source = Source(
+        bank=account.get("ORG", "")[:60],
+        number=re.sub(r"\D", "", account.get("ACCTID", ""))[-4:],
+        type="card" if account.get("kind") == "CCSTMTRS" else "current",
+        currency=currency_in(account.get("CURDEF", "")),
     )
+    setting = replace(setting, currency=known(source).currency or setting.currency)
+    statement, labels = Statement(f"{source.bank} ••{source.number}".strip(), [], source=source), []
+    for line, row in enumerate(rows, 1):
+        if sighting := _sighting(account, row, setting):
+            statement.add(line, sighting)
+            labels.append(row.get("TRNTYPE", ""))
+        else:
+            statement.left_out.append(LeftOut(line, "zero", list(row.values())))
+    set_kinds(statement.sightings, labels, is_card=source.type == "card")
+    day = dates.parse_day(account.get("DTASOF", "")[:8], "ymd", setting.today)
+    if day and (amount := number_in(account.get("BALAMT", ""), ".")) is not None:
+        statement.closing = Balance(day, amount)
+    return statement
 
 
 def _transactions(text: str) -> Iterator[tuple[Fields, Fields]]:
@@ -68,9 +102,7 @@ def _sighting(account: Fields, row: Fields, setting: Setting) -> Sighting | None
         abs(value),
         dates.at(day, None, setting.zone)[0],
         currency_in(code) or setting.currency,
-        kind_words.kind_of(
-            f"{name} {memo} {row.get('TRNTYPE', '')}", direction, on_credit_card=is_card
-        ),
+        "income" if value > 0 else "expense",
         direction,
         "day" if row.get("DTUSER") else "posted",
         tidy(name),

@@ -1,75 +1,33 @@
 """From a file's bytes to its statements, with no database."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from lifeloom.core.decoding import decode
-from lifeloom.core.errors import InvalidError
 from lifeloom.features.ledger.sighting import Sighting, on_local_clock
 from lifeloom.features.ledger.statements import files
 from lifeloom.features.ledger.statements.camt import is_camt, read_camt
-from lifeloom.features.ledger.statements.layout import find_table
+from lifeloom.features.ledger.statements.layout import find_tables
 from lifeloom.features.ledger.statements.ofx import is_ofx, read_ofx
-from lifeloom.features.ledger.statements.reading import Reading, Role
 from lifeloom.features.ledger.statements.statement import (
-    Answer,
-    Columns,
-    Doubt,
+    Knowledge,
     Known,
-    QuestionError,
     Setting,
-    Source,
     Statement,
     check_rows,
 )
 from lifeloom.features.ledger.statements.table import read_table
-
-type Answers = Callable[[str], Answer]  # for a layout
 
 
 def read_file(
     name: str,
     data: bytes,
     setting: Setting,
-    known: Callable[[Source], Known] = lambda source: Known(),
+    known: Knowledge = lambda source: Known(),
     password: str | None = None,
 ) -> list[Statement]:
-    """One for each sheet, or file of a zip. None if the file is no statement."""
-
-    def answers(layout: str) -> Answer:
-        told = known(Source(layout)).reading or Reading()
-        given = {role: n for n, role in enumerate(told.columns or ())}
-        return Answer(
-            columns=Columns.model_validate(given) if "date" in given else None,
-            skip_unreadable=told.is_confirmed,
-            **told.model_dump(include={"date_order", "positive", "currency"}),
-        )
-
-    try:
-        found = read_statements(name, data, setting, answers, password)
-    except QuestionError as question:
-        doubts: dict[str, Doubt] = {n: n for n in ("columns", "date_order", "positive")}
-        headings, *rows = question.preview
-        roles: list[Role] = ["ignored"] * len(headings)
-        doubtful = Statement("", [], source=Source(question.layout), headings=headings, rows=rows)
-        doubtful.verdict, doubtful.reading = "doubtful", Reading(columns=roles)
-        doubtful.doubts = [doubts.get(question.topic, "rows")]
-        return [doubtful]
-    for each in found:
-        each.source = Source(each.layout)
-    return found
-
-
-def read_statements(
-    name: str, data: bytes, setting: Setting, answers: Answers, password: str | None = None
-) -> list[Statement]:
+    """One for each account, sheet, or file of a zip. Empty if the file is no statement."""
     members = files.unzip(data, password) if files.is_archive(name, data) else [(name, data)]
-    statements = [each for _, content in members for each in _read_file(content, setting, answers)]
-    if not statements:
-        raise InvalidError(
-            "No table with dates and amounts was found. Upload a statement as your bank or "
-            "payment app exports it."
-        )
+    statements = [each for member in members for each in _read(*member, setting, known, password)]
     check_rows(sum(len(each.sightings) for each in statements))
     distinct: dict[frozenset[str], Statement] = {}  # two sheets may have the same rows
     for statement in statements:
@@ -80,15 +38,18 @@ def read_statements(
     return list(distinct.values())
 
 
-def _read_file(data: bytes, setting: Setting, answers: Answers) -> list[Statement]:
+def _read(
+    name: str, data: bytes, setting: Setting, known: Knowledge, password: str | None
+) -> list[Statement]:
     if is_ofx(data[:1000]):
-        return [read_ofx(decode(data), setting)]
+        return read_ofx(decode(data), setting, known)
     if is_camt(data[:2000]):
-        return [read_camt(data, setting)]
-    tables = list(filter(None, map(find_table, files.grids_of(data))))
+        return read_camt(data, setting, known)
+    tables = [table for grid in files.grids_of(data) for table in find_tables(grid)]
+    found = [(table, each) for table in tables if (each := read_table(table, name, setting, known))]
     # Beside a sheet that is plainly a statement, the others are summaries.
-    tables = [each for each in tables if each.is_recognised] or tables[:1]
-    return [read_table(table, answers(table.signature), setting) for table in tables]
+    plain = [each for table, each in found if table.is_recognised or each.proofs]
+    return plain or [each for _, each in found[:1]]
 
 
 def _identify(sightings: list[Sighting]) -> None:

@@ -1,110 +1,124 @@
-"""Which way the money went in each row of a table."""
+"""Settles the direction of every row, for each way in which a table may show it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from itertools import pairwise
 
-from lifeloom.features.ledger import categories, kind_words
+from lifeloom.features.ledger.merchants import key_of
 from lifeloom.features.ledger.sighting import Direction
-from lifeloom.features.ledger.statements.layout import follows
-from lifeloom.features.ledger.statements.statement import QuestionError
+from lifeloom.features.ledger.statements.headings import folded, words
+from lifeloom.features.ledger.statements.lines import Line
+from lifeloom.features.ledger.statements.roles import Columns
+from lifeloom.features.ledger.statements.statement import Doubt
+from lifeloom.features.ledger.statements.witnesses import (
+    EARNED,
+    SAMPLE,
+    Witnesses,
+    by_words,
+    direction_column,
+    opposite,
+)
 
-SAMPLE = 500
-
-
-@dataclass(frozen=True)
-class Amounts:
-    """A single column of amounts, with what else its rows say."""
-
-    values: Sequence[Decimal]
-    words: Sequence[str]
-    balances: Sequence[Decimal | None]
-    is_card: bool
-
-
-def opposite(direction: Direction) -> Direction:
-    return "in" if direction == "out" else "out"
+_THANKS = words(r"payment\W+(received\W+)?thank you|(mobile|online|autopay) pymt")
 
 
-def as_marked(
-    values: Sequence[Decimal], marks: Sequence[Direction | None]
-) -> list[Direction | None]:
-    """Where rows say "in" or "out", a sign that is unusual for the mark is a reversal."""
-    negative = {
-        mark: 2 * sum(v < 0 for v, m in zip(values, marks, strict=True) if m == mark)
-        > marks.count(mark)
-        for mark in ("in", "out")
-    }
-    return [
-        opposite(mark) if mark and value < 0 and not negative[mark] else mark
-        for value, mark in zip(values, marks, strict=True)
-    ]
+@dataclass
+class Signs:
+    sign: int  # -1 if the flows had to be turned
+    meets_balance: bool
+    is_debt: bool  # the account is a card's
+    doubt: Doubt | None = None
+    positive: Direction | None = None  # what an amount with no sign or mark was taken for
 
 
-def directions(amounts: Amounts, told: Direction | None) -> list[Direction]:
-    is_signed = any(value < 0 for value in amounts.values)
-    if not is_signed and (found := _by_balance(amounts)):
-        return found
-    positive = told or _positive(amounts, is_signed)
-    if not is_signed and positive == "out":
-        return [_guess(words, is_card=True) or "out" for words in amounts.words]
-    return [positive if value > 0 else opposite(positive) for value in amounts.values]
+def _turned(witnesses: Witnesses, positive: Direction, doubt: Doubt | None) -> Signs:
+    sign, chain = 1 if positive == "in" else -1, witnesses.evidence.chain
+    meets_balance, paid = witnesses.meets_balance(sign), witnesses.evidence.paid
+    for line in paid if sign < 0 else ():
+        line.flow = -line.flow
+    received = [folded(witnesses.text(line)) for line in paid[:SAMPLE] if line.flow > 0]
+    if chain.holds and chain.ends:
+        is_debt = chain.sign * sign < 0 or (
+            chain.ends[1] < 0 and any(map(_THANKS.search, received))
+        )
+    else:
+        is_debt = any(map(_THANKS.search, received)) or (sign < 0 and bool(received))
+    return Signs(sign, meets_balance, is_debt and not any(map(EARNED.search, received)), doubt)
 
 
-def _guess(words: str, *, is_card: bool = False) -> Direction | None:
-    if found := kind_words.likely_direction(words):
-        return found
-    if kind_words.kind_of(words, "in") == "repayment":
-        return "in" if is_card else None
-    return (
-        "out" if categories.by_words("expense", words) not in (None, "gifts", "housing") else None
-    )
+def by_sign(witnesses: Witnesses, given: Direction | None, *, is_known_format: bool) -> Signs:
+    """One column of amounts, and nothing else to say."""
+    evidence = witnesses.evidence
+    is_signed = any(line.flow < 0 for line in evidence.paid)
+    positive, is_sure = (given, True) if given else witnesses.positive()
+    found = _turned(witnesses, positive, None if is_sure or not evidence.paid else "positive")
+    found.positive = positive
+    if not (is_signed or is_known_format or evidence.ends):
+        # The file may have no signs at all. Then only the words suggest which rows differ.
+        for line in (evidence.unsigned or []) if evidence.chain.holds else evidence.paid:
+            said = by_words(witnesses.text(line), is_card=positive == "out")
+            if said == opposite(positive) and (said == "in" or evidence.chain.holds):
+                line.flow, found.doubt = -line.flow, found.doubt or "directions"
+    return found
 
 
-def _positive(amounts: Amounts, is_signed: bool) -> Direction:
-    values = amounts.values[:SAMPLE]
-    guesses = [_guess(words, is_card=amounts.is_card) for words in amounts.words[:SAMPLE]]
-    votes = [(g == "in") == (v > 0) for g, v in zip(guesses, values, strict=True) if g]
-    for_in, for_out = votes.count(True), votes.count(False)
-    positives = sum(value > 0 for value in values)
-    if is_signed:
-        if for_in > 2 * for_out:
-            return "in"
-        if for_out > 2 * for_in and (for_out > 1 or 2 * positives > len(values)):
-            return "out"
-        known = [balance for balance in amounts.balances[:SAMPLE] if balance is not None]
-        is_bank = len(known) == len(values) and not amounts.is_card and follows(known, list(values))
-        if is_bank or (2 * positives <= len(values) and not amounts.is_card):
-            return "in"
-        if 2 * positives <= len(values):
-            raise _which_sign()
-    elif for_out > for_in and 2 * len(votes) >= len(values):
-        return "out"
-    elif for_in == len(values):
-        return "in"
-    if amounts.is_card:
-        return "out"
-    raise _which_sign()
+def by_marks(witnesses: Witnesses) -> Signs:
+    """Columns or words name the directions. A row with neither has its sign, as they use it."""
+    paid, votes = witnesses.evidence.paid, witnesses.votes()
+    marked, rest = [e for e in paid if e.mark], [e for e in paid if e.value and not e.mark]
+    signed = [line for line in marked if line.value < 0] or marked
+    if 2 * sum(line.flow != line.value for line in signed) > len(signed):
+        for line in rest:
+            line.flow = -line.value
+    # To a bookkeeper a debit is money in.
+    is_odd = witnesses.evidence.chain.sign < 0 and witnesses.type != "card"
+    is_denied = votes["out"] > 2 * votes["in"] + 1 or (is_odd and votes["out"] > votes["in"])
+    is_open = rest and all(line.value > 0 for line in marked) and not witnesses.evidence.is_balanced
+    found = _turned(witnesses, "in", "directions" if is_denied or is_open else None)
+    if not witnesses.evidence.chain.links and paid:  # as on a card, only what comes in is marked
+        marks = (line.cells[line.column].upper().endswith("CR") for line in paid if line.flow > 0)
+        spent = (line.cells[line.column][-1].isdigit() for line in paid if line.flow < 0)
+        found.is_debt = found.is_debt or (any(marks) and all(spent))
+    return found
 
 
-def _which_sign() -> QuestionError:
-    return QuestionError(
-        "A positive amount may be money in or money out. Say which under Money, Imports."
-    ).about("positive")
+def by_unnamed_marks(witnesses: Witnesses) -> Signs:
+    """Two columns or two words, of which it is not known which is which."""
+    positive, is_sure = witnesses.positive()
+    return _turned(witnesses, positive, None if is_sure else "directions")
 
 
-def _by_balance(amounts: Amounts) -> list[Direction] | None:
-    """Unsigned amounts take their sign from the step in the balance."""
-    balances = [balance for balance in amounts.balances if balance is not None]
-    if len(balances) != len(amounts.values) or len(balances) < 2 or amounts.is_card:
-        return None
-    for step in (1, -1):  # oldest first, or newest first
-        changes = [new - old for old, new in pairwise(balances[::step])]
-        if list(map(abs, changes)) == list(amounts.values[::step][1:]):
-            first: Direction = _guess(amounts.words[::step][0]) or (
-                "in" if balances[::step][0] == amounts.values[::step][0] else "out"
-            )
-            found: list[Direction] = ["in" if change > 0 else "out" for change in changes]
-            return [first, *found][::step]
-    return None
+def by_steps(witnesses: Witnesses, columns: Columns, first: Direction | None) -> Signs:
+    """The balance gave every row its sign, but perhaps for the oldest."""
+    evidence = witnesses.evidence
+    oldest = evidence.unsigned or []
+    for line in oldest:
+        line.flow *= 0
+    positive, is_sure = witnesses.positive()
+    positive = positive if is_sure else "out" if witnesses.type == "card" else "in"
+    found = _turned(witnesses, positive, None if is_sure else "directions")
+    for line in oldest:
+        way = first or _like_others(line, evidence.paid, columns, witnesses)
+        found.positive, found.doubt = way or "out", found.doubt or (None if way else "positive")
+        line.flow = line.value if way == "in" else -line.value
+        if evidence.chain.ends and line.balance is not None:
+            start = line.balance - found.sign * line.change
+            evidence.chain.ends = start, evidence.chain.ends[1]
+    return found
+
+
+def _like_others(
+    line: Line, paid: Sequence[Line], columns: Columns, witnesses: Witnesses
+) -> Direction | None:
+    """As the rows with the same mark or description go, or else as its words say."""
+    others, text = [each for each in paid[:SAMPLE] if each.flow], witnesses.text
+    if (column := direction_column(columns, paid)) is not None:
+        pairs = {(each.cells[column], each.flow > 0) for each in others}
+        ways, value = dict(pairs), line.cells[column]
+        if len(ways) == len(pairs) and value in ways and len(set(ways.values())) == 2:
+            return "in" if ways[value] else "out"
+        if len(pairs) == 1 and value not in ways:
+            return "out" if any(ways.values()) else "in"
+    alike = {each.flow > 0 for each in others if key_of(text(each)) == key_of(text(line))}
+    if len(alike) == 1:
+        return "in" if alike.pop() else "out"
+    return "in" if line.balance == line.value else by_words(text(line))

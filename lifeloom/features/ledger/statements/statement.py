@@ -1,47 +1,18 @@
-"""What reading a statement gives, and what it may have to ask."""
+"""What reading a statement gives, and how sure it is."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, tzinfo
 from decimal import Decimal
-from typing import Annotated, Literal
-
-from pydantic import BaseModel, Field
+from typing import Literal
 
 from lifeloom.core.errors import InvalidError, LifeloomError, TooLargeError
 from lifeloom.core.language import marked
-from lifeloom.features.ledger.money import Currency
 from lifeloom.features.ledger.sighting import Direction, Sighting
-from lifeloom.features.ledger.statements.reading import DateOrder, Reading
+from lifeloom.features.ledger.statements.reading import Reading
 
 MAX_ROWS = 500_000
 Grid = list[list[str]]
-Topic = Literal["columns", "date_order", "positive", "skip_unreadable", "is_mine"]
-ColumnNumber = Annotated[int, Field(ge=0, le=999)]
-
-
-class Columns(BaseModel):
-    """Numbered from 0. Give `amount`, or else `money_out` and `money_in`."""
-
-    date: ColumnNumber
-    merchant: ColumnNumber | None = None
-    amount: ColumnNumber | None = None
-    money_out: ColumnNumber | None = None
-    money_in: ColumnNumber | None = None
-
-
-class Answer(BaseModel):
-    """What the user says about a layout. It is remembered for every file with that layout."""
-
-    columns: Columns | None = None
-    date_order: DateOrder | None = None
-    positive: Direction | None = Field(default=None, description="what a positive amount is")
-    currency: Currency | None = Field(default=None, description="for a file that names none")
-    skip_unreadable: bool | None = Field(default=None, description="holds for this file only")
-    is_mine: bool | None = Field(default=None, description="book this attachment of a mail")
-
-
-FOR_ONE_FILE = {"skip_unreadable", "is_mine"}
 
 
 @dataclass(frozen=True)
@@ -51,11 +22,6 @@ class Setting:
     zone: tzinfo
     today: date
     currency: str
-    # The currency that an earlier file with this layout was read in, perhaps in another zone.
-    earlier_currency: Callable[[str], str | None] = lambda layout: None
-
-    def currency_for(self, layout: str) -> str:
-        return self.earlier_currency(layout) or self.currency
 
 
 @dataclass(frozen=True)
@@ -66,6 +32,10 @@ class Check:
     stated: Decimal
     found: Decimal
 
+    @property
+    def agrees(self) -> bool:
+        return self.stated == self.found
+
 
 AccountType = Literal["current", "card", "wallet"]
 # "known": a format that describes itself, or a payment app's. "plain": only one reading exists.
@@ -74,7 +44,7 @@ Verdict = Literal["proved", "known", "plain", "told", "doubtful"]
 Proof = Literal["running_balance", "balances", "totals", "known_balance"]
 Doubt = Literal[
     "columns", "directions", "statuses", "positive", "decimal_mark", "date_order", "fees", "rows",
-    "checks",
+    "checks", "proof", "purpose",
 ]  # fmt: skip
 Reason = Literal["status", "summary", "zero", "no_effect", "unreadable", "outside", "chosen"]
 DOUBTS: dict[Doubt, str] = {
@@ -87,6 +57,8 @@ DOUBTS: dict[Doubt, str] = {
     "fees": marked("The fees may be part of the amounts, or come on top of them."),
     "rows": marked("Some rows cannot be read, or may be no payments."),
     "checks": marked("The rows do not add up to the balances or totals that the file states."),
+    "proof": marked("No balance or total in the PDF shows that every row was read."),
+    "purpose": marked("This may be a plan or a bill, and not money that moved."),
 }
 REASONS: dict[Reason, str] = {
     "status": marked("Pending, failed or cancelled"),
@@ -128,6 +100,9 @@ class Known:
     balance: Balance | None = None
 
 
+type Knowledge = Callable[[Source], Known]
+
+
 @dataclass(frozen=True)
 class LeftOut:
     line: int
@@ -141,9 +116,7 @@ class Statement:
 
     name: str  # of the app or account
     sightings: list[Sighting]
-    skipped: int = 0  # closed, failed, pending, or for nothing
     checks: list[Check] = field(default_factory=list)
-    layout: str = ""  # of a table
     assumed_currency: str | None = None
     source: Source = field(default_factory=Source)
     verdict: Verdict = "known"
@@ -158,6 +131,10 @@ class Statement:
     rows: Grid = field(default_factory=list)
     first_line: int = 1  # of `rows`
 
+    def add(self, line: int, sighting: Sighting) -> None:
+        self.lines.append(line)
+        self.sightings.append(sighting)
+
     def totals(self) -> dict[str, dict[Direction, Decimal]]:
         """By currency."""
         sums = dict[str, dict[Direction, Decimal]]()
@@ -166,18 +143,6 @@ class Statement:
                 own = sums.setdefault(each.currency, {"in": Decimal(), "out": Decimal()})
                 own[each.direction] += each.amount
         return sums
-
-
-class QuestionError(InvalidError):
-    """The file can be read in more than one way."""
-
-    topic: Topic
-    layout = ""
-    preview: Grid
-
-    def about(self, topic: Topic) -> "QuestionError":
-        self.topic = topic
-        return self
 
 
 class PasswordError(InvalidError):

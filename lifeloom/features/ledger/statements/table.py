@@ -1,179 +1,318 @@
-"""The one reader of tables, whichever bank or app wrote them."""
+"""The one reader of tables: it makes each choice of a reading, and notes those left in doubt."""
 
-import re
-from collections.abc import Callable
-from decimal import Decimal
-from functools import lru_cache
+from dataclasses import replace
+from datetime import timedelta
+from itertools import islice
 
-from lifeloom.features.ledger import kind_words
-from lifeloom.features.ledger.merchants import key_of, tidy
-from lifeloom.features.ledger.money import currency_in
 from lifeloom.features.ledger.sighting import Direction, Sighting
-from lifeloom.features.ledger.statements import columns, currencies, fees, signs, totals, wallets
-from lifeloom.features.ledger.statements.layout import Table, roles_in
-from lifeloom.features.ledger.statements.lines import BLANKS, Line, LineReader
-from lifeloom.features.ledger.statements.statement import Answer, QuestionError, Setting, Statement
-
-_NOT_MADE = re.compile(
-    r"关闭|關閉|失败|失敗|取消|已撤销|未支付|待支付|等待付款|待付款|已退还|已过期"
-    r"|declined|failed|cancel|revert|denied|rejected|void|pending|expired"
-    r"|vorgemerkt|storniert|en attente|pendiente",
-    re.I,
+from lifeloom.features.ledger.statements import bank_rows, candidates, signs, wallets
+from lifeloom.features.ledger.statements.amounts import decimal_mark, figure_in, number_in
+from lifeloom.features.ledger.statements.days import set_days
+from lifeloom.features.ledger.statements.detection import is_about_money
+from lifeloom.features.ledger.statements.formats import format_of
+from lifeloom.features.ledger.statements.headings import bare, rank_of, suggested
+from lifeloom.features.ledger.statements.layout import Table
+from lifeloom.features.ledger.statements.lines import NOTHING, Line, read_lines, set_flows
+from lifeloom.features.ledger.statements.marks import direction_in, was_made
+from lifeloom.features.ledger.statements.proof import Evidence, Trial
+from lifeloom.features.ledger.statements.reading import Reading
+from lifeloom.features.ledger.statements.roles import FIGURES, MONEY, Columns, propose
+from lifeloom.features.ledger.statements.selection import select
+from lifeloom.features.ledger.statements.source import (
+    likely_currency,
+    lists_cards,
+    named_currency,
+    seems_no_account,
+    source_of,
 )
-_CARD_TITLE = re.compile(r"信用卡|贷记卡|credit card|card ?member|card ?(?:no|#|number)", re.I)
-_OWN_NUMBER = re.compile(
-    r"(?:卡\s*号|[账帐]\s*[号户]|account(?: number| no\.?| #)?|card(?: number)?|iban|konto\w*)"
-    r"\s*[:：]?\s*\[?\s*([A-Z]{0,2}[\d*xX][\d*xX -]{2,32}\d)",
-    re.I,
+from lifeloom.features.ledger.statements.stated import stated_in
+from lifeloom.features.ledger.statements.statement import (
+    DOUBTS,
+    Balance,
+    Doubt,
+    Knowledge,
+    LeftOut,
+    Setting,
+    Statement,
+    Verdict,
+)
+from lifeloom.features.ledger.statements.witnesses import (
+    Witnesses,
+    direction_column,
+    meanings,
+    opposite,
 )
 
+MOST_VALUES = 200  # of a status or direction column, that a reading lists
 
-def read_table(table: Table, answer: Answer, setting: Setting) -> Statement:
+
+def read_table(table: Table, name: str, setting: Setting, known: Knowledge) -> Statement | None:
+    """None if the table is no statement."""
     if not any(map(any, table.rows)):
-        return Statement("", [])
-    try:
-        return _TableReader(table, answer, setting).statement()
-    except QuestionError as question:
-        question.layout, question.preview = table.signature, table.preview
-        raise
-
-
-@lru_cache(256)
-def _is_made(status: str) -> bool:
-    return not _NOT_MADE.search(status)
-
-
-@lru_cache(256)
-def last_digits(number: str) -> str:
-    found = re.search(r"\d{4}$", re.sub(r"[\s'\"-]", "", number))
-    return found[0] if found else ""
+        return Statement("", [], headings=table.headings) if table.is_recognised else None
+    return _TableReader(table, name, setting, known).read()
 
 
 class _TableReader:
-    def __init__(self, table: Table, answer: Answer, setting: Setting) -> None:
-        self.table, self.answer = table, answer
-        self.home = answer.currency or setting.currency_for(table.signature)
-        self.roles = roles_in(table, answer.columns)
-        self.reader = LineReader(table, self.roles, answer, setting)
-        self.provider, self.title = columns.provider_of(table.headings), " ".join(table.title)
+    def __init__(self, table: Table, name: str, setting: Setting, known: Knowledge) -> None:
+        self.table, self.name, self.setting = table, name, setting
+        self.format, self.columns = format_of(table.headings), propose(table)
+        self.source = source_of(self.columns, self.format, name, setting.currency)
+        self.known = known(self.source)
+        self.source = replace(self.source, type=self.known.type or self.source.type)
+        self.told = self.known.reading or Reading()
+        self.reading = self.told.model_copy(deep=True)
+        self.is_told = len(self.told.columns or ()) == len(table.headings)
+        self.doubts = set[Doubt]()
+        self.result = Statement("", [], headings=table.headings, rows=table.rows)
+        self.result.first_line = table.first_line
 
-    def first(self, *roles: str) -> Callable[[Line], str]:
-        """Gives a line's first filled cell of these roles."""
-        found = [column for role in roles for column in self.roles.get(role, ())]
+    def read(self) -> Statement | None:
+        self._choose_columns()
+        if not (self.is_told or self.format or is_about_money(self.columns)):
+            return None
+        if not self.columns.are_enough:
+            self.doubts.add("columns")
+            return self._finish([], [])
+        lines = read_lines(self.columns, self.table.rows, self.mark, self.told.directions)
+        usual = self.format.date_order if self.format else None
+        told = Reading(currency=self.named, decimal_mark=self.mark)
+        told.date_order = self.told.date_order or usual
+        self.dating = set_days(lines, self.columns, self.setting, told, self.name)
+        self.reading.date_order = self.dating.order if self.dating.matters else self.told.date_order
+        self._doubt("date_order", not self.dating.is_sure)
+        if self.format and self.format.provider:
+            return self._finish(lines, self._wallet_rows(lines, self.format.provider))
+        evidence = self._prove(lines)
+        if not self._is_an_account(evidence):
+            return None
+        rows = bank_rows.read(self.columns, evidence.paid, self.source, self.currency)
+        return self._finish(lines, rows)
 
-        def cell(line: Line) -> str:
-            for column in found:
-                if line.cells[column] not in BLANKS:
-                    return line.cells[column]
-            return ""
+    def _doubt(self, doubt: Doubt, is_open: object) -> None:
+        if is_open:
+            self.doubts.add(doubt)
 
-        return cell
+    def _choose_columns(self) -> None:
+        """With them come the currency and the decimal mark, which help to choose them too."""
+        if self.is_told:
+            self.columns = Columns(self.table, list(self.told.columns or ()))
+        elif not (self.format and self.format.provider):
+            self._set_units()
+            self.columns, is_sure = candidates.choose(self.columns, self.mark)
+            self._doubt("columns", not (is_sure or self.format))
+        self._doubt("decimal_mark", not self._set_units())
 
-    def statement(self) -> Statement:
-        named = currencies.named_in(self.table, self.roles, self.home, self.answer.currency)
-        all_lines = self.reader.lines(named)
-        if "direction" in self.roles:
-            direction = self.first("direction")
-            for line in all_lines:
-                line.mark = columns.direction_in(direction(line)) or line.mark
-        status = self.first("status")
-        if self.provider:
-            lines = [line for line in all_lines if line.value]
-            name = columns.PROVIDERS[self.provider][0]
-            made = [_is_made(status(line)) for line in lines]
-            sightings = wallets.read(self.provider, lines, made, self.first)
-            flows = [(line.mark, abs(line.value), ok) for line, ok in zip(lines, made, strict=True)]
-            booked = sum(each.standing == "sure" for each in sightings)
+    def _set_units(self) -> bool:
+        table, given = self.table, self.told.currency or self.known.currency
+        self.named = named_currency(self.columns, given or self.setting.currency)
+        likely, is_plain = likely_currency(self.columns, self.setting.currency)
+        self.named = self.named or (self.format.currency if self.format else None)
+        self.named = self.named or (likely if is_plain and not given else None)
+        self.currency = self.named or given or likely
+        figures = self.columns.of(*FIGURES) or range(len(table.headings))
+        cells = {row[n] for row in table.rows[:2000] + table.sample for n in figures}
+        own = self.named or given or (likely if likely != self.setting.currency else None)
+        self.mark, is_sure = decimal_mark(filter(figure_in, cells), own)
+        if self.told.decimal_mark and (self.told.is_confirmed or not is_sure):
+            self.mark, is_sure = self.told.decimal_mark, True
+        return is_sure
+
+    def _wallet_rows(self, lines: list[Line], provider: str) -> list[tuple[Line, Sighting]]:
+        others = [line for line in lines if not line.is_dated]
+        stated = stated_in(self.columns, others, self.mark, self.dating)
+        rows, self.result.checks = wallets.read(provider, lines, self.columns, self.told, stated)
+        self._doubt("rows", any(line.reason == "unreadable" for line in lines))
+        return rows
+
+    def _prove(self, lines: list[Line]) -> Evidence:
+        unmarked = self.columns
+        has_signs = self._read_marks(lines)
+        suspects = select(lines, self.columns, self.told)
+        trial = Trial(self.columns, lines, self.mark, self.dating, has_signs)
+        self._settle_fees(trial)
+        evidence = trial.settle(suspects)
+        if evidence.unsigned is not None:  # the balance gave the directions
+            self.columns, self.reading.directions = unmarked, self.told.directions
+        if evidence.is_balanced:
+            self.doubts -= {"directions", "columns"}
         else:
-            lines = [e for e in all_lines if (e.value or e.fee) and _is_made(status(e))]
-            rows = self._bank_rows(lines, named)
-            sightings, booked = self._with_fees(rows, lines), len(rows)
-            name = sightings[0].account if sightings else ""
-            flows = [(each.direction, each.amount, True) for each in rows]
-        is_assumed = not (named or self.provider or "currency" in self.roles)
-        return Statement(
-            name,
-            sightings,
-            max(0, len(all_lines) - booked) + self.reader.unreadable,
-            totals.check(self.table, self.roles, self.reader, len(all_lines), flows, sightings),
-            self.table.signature,
-            sightings[0].currency if is_assumed and sightings else None,
+            self.doubts |= {each.doubt for each in suspects if each.doubt}
+            self._doubt("proof", self.table.is_printed and not (evidence.proofs or evidence.fails))
+        self._doubt("rows", not evidence.ends and any(e.reason == "unreadable" for e in lines))
+        self._doubt("checks", evidence.fails and not self.format)
+        if evidence.chain.links and evidence.chain.accounts == 1 and self.columns.of("currency"):
+            self._keep_one_currency(evidence)
+        self._settle_signs(evidence)
+        self.result.proofs = evidence.proofs
+        # What a card paid for never passes through a wallet's balance.
+        is_funded = self.source.type == "wallet" and self.columns.of("method")
+        self.result.checks = [] if is_funded else evidence.checks
+        return evidence
+
+    def _keep_one_currency(self, evidence: Evidence) -> None:
+        """Where one balance runs through several currencies, they are only where it was spent."""
+        code = self.columns.first("currency")
+        if evidence.chain.holds and len({code(line.cells) for line in evidence.paid} - {""}) > 1:
+            self.columns = self.columns.changed({}, ("currency",))
+
+    def _read_marks(self, lines: list[Line]) -> bool:
+        """Whether signs or marks tell the rows' directions apart. If not, it guesses them."""
+        paid = [line for line in lines if line.value and line.is_dated]
+        self.are_marks_named = self.is_told or all(
+            (suggested(self.table.headings[n]) or ("",))[0] == self.columns.roles[n]
+            for n in self.columns.of("money_out", "money_in")
+        )
+        if all(line.mark for line in paid) or any(line.value < 0 for line in paid):
+            return True
+        if not (self.source.type or self.columns.of("balance")) and lists_cards(self.table):
+            self.source = replace(self.source, type="card")
+        is_card, text = self.source.type == "card", bank_rows.text_of(self.columns)
+        column = direction_column(self.columns, paid)
+        if self.is_told:
+            column = next(iter(self.columns.of("direction")), None)
+        if column is not None:
+            found, are_said = meanings(column, paid, text, self.told.directions, is_card=is_card)
+            self.reading.directions = found
+            self.columns = self.columns.changed({column: "direction"}, ("direction",))
+            self._doubt("directions", not are_said)
+            self.are_marks_named = self.are_marks_named and are_said
+            for line in lines:
+                line.mark = found.get(line.cells[column])
+            set_flows(lines)
+        return False
+
+    def _settle_fees(self, trial: Trial) -> None:
+        charged = [(line, line.fee) for line in trial.lines if line.fee and line.value]
+        if not charged:
+            return
+        amount = self.columns.of(*MONEY)[0]
+        as_extra = trial.run()
+        for line, _ in charged:
+            line.fee = NOTHING
+        as_included = trial.run()
+        merits = [(each.is_balanced, each.chain.links) for each in (as_extra, as_included)]
+        line, fee = charged[0]
+        beside = {number_in(cell, self.mark) for cell in line.cells} - {line.value}
+        heading = bare(self.table.headings[amount])
+        if self.told.fees and (self.told.is_confirmed or merits[0] == merits[1]):
+            is_extra = self.told.fees == "extra"
+        elif merits[0] != merits[1]:
+            is_extra = merits[0] > merits[1]
+        elif heading.startswith("net") or rank_of(heading) > 1 or line.flow + fee in beside:
+            is_extra = False
+            self._doubt("fees", not (heading.startswith("net") or line.flow + fee in beside))
+        else:
+            is_extra = True
+            is_gross = heading.startswith(("gross", "brut")) or self.format
+            self._doubt("fees", not (is_gross or {line.flow - fee, fee - line.flow} & beside))
+        self.reading.fees = "extra" if is_extra else "included"
+        for line, fee in charged if is_extra else ():
+            line.fee = fee
+
+    def _settle_signs(self, evidence: Evidence) -> None:
+        witnesses = Witnesses(
+            evidence, bank_rows.text_of(self.columns), self.source.type, self.known.balance
+        )
+        given = self.told.positive or (self.format.positive if self.format else None)
+        if evidence.unsigned is not None and any(line.flow < 0 for line in evidence.paid):
+            first = self.told.positive if self.told.is_confirmed else None
+            found = signs.by_steps(witnesses, self.columns, first)
+        elif not any(line.mark for line in evidence.paid):
+            found = signs.by_sign(witnesses, given, is_known_format=self.format is not None)
+        elif self.are_marks_named:
+            found = signs.by_marks(witnesses)
+        else:
+            found = signs.by_unnamed_marks(witnesses)
+            if found.sign < 0:
+                self._swap_sides()
+        self.doubts |= {found.doubt} if found.doubt else set()
+        self.reading.positive = found.positive or self.told.positive
+        if found.meets_balance:
+            evidence.proofs.append("known_balance")
+        if found.is_debt and not (self.known.type or self.format):
+            self.source = replace(self.source, type="card")
+        self._note_balances(evidence, found.sign)
+
+    def _swap_sides(self) -> None:
+        roles, ways = self.columns.roles, self.reading.directions
+        for column in self.columns.of("money_out", "money_in"):
+            roles[column] = "money_in" if roles[column] == "money_out" else "money_out"
+        self.reading.directions = {value: opposite(way) for value, way in ways.items()}
+
+    def _note_balances(self, evidence: Evidence, sign: int) -> None:
+        chain, stated = evidence.chain, evidence.stated
+        if not (days := [line.day for line in evidence.paid]):
+            return
+        ends = evidence.ends
+        if chain.holds and chain.ends and chain.accounts == 1 and not chain.loose:
+            ends = chain.sign * chain.ends[0], chain.sign * chain.ends[1]
+        if ends:
+            self.result.opening = Balance(min(days) - timedelta(1), sign * ends[0])
+            self.result.closing = Balance(max(days), sign * ends[1])
+        elif (
+            stated.day and len(last := stated.figures["closing"] or stated.figures["balance"]) == 1
+        ):
+            amount = -abs(last[0]) if self.source.type == "card" else last[0]
+            self.result.closing = Balance(stated.day, amount)
+
+    def _is_an_account(self, evidence: Evidence) -> bool:
+        """What lies ahead is a plan. A PDF with no balance is some other paper."""
+        if self.format or self.told.is_confirmed or not evidence.paid:
+            return True
+        soon = self.setting.today + timedelta(2)
+        ahead = sum(line.day > soon for line in evidence.paid)
+        seems_other = seems_no_account(self.table, self.name)
+        self._doubt("purpose", ahead or seems_other)
+        if not (self.is_told or evidence.chain.links or "money_in" in self.columns.roles):
+            self._doubt("purpose", "money_out" in self.columns.roles)
+        figures = evidence.stated.figures
+        has_balance = evidence.chain.links or figures["opening"] or figures["closing"]
+        if self.table.is_printed:
+            return bool(has_balance or (self.source.type and not seems_other))
+        is_one_way = len({line.flow > 0 for line in evidence.paid}) == 1
+        return bool(has_balance) or not (
+            2 * ahead > len(evidence.paid) or (seems_other and is_one_way)
         )
 
-    def _with_fees(self, rows: list[Sighting], lines: list[Line]) -> list[Sighting]:
-        if not any(charged := [line.fee for line in lines]):
-            return rows
-        amount_heading = columns.bare(self.reader.amount_heading)
-        if not fees.are_extra(rows, charged, self._balances(lines), amount_heading):
-            charged = [Decimal() if line.value else line.fee for line in lines]
-        return list(fees.with_fees(rows, charged, self.table.headings[self.roles["fee"][0]]))
+    def _finish(self, lines: list[Line], rows: list[tuple[Line, Sighting]]) -> Statement:
+        result, reading = self.result, self.reading
+        result.lines, result.sightings = [line.number for line, _ in rows], [row for _, row in rows]
+        result.left_out = [
+            LeftOut(line.number, line.reason, line.cells)
+            for line in lines
+            if line.reason and any(map(figure_in, line.cells))
+        ]
+        is_wallet = self.format and self.format.provider
+        result.name = self.source.bank if is_wallet or not rows else rows[0][1].account
+        result.source, result.reading = self.source, reading
+        if not (self.named or is_wallet):
+            result.assumed_currency = self.currency
+        reading.columns, reading.decimal_mark = self.columns.roles, self.mark
+        for column in self.columns.of("direction"):
+            own = {e.cells[column]: e.flow for e in lines if e.value and e.mark and not e.reason}
+            ways: dict[str, Direction] = {v: "in" if flow > 0 else "out" for v, flow in own.items()}
+            said = {value: way for value in own if (way := direction_in(value))}
+            reading.directions = _few(ways | said | reading.directions)
+        for column in self.columns.of("status"):
+            kept = {line.cells[column] for line in lines if not line.reason}
+            values = {line.cells[column] for line in lines if line.value and line.is_dated}
+            made = {
+                value: value in kept and was_made(value) is not False for value in sorted(values)
+            }
+            reading.statuses = _few(made | reading.statuses)
+        if not (self.told.is_confirmed and self.columns.are_enough):
+            result.doubts = [doubt for doubt in DOUBTS if doubt in self.doubts]
+        result.verdict = self._verdict()
+        return result
 
-    def _balances(self, lines: list[Line]) -> list[Decimal | None]:
-        balance = self.first("balance")
-        return [self.reader.number(cell) if (cell := balance(line)) else None for line in lines]
+    def _verdict(self) -> Verdict:
+        if self.result.doubts:
+            return "doubtful"
+        if self.result.proofs and not self.doubts:
+            return "proved"
+        return "told" if self.known.reading else "known" if self.format else "plain"
 
-    def _bank_rows(self, lines: list[Line], named: str | None) -> list[Sighting]:
-        said = [c for role in ("type", "note", "merchant") for c in self.roles.get(role, ())]
-        texts = [[line.cells[c] for c in said if line.cells[c] not in BLANKS] for line in lines]
-        words = [" ".join(each)[:500] for each in texts]
-        paid = [n for n, line in enumerate(lines) if line.value]  # the others are only fees
-        ways = iter(self._directions([lines[n] for n in paid], [words[n] for n in paid]))
-        directions: list[Direction] = [next(ways) if line.value else "out" for line in lines]
-        on_card = bool(re.search("信用卡|credit card", self.title, re.I)) or any(
-            # Only a card's statement shows a payment that comes in as negative.
-            kind_words.kind_of(text, "in", on_credit_card=line.value < 0) == "repayment"
-            for line, text, direction in zip(lines, words, directions, strict=True)
-            if direction == "in"
-        )
-        own = last_digits(found[1]) if (found := _OWN_NUMBER.search(self.title)) else ""
-        bank = found[0] if (found := re.search(r"[\u4e00-\u9fff]{2,6}?银行", self.title)) else ""
-        usual = named or self.answer.currency or currencies.likely_in(self.table, self.home)
-        layout = self.table.signature
-        # The number of an account is not that of its card, which texts show.
-        shows_cards = on_card or re.search("卡|card", self.title + layout, re.I)
-        card_cell, currency_cell, hint = map(self.first, ("card", "currency", "category"))
-        parties = [c for role in ("merchant", "note", "type") for c in self.roles.get(role, ())]
-        sightings = []
-        for line, cells, text, direction in zip(lines, texts, words, directions, strict=True):
-            names = [line.cells[c] for c in parties if line.cells[c] not in BLANKS]
-            party = next(
-                (n for n in names if "**" not in n[:4] and key_of(n)), names[0] if names else ""
-            )
-            card = last_digits(card_cell(line)) or own
-            in_amount = line.amount_cell.strip("-+0123456789.,() ")
-            unit = currency_cell(line) or currency_in(in_amount, usual) or ""
-            sightings.append(
-                Sighting(
-                    abs(line.value),
-                    line.occurred_at,
-                    currencies.of_cell(unit, usual),
-                    kind_words.kind_of(text, direction, on_credit_card=on_card),
-                    direction,
-                    line.timing,
-                    tidy(party),
-                    " · ".join(dict.fromkeys(cell for cell in cells if cell != party))[:500],
-                    f"{bank} ••{card}".strip() if card else bank,
-                    card if shows_cards else "",
-                    hint(line),
-                    origin=f"bank {card} {layout}",
-                    identity=f"bank {card} {' '.join(party.casefold().split())}",
-                )
-            )
-        return sightings
 
-    def _directions(self, lines: list[Line], words: list[str]) -> list[Direction]:
-        values, marks = [line.value for line in lines], [line.mark for line in lines]
-        if any(marks):
-            # Where only credits are marked, as "12.00 CR", the rest are the opposite.
-            is_signed = any(line.value < 0 for line in lines)
-            rest: Direction = "in" if is_signed or "in" not in marks else "out"
-            return [
-                mark or ("out" if value < 0 else rest)
-                for mark, value in zip(signs.as_marked(values, marks), values, strict=True)
-            ]
-        if not lines:
-            return []
-        is_card = _CARD_TITLE.search(" ".join([self.title, *self.table.headings])) is not None
-        return signs.directions(
-            signs.Amounts(values, words, self._balances(lines), is_card), self.answer.positive
-        )
+def _few[T](values: dict[str, T]) -> dict[str, T]:
+    return dict(islice(values.items(), MOST_VALUES))

@@ -1,0 +1,42 @@
+"""A row's kind, as far as its own statement shows it. Pairing across accounts finds the rest."""
+
+import re
+from collections.abc import Sequence
+
+from lifeloom.features.ledger import kind_words
+from lifeloom.features.ledger.merchants import words_of
+from lifeloom.features.ledger.sighting import Kind, Sighting
+
+# The bank's own words for money that comes back to a card.
+_BY_CARD = re.compile(r"\b(?:card|pos|visa|purchase|merchant)[ _-](?:refund|return|reversal)", re.I)
+# The bank names a card account as where the money went.
+_TO_A_CARD = re.compile(
+    r"payment to crd \d{4}|(?:credit crd|american express|discover|citi card|barclaycard)\b.{0,12}"
+    r"\b(?:autopay|ach pmt|e-?pay(?:ment)?|payment)\b",
+    re.I,
+)
+# Its own labels for money that stays with the holder.
+_WITHIN = re.compile(
+    r"transfer (?:to|from) (?:pocket|vault)\b|transfer pocket withdrawal|bankgutschrift auf paypal"
+    r"|allgemeine (?:währungsumrechnung|abbuchung)",
+    re.I,
+)
+
+
+def set_kinds(rows: Sequence[Sighting], labels: Sequence[str], *, is_card: bool) -> None:
+    """`labels` are the bank's own names for the rows' types. A payer may write anything."""
+    shops: set[str] | None = None
+    for row, label in zip(rows, labels, strict=True):
+        text = " ".join(filter(None, dict.fromkeys([label, *row.note.split(" · "), row.merchant])))
+        kind: Kind = kind_words.kind_of(
+            text, row.direction, on_credit_card=is_card
+        )
+        if row.direction == "in" and not is_card and kind in ("refund", "repayment"):
+            if shops is None:
+                shops = {w for e in rows if e.direction == "out" for w in words_of(e.merchant)}
+            is_stated = kind_words.REFUND.search(label.lower()) or _BY_CARD.search(text)
+            is_known = not shops.isdisjoint(words_of(row.merchant))
+            kind = kind if kind == "refund" and (is_stated or is_known) else "income"
+        elif kind == "expense" and not is_card and _TO_A_CARD.search(text):
+            kind = "repayment"
+        row.kind = "transfer" if _WITHIN.match(text) else kind
