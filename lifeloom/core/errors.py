@@ -56,6 +56,10 @@ class InvalidError(LifeloomError):
     status = 422
 
 
+class PasswordError(InvalidError):
+    """A file needs its password, or another."""
+
+
 class RateLimitedError(LifeloomError):
     status = 429
 

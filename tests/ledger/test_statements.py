@@ -13,14 +13,15 @@ import pyzipper
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifeloom.core.errors import InvalidError, LifeloomError, TooLargeError
+from lifeloom.core.errors import InvalidError, LifeloomError, PasswordError, TooLargeError
 from lifeloom.features.ledger.money import has_decimal_comma, parse_amount
 from lifeloom.features.ledger.statements import dates, files
 from lifeloom.features.ledger.statements.detection import is_statement
-from lifeloom.features.ledger.statements.statement import PasswordError, QuestionError
+from lifeloom.features.ledger.statements.parsing import read_file
 from tests.harness.instance import SHARED
-from tests.ledger.conftest import SETTING, alipay, booked, read
+from tests.ledger.conftest import alipay
 from tests.ledger.layouts import LAYOUTS
+from tests.ledger.readings import SETTING, booked, read
 
 BILLS = SHARED / "samples" / "bills"
 EXPECTED = json.loads((BILLS / "expected.json").read_text()) if BILLS.exists() else {}
@@ -55,11 +56,15 @@ def test_a_public_statement_is_right_to_the_cent(name):
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
-def test_other_layouts_are_read_without_a_question(name):
+def test_other_layouts_are_read(name):
     text, expected = LAYOUTS[name]
     assert is_statement("a.csv", text.encode())
     rows = map(str.split, expected.split(", "))
-    assert booked(read(text)) == [(day, kind, Decimal(n), code) for day, kind, n, code in rows]
+    statement = read(text)
+    assert statement.doubts == (["positive"] if name == "unsigned card" else [])
+    if statement.doubts:  # nothing but words says that it is a card's
+        statement = read(text, type="card", positive="out", is_confirmed=True)
+    assert booked(statement) == [(day, kind, Decimal(n), code) for day, kind, n, code in rows]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +103,7 @@ def test_a_spreadsheet_with_real_dates_and_floats():
 
 
 @pytest.mark.parametrize(
-    ("text", "topic", "answer", "first"),
+    ("text", "doubt", "answer", "first"),
     [
         (
             "Date,Payee,Amount\n01/02/2026,A,-1.00\n03/04/2026,B,-2.00",
@@ -115,19 +120,19 @@ def test_a_spreadsheet_with_real_dates_and_floats():
         (
             "Wann,Wer,X,Y\n2026-03-02,Qq,7.00,-1.00\n2026-03-04,Zz,9.10,-2.00",
             "columns",
-            {"columns": {"date": 0, "merchant": 1, "amount": 3}},
+            {"columns": ["date", "merchant", "ignored", "amount"]},
             ("03-02", "expense"),
         ),
-        (PLAIN + "2026-03-04,Shop,1O.00", "skip_unreadable", {"skip_unreadable": True}, None),
-        (PLAIN + "2026-13-44,Shop,1.00", "skip_unreadable", {"skip_unreadable": True}, None),
+        (PLAIN + "2026-03-04,Shop,1O.00", "rows", {"is_confirmed": True}, None),
+        (PLAIN + "2026-13-44,Shop,1.00", "rows", {"is_confirmed": True}, None),
     ],
 )
-def test_an_ambiguous_file_asks_with_a_preview(text, topic, answer, first):
-    with pytest.raises(QuestionError) as asked:
-        read(text)
-    assert asked.value.topic == topic
+def test_an_ambiguous_file_asks_with_a_preview(text, doubt, answer, first):
+    asked = read(text)
+    assert (asked.verdict, asked.doubts[0]) == ("doubtful", doubt)
     assert is_statement("a.csv", text.encode())
-    assert asked.value.preview[1] == text.splitlines()[1].split(",")
+    assert asked.rows[0] == text.splitlines()[1].split(",")
+    assert read(text, **answer).verdict == "told"
     rows = booked(read(text, **answer))
     assert rows[0][:2] == first if first else rows == booked(read(PLAIN))
 
@@ -141,7 +146,7 @@ def test_closed_and_failed_payments_and_their_refunds_are_not_booked():
             ("2026-03-03 10:01:01", "乙", "支出", "7.00", "交易成功", "100003"),
         )
     )
-    assert (booked(statement), statement.skipped) == ([("03-03", "expense", 7, "CNY")], 3)
+    assert (booked(statement), len(statement.left_out)) == ([("03-03", "expense", 7, "CNY")], 3)
 
 
 def test_a_files_own_totals_are_compared():
@@ -185,8 +190,8 @@ def test_a_table_of_something_else_is_no_statement(text):
 def test_a_fee_that_is_given_back_or_cannot_be_read():
     text = "Date,Name,Gross,Fee\n2026-03-02,Sale,-9.00,-0.30\n2026-03-03,Zz,-5.00,-0.20\n"
     assert booked(read(text + "2026-03-04,Zz,-1.00,0.30"))[-1][1:3] == ("refund", Decimal("0.3"))
-    with pytest.raises(QuestionError, match="1O"):
-        read(text + "2026-03-03,Zz,-5.00,\n" * 200 + "2026-03-04,Zz,-1.00,1O")
+    asked = read(text + "2026-03-03,Zz,-5.00,\n" * 200 + "2026-03-04,Zz,-1.00,1O")
+    assert (asked.doubts, [row.line for row in asked.left_out]) == (["rows"], [204])
 
 
 def test_too_many_cells_and_unbounded_packing_are_refused(monkeypatch):
@@ -253,8 +258,8 @@ CELLS = [
 @given(st.lists(st.lists(st.sampled_from(CELLS), max_size=4), max_size=5))
 def test_any_table_is_read_or_refused_plainly(rows):
     try:
-        statement = read("\n".join(map(";".join, rows)))
+        found = read_file("a.csv", "\n".join(map(";".join, rows)).encode(), SETTING)
     except LifeloomError as error:
         assert str(error).endswith(".")
     else:
-        assert all(each.amount > 0 for each in statement.sightings)
+        assert all(each.amount > 0 for statement in found for each in statement.sightings)

@@ -36,9 +36,9 @@ def figure_in(cell: str, mark: DecimalMark | None = None) -> Figure | None:
     is_comma = ("," in cell or mark == "," or cell.count(".") > 1) and (
         _shown_mark(cell) or mark
     ) == ","
-    if cell[-1].isdigit() and cell[0] not in "CDcd":
-        if (value := parse_amount(cell, decimal_comma=is_comma)) is not None:
-            return value, None
+    is_unmarked = cell[-1].isdigit() and cell[0] not in "CDcd"
+    if is_unmarked and (value := parse_amount(cell, decimal_comma=is_comma)) is not None:
+        return value, None
     way: Direction | None = None
     if found := _MARKED.fullmatch(cell):
         cell = (found[2] or found[3]).rstrip("( ")

@@ -4,22 +4,24 @@ import io
 import re
 from contextlib import suppress
 
-from lifeloom.core.decoding import decode
-from lifeloom.core.errors import LifeloomError
+from lifeloom.core.decoding import NATIONAL, decode
+from lifeloom.core.errors import LifeloomError, PasswordError
 from lifeloom.features.ledger.statements import candidates, files
 from lifeloom.features.ledger.statements.amounts import number_in, unit_in
 from lifeloom.features.ledger.statements.camt import is_camt
 from lifeloom.features.ledger.statements.dates import is_date
 from lifeloom.features.ledger.statements.files import HEAD
-from lifeloom.features.ledger.statements.headings import bare, roles_named, suggested
+from lifeloom.features.ledger.statements.headings import bare, folded, roles_named, suggested, words
 from lifeloom.features.ledger.statements.layout import find_tables, is_payment_row
+from lifeloom.features.ledger.statements.marks import labels_in
 from lifeloom.features.ledger.statements.ofx import is_ofx
 from lifeloom.features.ledger.statements.roles import MONEY, Columns, propose
-from lifeloom.services.intake import zips
+from lifeloom.services.intake import pdfs, zips
 
 _TEXT_TABLES = (".csv", ".tsv")
 _ALWAYS = (".xls", ".xlsx", ".ods", ".ofx", ".qfx")
 _OF_ANYTHING = {"value", "net", "sum", "total", "in", "out"}  # steps and hours have these too
+_STATEMENT = words("statement|[账帐帳][单單]|流水|明[细細]|auszug|relevé|extra[ct]+o|estratto")
 _CENTS = re.compile(r"\d[.,]\d\d\b")
 
 
@@ -29,6 +31,8 @@ def is_text_table(name: str, data: bytes) -> bool:
 
 def is_statement(name: str, data: bytes) -> bool:
     suffix, is_table = files.suffix_of(name), is_text_table(name, data)
+    if pdfs.is_pdf(data):
+        return _may_be_printed(data)
     if files.is_archive(name, data):
         return suffix in (".zip", "") and _holds_statement(data)
     if suffix in _ALWAYS or (is_table and files.is_packed(data)):
@@ -39,7 +43,7 @@ def is_statement(name: str, data: bytes) -> bool:
     if is_ofx(head[:200]) or (head.lstrip(b"\xef\xbb\xbf \r\n")[:1] == b"<" and is_camt(head)):
         return True
     try:
-        text = decode(head if len(data) <= HEAD else head.rpartition(b"\n")[0])
+        text = decode(head if len(data) <= HEAD else head.rpartition(b"\n")[0], NATIONAL)
         table = next(find_tables(files.delimited(text)), None)
     except LifeloomError:
         return is_table  # reading it whole will tell, or say what is wrong
@@ -49,6 +53,18 @@ def is_statement(name: str, data: bytes) -> bool:
     if table and table.is_recognised and table.rows:
         return len(roles_named(table.headings)) > 2 and is_payment_row(table.sample[0])
     return False
+
+
+def _may_be_printed(data: bytes) -> bool:
+    """Banks lock their PDFs, and few others do."""
+    try:
+        text = folded(pdfs.first_text(data, 3))
+    except PasswordError:
+        return True
+    except LifeloomError:
+        return False
+    is_named = _STATEMENT.search(text) or any(label != "total" for label, *_ in labels_in(text))
+    return bool(is_named) and len(re.findall(r"\d[.,]\d\d", text)) > 2
 
 
 def is_about_money(columns: Columns) -> bool:

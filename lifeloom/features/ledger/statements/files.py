@@ -10,14 +10,13 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from lifeloom.core.child_process import ChildProcess
-from lifeloom.core.decoding import decode
-from lifeloom.core.errors import TooLargeError
+from lifeloom.core.decoding import NATIONAL, decode
+from lifeloom.core.errors import PasswordError, TooLargeError
 from lifeloom.features.ledger.statements import headings
 from lifeloom.features.ledger.statements.layout import is_payment_row
 from lifeloom.features.ledger.statements.statement import (
     MAX_ROWS,
     Grid,
-    PasswordError,
     check_rows,
     damaged,
 )
@@ -28,7 +27,7 @@ MAX_UNPACKED_BYTES = 200 * 1024 * 1024
 MAX_MEMBERS = 200
 MAX_CELLS = 20_000_000
 TABLES = (".csv", ".tsv", ".xls", ".xlsx", ".ods")
-_MEMBERS = (*TABLES, ".ofx", ".qfx", ".xml", ".txt", ".pdf")
+_MEMBERS = (*TABLES, ".ofx", ".qfx", ".xml", ".txt")
 _OLE, _ZIP = b"\xd0\xcf\x11\xe0", b"PK\x03\x04"
 _PADDING = " \t\r\n\xa0\u3000\ufeff'`"
 
@@ -94,7 +93,7 @@ def grids_of(data: bytes) -> list[Grid]:
     """By content: banks give the name .xls to web pages and to plain text too."""
     if is_packed(data):
         return _sheets(data)
-    text = decode(data)
+    text = decode(data, NATIONAL)
     return [_web_page(text) if is_web_page(text) else delimited(text)]
 
 

@@ -28,9 +28,7 @@ def set_kinds(rows: Sequence[Sighting], labels: Sequence[str], *, is_card: bool)
     shops: set[str] | None = None
     for row, label in zip(rows, labels, strict=True):
         text = " ".join(filter(None, dict.fromkeys([label, *row.note.split(" · "), row.merchant])))
-        kind: Kind = kind_words.kind_of(
-            text, row.direction, on_credit_card=is_card
-        )
+        kind: Kind = kind_words.kind_of(text, row.direction, on_credit_card=is_card)
         if row.direction == "in" and not is_card and kind in ("refund", "repayment"):
             if shops is None:
                 shops = {w for e in rows if e.direction == "out" for w in words_of(e.merchant)}

@@ -39,8 +39,9 @@ _PENDING = words(
 _BALANCE = r"(?:balance|bal\b|saldo|solde|kontostand|余额|餘額|结余|結餘|残高|잔액|остаток)"
 _LABELS: dict[Label, re.Pattern[str]] = {
     "opening": words(
-        r"(?:opening|beginning|starting|start|previous|prior|initial|last month.?s|last|alter|ancien"
-        rf"|anfangs|start|begin|ingående|входящий|期初|上期|上月|前月|前回)(?: statement)? ?{_BALANCE}"
+        r"(?:opening|beginning|starting|start|previous|prior|initial|last month.?s|last|alter"
+        r"|ancien|anfangs|begin|ingående|входящий|期初|上期|上月|前月|前回)"
+        rf"(?: statement)? ?{_BALANCE}"
         rf"|{_BALANCE} (?:(?:de )?(?:anterior|inicial|initial|iniziale|precedente?|początkowe)"
         r"|(?:brought )?forward|b/?f\b|from (?:last|previous) \w+)|brought forward|承前|承上|繰越"
         r"|anfangsbestand|saldovortrag|上期(?:账单|应还)\w*"

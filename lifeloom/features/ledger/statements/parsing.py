@@ -1,21 +1,33 @@
 """From a file's bytes to its statements, with no database."""
 
 from collections import Counter
+from collections.abc import Callable
 
-from lifeloom.core.decoding import decode
+from lifeloom.core.decoding import NATIONAL, decode
+from lifeloom.core.errors import InvalidError
 from lifeloom.features.ledger.sighting import Sighting, on_local_clock
 from lifeloom.features.ledger.statements import files
 from lifeloom.features.ledger.statements.camt import is_camt, read_camt
 from lifeloom.features.ledger.statements.layout import find_tables
 from lifeloom.features.ledger.statements.ofx import is_ofx, read_ofx
+from lifeloom.features.ledger.statements.pdf_tables import table_of
+from lifeloom.features.ledger.statements.reading import Reading
 from lifeloom.features.ledger.statements.statement import (
+    DOUBTS,
+    Answer,
     Knowledge,
     Known,
+    QuestionError,
     Setting,
+    Source,
     Statement,
+    Topic,
     check_rows,
 )
 from lifeloom.features.ledger.statements.table import read_table
+from lifeloom.services.intake import pdfs
+
+MAX_PDF_PAGES = 300
 
 
 def read_file(
@@ -42,14 +54,24 @@ def _read(
     name: str, data: bytes, setting: Setting, known: Knowledge, password: str | None
 ) -> list[Statement]:
     if is_ofx(data[:1000]):
-        return read_ofx(decode(data), setting, known)
+        return read_ofx(decode(data, NATIONAL), setting, known)
     if is_camt(data[:2000]):
         return read_camt(data, setting, known)
-    tables = [table for grid in files.grids_of(data) for table in find_tables(grid)]
+    if pdfs.is_pdf(data):
+        tables = list(filter(None, [table_of(_pages(data, password))]))
+    else:
+        tables = [table for grid in files.grids_of(data) for table in find_tables(grid)]
     found = [(table, each) for table in tables if (each := read_table(table, name, setting, known))]
     # Beside a sheet that is plainly a statement, the others are summaries.
     plain = [each for table, each in found if table.is_recognised or each.proofs]
     return plain or [each for _, each in found[:1]]
+
+
+def _pages(data: bytes, password: str | None) -> list[list[pdfs.Word]]:
+    pages = pdfs.words_of(data, password, MAX_PDF_PAGES + 1)
+    if len(pages) > MAX_PDF_PAGES:
+        return []  # a book, which is kept as a document
+    return pages
 
 
 def _identify(sightings: list[Sighting]) -> None:
@@ -60,3 +82,29 @@ def _identify(sightings: list[Sighting]) -> None:
         row = f"{each.identity} {each.occurred_at.isoformat()[:16]} {each.flow} {each.currency}"
         seen[row] += 1
         each.identity = f"{row} {seen[row]}"
+
+
+def read_statements(
+    name: str, data: bytes, setting: Setting, answers: Callable[[str], Answer], password: str | None
+) -> list[Statement]:
+    """For the reader, which still asks one question at a time."""
+
+    def known(source: Source) -> Known:
+        answer = answers(source.layout)
+        told = Reading(**answer.model_dump(include={"date_order", "positive", "currency"}))
+        told.is_confirmed = bool(answer.skip_unreadable or answer.columns)
+        return Known(told, currency=setting.earlier_currency(source.layout))
+
+    found = read_file(name, data, setting, known, password)
+    if not found:
+        raise InvalidError(
+            "No table with dates and amounts was found. Upload a statement as your bank or "
+            "payment app exports it."
+        )
+    for each in found:
+        for doubt in each.doubts:
+            question = QuestionError(DOUBTS[doubt])
+            question.layout, question.preview = each.layout, [each.headings, *each.rows[:6]]
+            topics: dict[str, Topic] = {"date_order": "date_order", "positive": "positive"}
+            raise question.about(topics.get(doubt, "skip_unreadable"))
+    return found

@@ -129,10 +129,9 @@ def _day_in(piece: Piece) -> list[Piece] | None:
     for count in range(min(5, len(piece.words)), 0, -1):
         day, *rest = piece.cut(count)
         is_dotted = re.fullmatch(r"\d\d\.\d\d", day.text) is not None
-        # In "03 Jan 12 Monkeys" the gap after the date is the wider one.
-        if is_date(day.text, is_expected=is_dotted) and not re.fullmatch(r"[\d ]{1,7}", day.text):
-            if not re.fullmatch(r"\d\d?[/-]\d\d? \d+", day.text):
-                return [day, *rest]
+        is_a_number = re.fullmatch(r"[\d ]{1,7}|\d\d?[/-]\d\d? \d+", day.text)
+        if is_date(day.text, is_expected=is_dotted) and not is_a_number:
+            return [day, *rest]
     return None
 
 
@@ -168,13 +167,19 @@ def _figure_spans(rows: list[_Row], dated: list[_Row], header: Printed | None) -
             spans.append(_Span(piece.left, piece.right))
     if len(spans) == len(money):
         return [_Span(a.left, a.right, b.heading) for a, b in zip(spans, money, strict=True)]
-    pairs = sorted(((s, h) for s in spans for h in named), key=lambda each: each[0].distance(each[1]))
+    pairs = sorted(
+        ((s, h) for s in spans for h in named), key=lambda each: each[0].distance(each[1])
+    )
     taken = list[_Span]()
     for span, heading in pairs:
-        if not (span.heading or heading in taken) and (heading in money or span.distance(heading) < 0):
+        if not (span.heading or heading in taken) and (
+            heading in money or span.distance(heading) < 0
+        ):
             span.heading = heading.heading
             taken.append(heading)
-    spans = [s for s in spans if not money or _is_for_figures(s.heading) or not suggested(s.heading)]
+    spans = [
+        s for s in spans if not money or _is_for_figures(s.heading) or not suggested(s.heading)
+    ]
     return sorted([*spans, *(h for h in money if h not in taken)], key=lambda each: each.left)
 
 
@@ -191,7 +196,9 @@ def _merge(rows: list[_Row]) -> tuple[list[_Row], Grid]:
     margins = [row.texts[-1].left for row in rows if row.days and row.texts]
     margin = min((row.days[-1].right for row in rows if row.days and row.figures), default=0)
     # Some banks put the amount on a description's last line, and others on its first.
-    ends_with_amount = sum(bool(r.days and r.texts and not r.figures) for r in rows) * 8 > len(margins)
+    ends_with_amount = sum(bool(r.days and r.texts and not r.figures) for r in rows) * 8 > len(
+        margins
+    )
     ends_with_amount = ends_with_amount or any(
         a.texts and not (a.figures or a.days) and b.figures and b.texts and not b.days
         for a, b in pairwise(rows)
@@ -270,7 +277,11 @@ def _cells(row: _Row, days: int, texts: list[_Span], spans: list[_Span]) -> Iter
         starts = [n for n, span in enumerate(texts) if span.left < piece.left + 8]
         under = [n for n, span in enumerate(texts) if span.distance(piece) < 0]
         is_short = direction_in(piece.text) or unit_in(piece.text)
-        cells[under[0] if under and (is_short or not starts or starts[-1] not in under) else (starts or [0])[-1]].append(piece.text)
+        cells[
+            under[0]
+            if under and (is_short or not starts or starts[-1] not in under)
+            else (starts or [0])[-1]
+        ].append(piece.text)
     for piece in row.figures:
         nearest = min(range(len(spans)), key=lambda n: spans[n].distance(piece))
         cells[len(texts) + nearest].append(piece.text)

@@ -85,9 +85,9 @@ def propose(table: Table) -> Columns:
     columns = Columns(table, [_role(table, n, content) for n, content in enumerate(contents)])
     roles, texts = columns.roles, [n for n, content in enumerate(contents) if content == "text"]
     for column in texts:
-        if roles[column] in ("ignored", "type", "note") and (role := _by_values(table, column)):
-            if not (role == "direction" and role in roles):
-                roles[column] = role
+        role = _by_values(table, column) if roles[column] in ("ignored", "type", "note") else None
+        if role and not (role == "direction" and role in roles):
+            roles[column] = role
     for column in columns.of("direction")[1:]:  # such as the balance's own Dr or Cr
         roles[column] = "ignored"
     _drop_the_holder(columns)

@@ -61,7 +61,9 @@ def _summaries(lines: list[Line], columns: Columns) -> list[Suspects]:
     everywhere = range(len(columns.roles))
     sure, unsure, alike, undated, sums = [], [], [], [], _Sums(lines)
     for line in lines:
-        label = label_in(line, texts if line.is_dated and any(line.cells[n] for n in texts) else everywhere)
+        label = label_in(
+            line, texts if line.is_dated and any(line.cells[n] for n in texts) else everywhere
+        )
         if label and (label[1] or not line.is_dated or sums.explain(line, label[0])):
             is_sure = label[0] not in ("total", "balance") or not line.is_dated or line.reason
             line.reason = "summary"

@@ -119,9 +119,9 @@ def likely_currency(columns: Columns, home: str) -> tuple[str, bool]:
         return codes[0], False
     headings = "".join(table.headings)
     text = " ".join(" ".join(row) for row in (table.headings, *table.sample))
-    if language_of(headings) == "zh" and not re.search(_LOCAL_WORDS["JPY"], headings):
-        if not _TRADITIONAL.search(headings):
-            return currency_in("元", home) or home, True
+    is_other = re.search(_LOCAL_WORDS["JPY"], headings) or _TRADITIONAL.search(headings)
+    if language_of(headings) == "zh" and not is_other:
+        return currency_in("元", home) or home, True
     local = (
         code
         for code, pattern in _LOCAL_WORDS.items()

@@ -25,6 +25,7 @@ _FIGURE = re.compile(
 )
 _COUNT = re.compile(r"共[:： ]*(\d{1,9}) ?笔")
 _COUNTED = re.compile(r"(?<![待不计])(收入|支出)(?:合计|总额|金额)?[:： ]*\d+笔(?:\([^)]*\))?")
+_ENDS = ("opening", "closing")
 _SIDES: tuple[Direction, ...] = ("in", "out")
 
 
@@ -92,10 +93,10 @@ def _ends[T](rows: Sequence[T]) -> list[T]:
 def _take_row(stated: Stated, columns: Columns, line: Line, mark: DecimalMark | None) -> bool:
     """Reads it by the table's columns, if it has a figure in one."""
     for heading, cell in zip(columns.table.headings, line.cells, strict=False):
-        if (found := label_of(heading)) and found[0] in ("opening", "closing"):
-            if not columns.of("balance") and (figure := number_in(cell, mark)) is not None:
-                stated.figures[found[0]].append(figure)
-                return True
+        found, figure = label_of(heading), number_in(cell, mark)
+        if found and found[0] in _ENDS and figure is not None and not columns.of("balance"):
+            stated.figures[found[0]].append(figure)
+            return True
     label = next((found[0] for cell in line.cells if (found := label_of(cell))), None)
     sides = {side: columns.of(f"money_{side}") for side in _SIDES}  # type: ignore[arg-type]
     if label == "total" and all(sides.values()):

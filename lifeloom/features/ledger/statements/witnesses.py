@@ -26,9 +26,10 @@ CARD_PAYOFF = words(
     r"|还款|繳款|ausgleich|pagamento (recebido|de fatura)|su pago|paiement.{0,9}merci"
 )
 EARNED = words(
-    r"\b(salary|payroll|wages|gehalt|salaire|nomina|lohn|lön|l[oø]nn?|loon|salaris|sal[aá]rio|sueldo|stipendio|wynagrodzenie|palkka|maaş|gaji"
-    r"|mzda|pension|rente|gutschrift|received from|^received|transfer in|incoming)\b|工资|зарплат|給与|급여|lương"
+    r"\b(salary|payroll|wages|gehalt|salaire|nomina|lohn|l[oø]nn?|loon|salaris|salario|sueldo"
+    r"|stipendio|wynagrodzenie|palkka|maaş|gaji|mzda|pension|lương)\b|工资|薪|зарплат|給与|급여"
 )
+_IN = words(r"\b(gutschrift|received from|transfer in|incoming)\b|^received")
 _OUT = words(
     r"\b(compra|achat|kartenzahlung|pr[eé]l[eè]vement|retrait|pagamento pos|kortköp|zakup|rent"
     r"|miete|loyer|card payment|transfer out|outgoing|^sent|sent to)\b|покупка|оплата"
@@ -43,7 +44,7 @@ def opposite(direction: Direction) -> Direction:
 
 def by_words(text: str, *, is_card: bool = False) -> Direction | None:
     plain = folded(text)
-    if EARNED.search(plain) or (is_card and CARD_PAYOFF.search(plain)):
+    if EARNED.search(plain) or _IN.search(plain) or (is_card and CARD_PAYOFF.search(plain)):
         return "in"
     return kind_words.likely_direction(text) or (
         "out" if _OUT.search(plain) or _is_a_shop(text) else None
