@@ -22,7 +22,7 @@ STATEMENT = HEAD + "".join(f"2026-0{n}-02,Deli,-{n}.00\n" for n in range(1, 5))
 @pytest.fixture
 def before_batch(books, monkeypatch, time_travel):
     """Actions to take before a batch, by its number."""
-    time_travel.moment = datetime(2026, 2, 20, tzinfo=UTC)
+    time_travel.moment = datetime(2026, 4, 20, tzinfo=UTC)
     actions, calls, book = {}, [], reader._book
 
     def interrupted(*arguments):

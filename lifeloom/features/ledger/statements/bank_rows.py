@@ -33,7 +33,8 @@ def read(
     own, layout = number_in_title(table), table.signature
     # The number of an account is not that of its card, which texts show.
     shows_cards = is_card or re.search("卡|card", table.title_text + layout, re.I)
-    card_cell, code, hint, way = map(columns.first, ("card", "currency", "category", "direction"))
+    card_cell, code = columns.first("card"), columns.first("currency")
+    hint, way = columns.first("category"), columns.first("direction")
     type_, notes = columns.first("type"), columns.of("note")
     said, names = columns.of("type", "note", "merchant"), columns.of("merchant", "note", "type")
     other_party, digits, rows, labels = _other_party(columns), lru_cache(last_digits), [], []
@@ -42,8 +43,8 @@ def read(
         parties = [c for c in (other_party(line), *(cells[n] for n in names)) if c not in BLANKS]
         party = next((p for p in parties if "**" not in p[:4] and key_of(p)), "".join(parties[:1]))
         card = digits(card_cell(cells)) or own
-        unit = cells[line.column].strip("-+0123456789.,() ")
-        unit = (unit and unit_in(unit, currency)) or unit_in(table.headings[line.column], currency)
+        sign = cells[line.column].strip("-+0123456789.,() ")
+        unit = (sign and unit_in(sign, currency)) or unit_in(table.headings[line.column], currency)
         rest = dict.fromkeys(cells[n] for n in said if cells[n] not in BLANKS and cells[n] != party)
         rows.append(
             Sighting(

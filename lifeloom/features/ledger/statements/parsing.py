@@ -103,7 +103,7 @@ def read_statements(
         )
     for each in found:
         for doubt in each.doubts:
-            question = QuestionError(DOUBTS[doubt])
+            question = QuestionError(DOUBTS[doubt] + " $row", row=" ".join(each.rows[0]))
             question.layout, question.preview = each.layout, [each.headings, *each.rows[:6]]
             topics: dict[str, Topic] = {"date_order": "date_order", "positive": "positive"}
             raise question.about(topics.get(doubt, "skip_unreadable"))

@@ -59,16 +59,16 @@ def select(lines: list[Line], columns: Columns, told: Reading) -> list[Suspects]
 def _summaries(lines: list[Line], columns: Columns) -> list[Suspects]:
     texts = columns.of("merchant", "payer", "payee", "note", "type")
     everywhere = range(len(columns.roles))
-    sure, unsure, alike, undated, sums = [], [], [], [], _Sums(lines)
+    sure, unsure, alike, undated = (list[Line]() for _ in range(4))
+    sums = _Sums(lines)
     for line in lines:
         label = label_in(
             line, texts if line.is_dated and any(line.cells[n] for n in texts) else everywhere
         )
         if label and (label[1] or not line.is_dated or sums.explain(line, label[0])):
-            is_sure = label[0] not in ("total", "balance") or not line.is_dated or line.reason
             line.reason = "summary"
             if line.value and line.is_dated:
-                is_sure = is_sure or sums.explain(line, label[0])
+                is_sure = label[0] not in ("total", "balance") or sums.explain(line, label[0])
                 (sure if is_sure else unsure).append(line)
             sums.close()
         elif line.reason:

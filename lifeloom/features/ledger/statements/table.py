@@ -270,9 +270,10 @@ class _TableReader:
         has_balance = evidence.chain.links or figures["opening"] or figures["closing"]
         if self.table.is_printed:
             return bool(has_balance or (self.source.type and not seems_other))
-        is_one_way = len({line.flow > 0 for line in evidence.paid}) == 1
+        is_unsigned = len({(line.value > 0, line.mark) for line in evidence.paid}) == 1
+        is_unsigned = is_unsigned and evidence.paid[0].value > 0
         return bool(has_balance) or not (
-            2 * ahead > len(evidence.paid) or (seems_other and is_one_way)
+            is_unsigned and (2 * ahead > len(evidence.paid) or seems_other)
         )
 
     def _finish(self, lines: list[Line], rows: list[tuple[Line, Sighting]]) -> Statement:

@@ -57,7 +57,7 @@ def _sums(lines: list[Line], side: Direction, refunds: Decimal | int) -> list[De
 
 def _sightings(provider: str, lines: list[Line], columns: Columns) -> list[tuple[Line, Sighting]]:
     first = columns.first
-    merchant, note, type_, status = map(first, ("merchant", "note", "type", "status"))
+    merchant, note, type_, status = first("merchant"), first("note"), first("type"), first("status")
     method, reference, order = first("method"), first("reference"), first("order", "reference")
     hint, refunded = first("category", "type"), first("refunded")
     rows, partly = [], []
