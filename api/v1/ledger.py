@@ -13,6 +13,7 @@ from lifeloom.core.paging import Page
 from lifeloom.features.ledger import (
     budgets,
     corrections,
+    editing,
     entries,
     export,
     recurring,
@@ -68,8 +69,8 @@ def list_entries(tx: ReaderTx, wanted: Filtered, paging: Paged) -> Page[EntryVie
 
 
 @router.post("/entries", status_code=201)
-def add_entry(tx: FullTx, body: corrections.NewEntry) -> EntryView:
-    return entries.view_entry(tx, corrections.add_entry(tx, body))
+def add_entry(tx: FullTx, body: editing.NewEntry) -> EntryView:
+    return entries.view_entry(tx, editing.add_entry(tx, body))
 
 
 @router.post("/merge")
@@ -85,8 +86,8 @@ def get_entry(tx: ReaderTx, entry_id: UUID) -> EntryView:
 
 
 @router.patch("/entries/{entry_id}")
-def change_entry(tx: FullTx, entry_id: UUID, body: corrections.Correction) -> EntryView:
-    changed = corrections.change_entry(tx, entry_id, body, only_this=body.only_this)
+def change_entry(tx: FullTx, entry_id: UUID, body: editing.Correction) -> EntryView:
+    changed = editing.change_entry(tx, entry_id, body, only_this=body.only_this)
     return entries.view_entry(tx, changed)
 
 
@@ -127,7 +128,7 @@ def list_sums(
     tx: ReaderTx, wanted: Filtered, by: reports.Grouping | None = None
 ) -> Page[reports.Sum]:
     """Spending and income for each currency; up to 1,000 groups."""
-    return Page(reports.sums(tx, wanted, by, 1000))
+    return Page(reports.sums(tx, wanted, by)[:1000])
 
 
 @router.get("/accounts")

@@ -53,9 +53,9 @@ def test_figures_are_sealed_and_exported_in_clear(machines):
             *("2026-03-31", "7654.32", "CNY", "travel")
         ]
     budgets = json.loads(files["json/ledger_budgets.json"])
-    assert [(b["category"], b["amount"]) for b in budgets] == [
-        (None, "8765.43"),
-        ("travel", "8765.43"),
+    assert [(b["category"], b["amounts"]) for b in budgets] == [
+        (None, {"2026-03": "8765.43"}),
+        ("travel", {"2026-03": "8765.43"}),
     ]
 
 
@@ -70,6 +70,7 @@ def test_the_first_releases_books_are_sealed_whole(machines, tmp_path):
     for package in ("core.accounts", "features.ledger"):  # where that release had them
         script = script.replace(package, package.partition(".")[2])
     script = script.replace(".accounts import listing", " import reports as listing")
+    script = script.replace("editing", "corrections")
     run = subprocess.run(
         [sys.executable, "-c", script, *places],
         cwd=source,

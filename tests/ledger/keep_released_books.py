@@ -9,9 +9,9 @@ from lifeloom.core.accounts.users import current_user, owner_id
 from lifeloom.core.app import App
 from lifeloom.core.schema import prepare_database
 from lifeloom.core.settings import Settings
-from lifeloom.features.ledger import budgets, corrections, entries, export, reports
+from lifeloom.features.ledger import budgets, corrections, editing, entries, export, reports
 from lifeloom.features.ledger.accounts import listing
-from lifeloom.features.ledger.corrections import Changes, NewEntry
+from lifeloom.features.ledger.editing import Changes, NewEntry
 from tests.conftest import Account
 from tests.ledger.conftest import Books, alipay
 
@@ -48,16 +48,15 @@ def keep(books):
     returned = ("2026-04-01 09:00:01", "麦当劳", "不计收支", "10.00", "退款成功", "100001")
     books.upload(alipay(bought, returned))
     by_name = {each.merchant: each.id for each in books.entries()}
-    books.do(corrections.change_entry, by_name["Qwop #1"], Changes(category="travel"))
+    books.do(editing.change_entry, by_name["Qwop #1"], Changes(category="travel"))
     edits = Changes(amount=Decimal("4.125"), note='自己 "x"', occurred_at="2026-03-05T00:30")
-    books.do(corrections.change_entry, by_name["Tesco"], edits)
+    books.do(editing.change_entry, by_name["Tesco"], edits)
     books.do(corrections.remove_entry, by_name["Zebra"])
     cash = NewEntry(amount=3, category="gifts", occurred_at="2026-03-01T01:00")
-    books.do(corrections.add_entry, cash)
+    books.do(editing.add_entry, cash)
     for category in (None, "travel"):
-        books.do(
-            budgets.set_budget, budgets.NewBudget(amount=Decimal("8765.43"), category=category)
-        )
+        new = budgets.NewBudget(amount=Decimal("8765.43"), category=category, month="2026-03")
+        books.do(budgets.set_budget, new)
 
 
 if __name__ == "__main__":
@@ -67,5 +66,5 @@ if __name__ == "__main__":
     kept = Books(Account(app, owner_id(app)))
     keep(kept)
     print(to_json(shown(kept)).decode())
-    kept.do(corrections.add_entry, NewEntry(amount=6, occurred_at="2026-01-01T02:00Z"))
+    kept.do(editing.add_entry, NewEntry(amount=6, occurred_at="2026-01-01T02:00Z"))
     move(kept, "America/Los_Angeles")  # where that release shows other days

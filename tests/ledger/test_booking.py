@@ -9,8 +9,8 @@ from lifeloom.core import clock, outbox
 from lifeloom.core.accounts import preferences
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.paging import Paging
-from lifeloom.features.ledger import corrections, entries, store
-from lifeloom.features.ledger.corrections import Changes, NewEntry
+from lifeloom.features.ledger import corrections, editing, entries, store
+from lifeloom.features.ledger.editing import Changes, NewEntry
 from lifeloom.features.ledger.statements import imports
 from lifeloom.features.ledger.statements.statement import Answer
 from lifeloom.services.events import stream
@@ -159,7 +159,7 @@ def test_merging_and_splitting_by_hand_last(books):
     books.do(corrections.split, entry.id, entry.sources[0].id)
     books.upload(alipay(ROW) + "\n")
     assert len(books.entries()) == 2
-    books.do(corrections.add_entry, NewEntry(amount=Decimal(22), currency="CNY"))
+    books.do(editing.add_entry, NewEntry(amount=Decimal(22), currency="CNY"))
     merged = books.do(corrections.merge, [each.id for each in books.entries()])
     books.upload(alipay(ROW) + "\n\n")
     assert [(each.id, each.amount) for each in books.entries()] == [(merged, 25)]
@@ -168,7 +168,7 @@ def test_merging_and_splitting_by_hand_last(books):
 def test_edits_and_removals_outlast_new_evidence(books):
     books.hear(TEXT)
     [entry] = books.entries()
-    books.do(corrections.change_entry, entry.id, Changes(note="with the team", kind="transfer"))
+    books.do(editing.change_entry, entry.id, Changes(note="with the team", kind="transfer"))
     books.upload(alipay(ROW))
     assert [(e.id, e.kind) for e in books.entries(q="TEAM")] == [(entry.id, "transfer")]
     books.do(corrections.remove_entry, entry.id)
@@ -229,7 +229,7 @@ def test_categories_come_from_rules_then_the_model_and_the_user_wins(books, mode
     books.account.work("categorise")
     assert books.spent("category") == {"groceries": 1, "travel": 6}
     for entry in books.entries()[1:]:
-        books.do(corrections.change_entry, entry.id, Changes(category="health"))
+        books.do(editing.change_entry, entry.id, Changes(category="health"))
     books.upload(head + "2026-03-11,TESCO 4411,-10\n2026-03-12,Qwop #3,-20\n")
     books.account.work("categorise")
     assert books.spent("category") == {"health": 37}
@@ -272,8 +272,8 @@ def test_saving_the_form_with_its_category_as_shown_teaches_nothing(books):
     books.upload("Date,Description,Amount\n2026-03-01,Tesco,-1\n2026-03-02,Qwop,-2\n")
     unknown = books.entries()[0]
     form = Changes(merchant="Tesco", category=unknown.category, amount=unknown.amount)
-    books.do(corrections.change_entry, unknown.id, form)
-    books.do(corrections.add_entry, NewEntry(amount=4, merchant="Tesco", category="other"))
+    books.do(editing.change_entry, unknown.id, form)
+    books.do(editing.add_entry, NewEntry(amount=4, merchant="Tesco", category="other"))
     assert books.spent("category") == {"groceries": 3, "other": 4}
 
 

@@ -7,8 +7,15 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from lifeloom.core.paging import Paging
-from lifeloom.features.ledger import budgets, corrections, entries, export, recurring, reports
-from lifeloom.features.ledger.corrections import Changes, NewEntry
+from lifeloom.features.ledger import (
+    budgets,
+    editing,
+    entries,
+    export,
+    recurring,
+    reports,
+)
+from lifeloom.features.ledger.editing import Changes, NewEntry
 from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.statements import imports
 from lifeloom.features.ledger.statements.statement import Answer
@@ -59,7 +66,7 @@ def test_nothing_moves_and_nothing_is_added(books, time_travel, seed):
     assert all(days[n] == day for day, clock, n in rows if "Z" not in clock and n != 99)
     late = datetime(2026, 3, 31, 23, 55, tzinfo=ZoneInfo(home))
     books.hear("Card ending 1234 was charged $50.00 at DELI.", late)
-    books.do(corrections.add_entry, NewEntry(amount=60, occurred_at=late.astimezone(UTC)))
+    books.do(editing.add_entry, NewEntry(amount=60, occurred_at=late.astimezone(UTC)))
     assert {each.day for each in books.entries() if each.amount in (50, 60)} == {late.date()}
     books.do(budgets.set_budget, budgets.NewBudget(amount=9000))
     texts = [books.ask(stream.get_event, each).text for each in upload.event_ids]
@@ -73,7 +80,7 @@ def test_nothing_moves_and_nothing_is_added(books, time_travel, seed):
         books.do(imports.answer_import, upload.id, Answer(skip_unreadable=True))
         for entry in chance.sample(books.entries(), 3):  # saving its form as it is shown
             form = Changes(occurred_at=entry.occurred_at.replace(tzinfo=None, second=0))
-            books.do(corrections.change_entry, entry.id, form)
+            books.do(editing.change_entry, entry.id, form)
         assert all_that_is_dated(books) == before
         assert [books.ask(stream.get_event, each).text for each in upload.event_ids] == texts
 
@@ -90,7 +97,7 @@ def test_pages_follow_the_days_whatever_the_clocks(books):
     start = datetime(2026, 3, 1, tzinfo=UTC)
     for n, zone in enumerate(ZONES):
         moment = (start + timedelta(hours=3 * n)).astimezone(ZoneInfo(zone))
-        books.do(corrections.add_entry, NewEntry(amount=n + 1, occurred_at=moment))
+        books.do(editing.add_entry, NewEntry(amount=n + 1, occurred_at=moment))
     found, paging = [], Paging(limit=2)
     while paging:
         page = books.ask(entries.list_entries, Filter(), paging)

@@ -7,8 +7,8 @@ from decimal import Decimal
 import pytest
 from beancount import loader
 
-from lifeloom.features.ledger import bills, budgets, corrections, digest, export, recurring
-from lifeloom.features.ledger.corrections import NewEntry
+from lifeloom.features.ledger import bills, budgets, digest, editing, export, recurring
+from lifeloom.features.ledger.editing import NewEntry
 from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.tools import TOOLS
 from lifeloom.services.gateway.tool import Origin
@@ -24,7 +24,7 @@ def in_march(time_travel):
 
 
 def pay(books, amount, merchant="Cafe", **fields):
-    books.do(corrections.add_entry, NewEntry(amount=Decimal(amount), merchant=merchant, **fields))
+    books.do(editing.add_entry, NewEntry(amount=Decimal(amount), merchant=merchant, **fields))
 
 
 def call(books, name, **arguments):

@@ -13,6 +13,7 @@ from pydantic_core import from_json
 from lifeloom.core.app import Tx
 from lifeloom.features.ledger import categories
 from lifeloom.features.ledger.accounts.directory import Directory
+from lifeloom.features.ledger.category_list import Categories
 from lifeloom.features.ledger.figures import MOVES, Figures, padded
 from lifeloom.features.ledger.merchants import key_of
 from lifeloom.features.ledger.models import State
@@ -25,6 +26,7 @@ DERIVED = (
     "merchant_label bigint, figures bytea, edits bytea"
 )
 _TRUST = {"manual": 0, "statement": 4, "mail": 2, "screenshot": 3, "text": 5, "notification": 6}
+_FILING = {"category", "tags", "split"}  # the edits that no sighting has
 _FROM_JSON: dict[str, Any] = {"amount": Decimal, "occurred_at": datetime.fromisoformat}
 
 
@@ -75,7 +77,7 @@ def state_of(evidence: Sequence[Seen]) -> State:
 
 
 def _edited(payment: Sighting, edits: dict[str, Any]) -> Sighting:
-    changes = {name: _FROM_JSON.get(name, str)(edits[name]) for name in edits if name != "category"}
+    changes = {name: _FROM_JSON.get(name, str)(edits[name]) for name in edits.keys() - _FILING}
     payment = replace(payment, **changes)
     payment.direction = direction_of(payment.kind, payment.direction)
     if "occurred_at" in edits:
@@ -96,7 +98,7 @@ class Deriver:
         rules = tx.sql("SELECT merchant_label, by_user, category FROM ledger_rules").all()
         self._rules = {label: (by_user, category) for label, by_user, category in rules}
         self._tx, self._label, self._rule = tx, cache(self._label_of), cache(self._rule_for)
-        self._accounts = Directory(tx)
+        self._accounts, self._current = Directory(tx), Categories(tx).current
 
     def _label_of(self, purpose: str, text: str) -> int | None:
         return self._tx.label(purpose, text) if text else None
@@ -118,7 +120,7 @@ class Deriver:
         merchant, category = self._label("merchant", key_of(payment.merchant)), None
         if payment.kind not in MOVES:
             taught, guessed = self._rule(merchant)
-            category = (
+            category = self._current(
                 edits.get("category")
                 or taught
                 or categories.by_words(payment.kind, payment.merchant, payment.hint, payment.note)
@@ -138,6 +140,8 @@ class Deriver:
             account,
             account_id,
             payment.order,
+            tags=edits.get("tags", ()),
+            split=[(self._current(k) or "", n) for k, n in edits.get("split", ()) if category],
         )
         day, moment = payment.day, payment.occurred_at.astimezone(UTC)
         sealed = self._sealed(figures), self._sealed(edits) if edits else None

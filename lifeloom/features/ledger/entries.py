@@ -17,7 +17,7 @@ from lifeloom.core.language import translate
 from lifeloom.core.paging import Page, Paging, cursor_after, read_cursor
 from lifeloom.core.rows import by_id
 from lifeloom.features.ledger.figures import Figures
-from lifeloom.features.ledger.filters import SEALED, Filter, conditions
+from lifeloom.features.ledger.filters import SEALED, Filter, conditions, day_column
 from lifeloom.features.ledger.models import Entry, Evidence, State
 from lifeloom.features.ledger.money import exact, written
 from lifeloom.features.ledger.nearby import evidence_of
@@ -41,6 +41,12 @@ class SourceView:
 
 
 @dataclass(frozen=True)
+class PartView:
+    category: str | None
+    amount: Decimal
+
+
+@dataclass(frozen=True)
 class EntryView:
     id: UUID
     state: State
@@ -59,15 +65,20 @@ class EntryView:
     may_duplicate: UUID | None
     event_ids: list[UUID]
     sources: list[SourceView]
+    counts_on: date  # in sums: its day, or a refund's purchase's
+    tags: Sequence[str]
+    split: list[PartView]  # the whole amount by category; empty if it has just one
 
 
 def matching(
     tx: Tx, wanted: Filter, before: tuple[datetime, UUID] | None = None
 ) -> Iterator[tuple[UUID, Figures]]:
     """Newest first. Entries are opened only as far as they are asked for."""
+    wanted = wanted.resolved(tx)
     order = col(Entry.day), col(Entry.occurred_at), col(Entry.id)
     query = select(cast(Entry.id, Text), SEALED).where(
-        col(Entry.day).between(wanted.start or date.min, wanted.end or date.max),
+        Entry.day >= (wanted.start or date.min),  # for the index: nothing counts after its day
+        day_column(wanted).between(wanted.start or date.min, wanted.end or date.max),
         *conditions(tx, wanted),
     )
     if barren := days_without(tx, wanted):
@@ -142,6 +153,9 @@ def views(tx: Tx, entries: Sequence[Entry]) -> list[EntryView]:
             *(f.account, f.note, entry.refund_of, entry.twin_id),
             list(dict.fromkeys(each.event_id for each in own if each.event_id)),
             list(map(source, own)),
+            counts_on=entry.counts_on,
+            tags=f.tags,
+            split=[PartView(key, exact(share)) for key, share in f.shares.items() if f.split],
         )
 
     return list(map(view, entries))

@@ -1,5 +1,6 @@
 """What an entry says, sealed as one value, so that reading it takes one decryption."""
 
+from collections.abc import Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple, Self
@@ -35,6 +36,8 @@ class Figures(NamedTuple):
     account: str
     account_id: str | None
     order: str
+    tags: Sequence[str] = ()
+    split: Sequence[Sequence[str]] = ()  # other categories, each with its part of the amount
 
     @property
     def day(self) -> date:
@@ -43,6 +46,17 @@ class Figures(NamedTuple):
     @property
     def shown_category(self) -> str | None:
         return None if self.kind in MOVES else self.category or "other"
+
+    @property
+    def shares(self) -> dict[str | None, Decimal]:
+        """The amount by category. If a source has lowered it since a split, the parts give way."""
+        parts, left = dict[str | None, Decimal](), self.amount
+        for category, part in self.split:
+            taken = min(Decimal(part), left)
+            parts[category], left = parts.get(category, 0) + taken, left - taken
+        own = self.shown_category
+        shares = {own: parts.pop(own, 0) + left, **parts}
+        return {category: share for category, share in shares.items() if share} or {own: left}
 
     @classmethod
     def unpacked(cls, packed: bytes) -> Self:
@@ -76,10 +90,3 @@ class SealedWord(TypeDecorator[Any]):
 
     def process_result_value(self, value: Any, dialect: Dialect) -> Any:
         return from_json(keyring_of(dialect).open(value))
-
-
-class SealedAmount(SealedWord):
-    cache_ok = True
-
-    def process_result_value(self, value: Any, dialect: Dialect) -> Decimal:
-        return Decimal(super().process_result_value(value, dialect))

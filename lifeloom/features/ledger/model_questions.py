@@ -12,7 +12,8 @@ from lifeloom.core.jobs import Job
 from lifeloom.core.outbox import Task
 from lifeloom.features.ledger import booking
 from lifeloom.features.ledger.categories import Category
-from lifeloom.features.ledger.corrections import confirm, teach
+from lifeloom.features.ledger.corrections import confirm
+from lifeloom.features.ledger.editing import teach
 from lifeloom.features.ledger.merchants import tidy
 from lifeloom.features.ledger.models import Entry, Evidence
 from lifeloom.features.ledger.money import home_currency, parse_amount

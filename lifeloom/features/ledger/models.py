@@ -9,7 +9,7 @@ from sqlalchemy import ARRAY, BigInteger, Text, Uuid
 from sqlmodel import Column, Field
 
 from lifeloom.core.columns import Row, SealedJSON
-from lifeloom.features.ledger.figures import Figures, SealedAmount, SealedFigures, SealedWord
+from lifeloom.features.ledger.figures import Figures, SealedFigures, SealedWord
 from lifeloom.features.ledger.sighting import Channel, Kind
 
 TOPIC = "ledger"
@@ -84,4 +84,17 @@ class Budget(Row, table=True):
 
     category: str | None = Field(sa_type=SealedWord)  # None: all spending
     currency: str = Field(sa_type=SealedWord)
-    amount: Decimal = Field(sa_type=SealedAmount)  # for a calendar month
+    amounts: dict[str, str] = Field(sa_type=SealedWord)  # from each month on; "0" for none
+
+    def amount_in(self, month: str) -> Decimal:
+        since = max((each for each in self.amounts if each <= month), default="")
+        return Decimal(self.amounts.get(since, 0))
+
+
+class OwnCategory(Row, table=True):
+    """A category that the user added, or a built-in one that gave way to its `successor`."""
+
+    __tablename__ = "ledger_categories"
+
+    name: str = Field(sa_type=SealedWord)
+    successor: str | None = Field(sa_type=SealedWord)

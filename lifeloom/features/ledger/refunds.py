@@ -95,9 +95,22 @@ def follow_purchases(tx: Tx, which: Any) -> None:
         state = "void" if (refund.state, paid.state) == ("booked", "void") else refund.state
         if (state, paid.day) != (refund.state, refund.counts_on):
             moved.append((state, paid.day, refund.id))
-        if refund.figures.category != paid.figures.category:
-            categories.append((refund.id, refund.figures._replace(category=paid.figures.category)))
+        if (filed := _filed_with(refund, paid.figures)) != refund.figures:
+            categories.append((refund.id, filed))
     if moved:
         move = "UPDATE ledger_entries SET state = %s, counts_on = %s WHERE id = %s"
         tx.connection().exec_driver_sql(move, moved)
     recategorise(tx, categories)
+
+
+def _filed_with(refund: Entry, paid: Figures) -> Figures:
+    """With its purchase's category, split and tags, where the user gave it none of its own."""
+    figures, edits = refund.figures, refund.edits or {}
+    if "tags" not in edits:
+        figures = figures._replace(tags=paid.tags or [])
+    if "category" in edits:
+        return figures
+    if paid.split and figures.amount < paid.amount:  # of one part, if the amount shows which
+        alike = (category for category, share in paid.shares.items() if share == figures.amount)
+        return figures._replace(category=next(alike, paid.category), split=[])
+    return figures._replace(category=paid.category, split=paid.split or [])

@@ -1,6 +1,7 @@
 """Sums. Each is for one currency: currencies are never added together."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
@@ -8,16 +9,18 @@ from typing import Annotated, Literal
 
 from dateutil.relativedelta import relativedelta
 from pydantic import Field
+from sqlmodel import col, select
 
 from lifeloom.core.accounts.users import today
 from lifeloom.core.app import Tx
 from lifeloom.features.ledger.figures import MOVES
-from lifeloom.features.ledger.filters import Filter
+from lifeloom.features.ledger.filters import SEALED, Filter, conditions
+from lifeloom.features.ledger.models import Entry
 from lifeloom.features.ledger.money import exact
 from lifeloom.features.ledger.subtotals import Detail, Subtotal, subtotals
 
 Month = Annotated[str, Field(pattern=r"^(19[7-9][0-9]|2[01][0-9]{2})-(0[1-9]|1[0-2])$")]
-Grouping = Literal["category", "merchant", "account", "day", "month"]
+Grouping = Literal["category", "merchant", "account", "tag", "day", "month"]
 TREND_MONTHS = 12
 TOP_MERCHANTS = 10
 
@@ -58,41 +61,69 @@ def month_from(first: date) -> Filter:
     return Filter(start=first, end=first + relativedelta(months=1, days=-1))
 
 
-def sums(tx: Tx, wanted: Filter, by: Grouping | None = None, limit: int | None = None) -> list[Sum]:
+def sums(tx: Tx, wanted: Filter, by: Grouping | None = None) -> list[Sum]:
     """Days and months come in order, and the rest with the most spent first."""
+    return grouped(parts_for(tx, wanted, by), by)
+
+
+def parts_for(tx: Tx, wanted: Filter, by: Grouping | None) -> list[Subtotal]:
     detail: Detail = "day" if by == "day" else "merchant" if by == "merchant" else "account"
-    return _grouped(subtotals(tx, wanted, detail)[0], by)[:limit]
+    [parts] = subtotals(tx, wanted, detail)
+    if wanted.category:  # there, a part of a split entry stands for the entry
+        return [p._replace(entries=p.entries + p.further_parts, further_parts=0) for p in parts]
+    return parts
 
 
-def _key_and_name(part: Subtotal, by: Grouping | None) -> tuple[object, str]:
+def _keys_and_names(part: Subtotal, by: Grouping | None) -> Iterable[tuple[object, str]]:
     if by is None:
-        return None, ""
+        return [(None, "")]
     if by == "month":
-        return part.month, part.month
+        return [(part.month, part.month)]
     if by == "category":
-        return part.shown_category, part.shown_category or ""
-    return part.key, part.name if part.key else ""
+        return [(part.shown_category, part.shown_category or "")]
+    if by == "tag":
+        return [(tag.casefold(), tag) for tag in part.tags]
+    return [(part.key, part.name if part.key else "")]
 
 
-def _grouped(parts: list[Subtotal], by: Grouping | None) -> list[Sum]:
+def grouped(parts: list[Subtotal], by: Grouping | None) -> list[Sum]:
+    """An entry counts under each of its tags, and with none it is left out."""
     groups, names = defaultdict[tuple[str, object], list[Subtotal]](list), {}
     for part in parts:
-        if part.kind not in MOVES:
-            key, names[key] = _key_and_name(part, by)
+        for key, name in _keys_and_names(part, by) if part.kind not in MOVES else ():
+            names[key] = name
             groups[part.currency, key].append(part)
-    found = [_sum(currency, names[key], own) for (currency, key), own in groups.items()]
+    found = [_sum(currency, names[key], own, by) for (currency, key), own in groups.items()]
     if by in ("day", "month"):
         return sorted(found, key=lambda each: (each.key, each.currency))
     return sorted(found, key=lambda each: (-each.spent, each.currency, each.key))
 
 
-def _sum(currency: str, name: str, parts: list[Subtotal]) -> Sum:
+def _sum(currency: str, name: str, parts: list[Subtotal], by: Grouping | None) -> Sum:
     total, count = dict.fromkeys(("expense", "income", "refund"), Decimal()), 0
     for part in parts:
         total[part.kind] += part.amount
-        count += part.entries
+        count += part.entries + (part.further_parts if by == "category" else 0)
     expense, income, refunded = total.values()
     return Sum(currency, name, exact(expense - refunded), exact(income), exact(refunded), count)
+
+
+def refunds_of_earlier_purchases(tx: Tx, wanted: Filter) -> list[Sum]:
+    """Those that came in the period and count before it."""
+    if not wanted.start or wanted.kind or wanted.as_paid:
+        return []
+    wanted = wanted.resolved(tx)
+    query = select(SEALED).where(
+        Entry.kind == "refund",
+        col(Entry.day).between(wanted.start, wanted.end or date.max),
+        col(Entry.counts_on) < wanted.start,
+        *conditions(tx, wanted),
+    )
+    amounts = defaultdict[str, list[Decimal]](list)
+    for _, each in wanted.sift(tx, tx.connection().execute(query)):
+        amounts[each.currency].append(wanted.share_of(each))
+    totals = ((c, exact(sum(own, Decimal())), len(own)) for c, own in sorted(amounts.items()))
+    return [Sum(c, "", -total, exact(Decimal()), total, count) for c, total, count in totals]
 
 
 def monthly_report(tx: Tx, month: str | None = None) -> Report:
@@ -101,8 +132,8 @@ def monthly_report(tx: Tx, month: str | None = None) -> Report:
     since = first - relativedelta(months=TREND_MONTHS - 1)
     [earlier] = subtotals(tx, Filter(start=since, end=first - relativedelta(days=1)), "account")
     parts, by_merchant = subtotals(tx, wanted, "day", "merchant")
-    categories, days = _grouped(parts, "category"), _grouped(parts, "day")
-    merchants, months = _grouped(by_merchant, "merchant"), _grouped(earlier + parts, "month")
+    categories, days = grouped(parts, "category"), grouped(parts, "day")
+    merchants, months = grouped(by_merchant, "merchant"), grouped(earlier + parts, "month")
 
     def report(total: Sum) -> CurrencyReport:
         def own(found: list[Sum]) -> list[Sum]:
@@ -116,7 +147,7 @@ def monthly_report(tx: Tx, month: str | None = None) -> Report:
             own(months),
         )
 
-    totals = sorted(_grouped(parts, None), key=lambda each: (-each.count, each.currency))
+    totals = sorted(grouped(parts, None), key=lambda each: (-each.count, each.currency))
     return Report(f"{first:%Y-%m}", list(map(report, totals)))
 
 

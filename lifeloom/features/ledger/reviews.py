@@ -9,7 +9,7 @@ from uuid import UUID
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import ConflictError, InvalidError
 from lifeloom.core.language import marked, translate
-from lifeloom.features.ledger import booking, corrections
+from lifeloom.features.ledger import booking, corrections, editing
 from lifeloom.features.ledger.entries import described, view_entries
 from lifeloom.features.ledger.models import Entry
 from lifeloom.features.ledger.money import MAX_AMOUNT
@@ -86,7 +86,7 @@ def settle_twins(tx: Tx, entry_id: UUID, *, are_same: bool) -> UUID:
 
 def _merge_with_note(tx: Tx, entry_id: UUID, note: str) -> None:
     merged = settle_twins(tx, entry_id, are_same=True)
-    corrections.change_entry(tx, merged, corrections.Changes(note=note[:1000]))
+    editing.change_entry(tx, merged, editing.Changes(note=note[:1000]))
 
 
 KINDS = [

@@ -76,7 +76,7 @@ def write(
 
 
 def recategorise(tx: Tx, entries: Sequence[tuple[UUID, Figures]]) -> None:
-    """Store figures in which only the category has changed."""
+    """Store figures in which only the category, the split and the tags have changed."""
     for batch in batched(entries, BATCH):
         tx.sql(
             "UPDATE ledger_entries e SET figures = new.figures, has_category = new.has_category "

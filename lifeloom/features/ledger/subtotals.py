@@ -4,7 +4,7 @@ They are only a short cut. A trigger clears a month's whenever one of its entrie
 entries are added up instead until `refresh` has run.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, get_args
@@ -16,7 +16,7 @@ from sqlmodel import col
 
 from lifeloom.core.app import App, Tx
 from lifeloom.features.ledger.figures import Figures, padded
-from lifeloom.features.ledger.filters import SEALED, Filter, conditions
+from lifeloom.features.ledger.filters import SEALED, Filter, conditions, day_column
 from lifeloom.features.ledger.models import Entry
 from lifeloom.features.ledger.sighting import Direction, Kind
 
@@ -37,29 +37,39 @@ class Subtotal(NamedTuple):
     name: str  # of the detail, as the latest entry spells it
     amount: Decimal
     entries: int
+    further_parts: int = 0  # of split entries, each of which is counted in another category
+    tags: Sequence[str] = ()
+
+    @property
+    def shares(self) -> tuple[str | None]:
+        return (self.shown_category,)
+
+
+_AMOUNT = Subtotal._fields.index("amount")
 
 
 def subtotals(tx: Tx, wanted: Filter, *details: Detail) -> list[list[Subtotal]]:
     """In each detail, the oldest month first. A refund counts when its purchase was made."""
+    wanted = wanted.resolved(tx)
     start, end = wanted.start or date.min, wanted.end or date.max
     found, days = [list[Subtotal]() for _ in details], list[date]()
     for first, *kept in _months(tx, start, end, *details):
         last = first + _MONTH - _DAY
-        if all(kept) and start <= first and last <= end and not (wanted.terms or wanted.only):
+        if all(kept) and start <= first and last <= end and not wanted.needs_entries:
             for parts, sealed in zip(found, kept, strict=True):
                 parts += filter(wanted.covers, _opened(tx, sealed))
         else:
             days += _days(max(first, start), min(last, end))
-    rows = _rows(tx, wanted, days) if days else []
-    return [
-        sorted(parts + _added_up(rows, detail), key=lambda each: each.month)
-        for parts, detail in zip(found, details, strict=True)
-    ]
+    rows = _rows(tx, wanted, days) if days or wanted.needs_entries else []
+    for parts, detail in zip(found, details, strict=True):
+        parts += filter(wanted.covers, _added_up(rows, detail))
+    return [sorted(parts, key=lambda each: each.month) for parts in found]
 
 
 def days_without(tx: Tx, wanted: Filter) -> list[date]:
     """The days of the months in which, by their subtotals, no such entry counts."""
-    if wanted.only == "removed" or not (wanted.category or wanted.currency or wanted.account):
+    is_narrow = wanted.category or wanted.currency or wanted.account or wanted.tag
+    if wanted.only == "removed" or not is_narrow:
         return []
     return [
         day
@@ -97,21 +107,23 @@ def _days(first: date, last: date) -> list[date]:
 
 def _opened(tx: Tx, sealed: bytes) -> Iterator[Subtotal]:
     for fields in from_json(tx.app.keyring.open(sealed)):
-        fields[-2] = Decimal(fields[-2])
-        yield Subtotal._make(fields)
+        fields[_AMOUNT] = Decimal(fields[_AMOUNT])
+        yield Subtotal(*fields)
 
 
 def _rows(tx: Tx, wanted: Filter, days: list[date]) -> list[tuple[Any, Figures]]:
-    query = select(col(Entry.counts_on), col(Entry.merchant_label), SEALED).where(
-        col(Entry.counts_on) == any_(literal(days, ARRAY(Date))), *conditions(tx, wanted)
-    )
+    day = day_column(wanted)
+    when = day == any_(literal(days, ARRAY(Date)))
+    if wanted.needs_entries:  # a month in which nothing counts may still have had a refund
+        when = day.between(wanted.start or date.min, wanted.end or date.max)
+    query = select(day, col(Entry.merchant_label), SEALED).where(when, *conditions(tx, wanted))
     in_order = query.order_by(col(Entry.day), col(Entry.occurred_at))
     return list(wanted.sift(tx, tx.connection().execute(in_order).all()))
 
 
 def _added_up(rows: Iterable[tuple[Any, Figures]], detail: Detail) -> list[Subtotal]:
-    found: dict[tuple[Any, ...], tuple[str, Decimal, int]] = {}
-    nothing = ("", Decimal(), 0)
+    found: dict[tuple[Any, ...], tuple[str, Decimal, int, int]] = {}
+    nothing = ("", Decimal(), 0, 0)
     for (counts_on, merchant_label, _), each in rows:
         day = counts_on.isoformat()
         key: int | str | None
@@ -121,8 +133,12 @@ def _added_up(rows: Iterable[tuple[Any, Figures]], detail: Detail) -> list[Subto
             key, name = merchant_label, each.merchant
         else:
             key = name = day
-        shared = each.currency, each.kind, each.direction, each.shown_category, each.account_id
-        # Taken out and put back, so that the latest spelling comes last.
-        _, amount, entries = found.pop(group := (day[:7], *shared, key), nothing)
-        found[group] = name, amount + each.amount, entries + 1
-    return [Subtotal._make(group + total) for group, total in found.items()]
+        shares = each.shares.items() if each.split else [(each.shown_category, each.amount)]
+        for place, (category, share) in enumerate(shares):
+            group = day[:7], each.currency, each.kind, each.direction, category, each.account_id
+            # Taken out and put back, so that the latest spelling comes last.
+            _, amount, entries, further = found.pop(whole := (group, key, *each.tags), nothing)
+            found[whole] = name, amount + share, entries + (not place), further + bool(place)
+    return [
+        Subtotal._make((*group, key, *total, tags)) for (group, key, *tags), total in found.items()
+    ]
