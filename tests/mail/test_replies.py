@@ -25,6 +25,7 @@ from tests.sources.test_mail_files import upload
         ("周六有空吗", True),
         ("How are you? Here are the photos.", False),
         ("Please find it attached. Let me know if you have any questions.", False),
+        ("Please reply to this mail if you have any questions.", False),
         ("See https://x.example/a?b=1", False),
         ("Done.\n\nOn Mon, 4 Jan 2027, Wei <me@x> wrote:\n> Can you do it?", False),
         ("好。\n\n发件人: 林薇\n你能来吗？", False),
@@ -69,6 +70,7 @@ def test_replies_are_open_as_a_person_would_say(account, outgoing):
         mail("bulk", GORDON, ask, **BULK),
         mail("robot", "Shop <no-reply@shop.example>", ask),
         mail("survey", "Shop <service@shop.example>", "How did we do?"),
+        mail("desk", "Oak School <office@oak.example>", "Let us know if Mia will come."),
         mail("old", GORDON, ask, 70),
         mail("answer", ME, "Yes.", 1, GORDON, after="answered"),  # before its question
         mail("answered", GORDON, ask, 2),
@@ -83,7 +85,7 @@ def test_replies_are_open_as_a_person_would_say(account, outgoing):
         mail("sure", DAVID, "Sure.", 4, after="got"),
         mail("memo", ME, "Buy milk?"),
     )
-    assert open_subjects(account, "owed") == {"owed", "passed", "called"}
+    assert open_subjects(account, "owed") == {"owed", "passed", "called", "desk"}
     assert "old" in open_subjects(account, "owed", days=90)
     assert open_subjects(account, "awaited") == {"awaited"}
     digest.write_digest(account.app, account.user_id)

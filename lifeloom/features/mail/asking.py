@@ -36,7 +36,8 @@ _COURTESY = re.compile(
     r"|\b(?:(?:please,? )?(?:just |do )?(?:let (?:me|us) know|tell me|(?:call|e-?mail) (?:me|us)) )"
     r"(?:if|should|in case) (?:you (?:have|need) (?:any|more|further|help)|there (?:is|are) any"
     r"|there['’]s any|any|I can|we can)[^.?]*"
-    r"|\b(?:if|should) you (?:have|need) (?:any|more|further)[^.?]*|\b(?:any )?questions\?"
+    r"|(?:\bplease (?:reply|respond|call|e-?mail)[^.?]{0,30})?"
+    r"\b(?:if|should) you (?:have|need) (?:any|more|further)[^.?]*|\b(?:any )?questions\?"
     r"|\bif you (?:are not the|(?:have )?received this)[^.?]*"
     r"|\b(?:please )?(?:do not|don['’]t|no need to) (?:reply|respond|hesitate)[^.?]*"
     r"|\b(?:thanks?|thank you) for [^.?,]*|\b(?:I|we)(?:['’]ll| will) [^.?,]*"
@@ -53,6 +54,11 @@ _CLOSES = re.compile(
     r"|不用了|不需要了|已[经經]?(?:解决|解決|找到)|找到了|[请請]忽略|不用回",
     re.I,
 )
+_WANTS_A_LETTER = re.compile(
+    r"\b(?:reply|rsvp|get back to|(?:send|e-?mail) (?:me|us)|let (?:me|us) know(?! how| what you))"
+    r"|回[复覆]|告知|[发發寄][给給]我",
+    re.I,
+)
 _CLOSING_CHARACTERS = 400
 
 
@@ -67,6 +73,11 @@ def request_in(words: str) -> str:
     sentences = (" ".join(each.split()) for each in _SENTENCE_END.split(words))
     asked = " ".join(s for s in sentences if _ASKS.search(s) and _ASKS.search(_COURTESY.sub("", s)))
     return asked if len(asked) <= REQUEST_CHARACTERS else f"{asked[:REQUEST_CHARACTERS]}…"
+
+
+def wants_a_letter(request: str) -> bool:
+    """Rather than a click or a rating, which is what most questions from firms are after."""
+    return bool(_WANTS_A_LETTER.search(request))
 
 
 def closes(words: str) -> bool:

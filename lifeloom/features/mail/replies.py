@@ -13,6 +13,7 @@ from sqlmodel import col, select, update
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
+from lifeloom.features.mail.asking import wants_a_letter
 from lifeloom.features.mail.headers import ANSWER_PREFIX, Headers
 from lifeloom.features.mail.models import TOPIC, Envelope
 from lifeloom.services.events.models import Event
@@ -91,7 +92,10 @@ def _owed(thread: Sequence[_Mail], me: _Me) -> Iterator[OpenReply]:
             if headers.closes:
                 asking.pop(sender.key, None)
         elif _asks_me(headers, me) and (
-            takes_part or headers.answers or kind_of(sender) == "person"
+            takes_part
+            or headers.answers
+            or kind_of(sender) == "person"
+            or wants_a_letter(headers.request)
         ):
             asking[sender.key] = mail
     for mail in asking.values():
