@@ -50,7 +50,12 @@ def agent_page(tx: FullTx) -> Response:
     webhooks = agent_settings.list_webhooks(tx).items
     agent = agent_settings.agent_view(tx)
     return render(
-        tx, "settings/agent.html", agent=agent, webhooks=webhooks, skills=skills.list_skills(tx)
+        tx,
+        "settings/agent.html",
+        agent=agent,
+        webhooks=webhooks,
+        skills=skills.list_skills(tx),
+        me=identity_of(tx),
     )
 
 
@@ -69,7 +74,6 @@ def account_page(tx: FullTx, caller: Full) -> Response:
         tokens=accounts.list_tokens(tx, ALL).items,
         logins=accounts.list_logins(tx, caller, ALL).items,
         zones=_zones(),
-        me=identity_of(tx),
     )
 
 

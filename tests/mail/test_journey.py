@@ -54,7 +54,7 @@ def test_a_reply_is_owed_then_edited_sent_and_remembered(page, person, model):
     assert [each.get_filename() for each in sent.iter_attachments()] == ["floor.txt"]
     assert person.items("/replies", direction="owed") == []
     assert "Re: Handover" in [hit["title"] for hit in person.items("/search", q="it works")]
-    page.goto("/settings/account")
+    page.goto("/settings/agent")
     page.get_by_label("Your mail addresses").fill("me@example.com，old@example.org")
     with page.expect_response("**/settings/identity"):
         page.get_by_label("Your name").press("Enter")
