@@ -14,6 +14,8 @@ _HISTORY = re.compile(
 )
 _URL = re.compile(r"(?:https?://|www\.)[!-~]*[\w/=]", re.A)
 _SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[.!?])\s+|\n\s*\n")
+# Whatever `_ASKS` matches holds one of these, which are far quicker to look for.
+_HINT = re.compile("[?？请請麻烦望我你您否不没沒盼等吗嗎]|you| me| us|pl|kindly|lmk|rsvp")
 _ASKS = re.compile(
     r"[?？]|\b(?:(?:can|could|would|will) you|let (?:me|us) know|lmk|rsvp|get back to (?:me|us)"
     r"|(?:please|pls|kindly|need you to),? (?:\w+ ){0,2}?(?:advise|answer|approve|call|choose"
@@ -70,9 +72,13 @@ def own_words(body: str) -> str:
 
 def request_in(words: str) -> str:
     """The sentences that ask for something. Empty if none does."""
-    sentences = (" ".join(each.split()) for each in _SENTENCE_END.split(words))
-    asked = " ".join(s for s in sentences if _ASKS.search(s) and _ASKS.search(_COURTESY.sub("", s)))
-    return asked if len(asked) <= REQUEST_CHARACTERS else f"{asked[:REQUEST_CHARACTERS]}…"
+    asked = ""
+    for sentence in (" ".join(each.split()) for each in _SENTENCE_END.split(words)):
+        if _HINT.search(sentence.lower()) and _ASKS.search(_COURTESY.sub("", sentence)):
+            asked = f"{asked} {sentence}".lstrip()
+        if len(asked) > REQUEST_CHARACTERS:
+            return f"{asked[:REQUEST_CHARACTERS]}…"
+    return asked
 
 
 def wants_a_letter(request: str) -> bool:
