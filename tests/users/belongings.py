@@ -2,8 +2,10 @@
 
 from datetime import timedelta
 
+from sqlmodel import SQLModel
+
 from lifeloom.core import clock
-from lifeloom.core.columns import new_id
+from lifeloom.core.columns import SealedDate, SealedNumber, new_id
 from lifeloom.core.tables import user_tables
 from lifeloom.features.chat_apps.models import Bot
 from tests.agent.conftest import MAIL, calling
@@ -109,6 +111,7 @@ def fill_other_tables(user, word):
                 else plain.get(kind, tx.user_id)
                 for name, kind in tx.sql(_COLUMNS, table)
             }
+            row |= _sealed_figures(tx, table, row)
             for parent, own, theirs in tx.sql(_KEYS, table).all():
                 if own in row:
                     fill(parent)
@@ -120,6 +123,17 @@ def fill_other_tables(user, word):
 
         for table in tables_of(tx):
             fill(table.name)
+
+
+def _sealed_figures(tx, table, names):
+    """These columns hold bytes like any sealed one, but cannot open a text."""
+    figures = {SealedNumber: 1.0, SealedDate: clock.now().date()}
+    model = SQLModel.metadata.tables.get(table)
+    return {
+        column.name: column.type.process_bind_param(figure, tx.app.engine.dialect)
+        for column in (() if model is None else model.columns)
+        if column.name in names and (figure := figures.get(type(column.type)))
+    }
 
 
 def ids_of(user):
