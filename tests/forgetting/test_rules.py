@@ -3,10 +3,16 @@
 import pytest
 from sqlmodel import select
 
+from lifeloom.core import clock
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event
+from lifeloom.services.feed import notes
+from lifeloom.services.feed.models import Note
 from lifeloom.services.intake import originals
+from lifeloom.services.memory import feedback
+from lifeloom.services.memory.candidates import Candidate
 from lifeloom.services.memory.erasure.traces import Trace
+from lifeloom.services.search.index import record
 from tests.agent.conftest import MAIL, calling
 from tests.calendar.conftest import upload
 from tests.forgetting.ways import fact, mail, mbox
@@ -25,16 +31,60 @@ from tests.harness.mailbox import Mailbox
         ("I work from home", "You work from home. Work hard.", "[…] Work hard."),
         ("I live in Leeds", "- It rains in Leeds\n- It is 3.5 °C", "[…]\n- It is 3.5 °C"),
         ("我每天吃舍曲林", "你每天跑步。舍曲林要按时吃。", "你每天跑步。[…]"),
+        ("我每天吃二甲双胍", "你每天吃早饭。二甲双胍随餐服用。", "你每天吃早饭。[…]"),
+        ("I take lithium, 50 mg each morning", "Run 50 laps this morning.", None),
+        ("I take morning pills for blood pressure", "Mind your blood pressure.", "[…]"),
+        ("I have a dog", "Walk the dog. Then rest.", "[…] Then rest."),
+        ("I see a therapist on Tuesday", "The shop opens on Tuesday.", None),
     ],
 )
 def test_a_reply_loses_only_the_sentences_that_repeat_a_fact(deleted, reply, left):
-    assert Trace.of_fact([deleted]).without_sentences(reply, closely=False) == left
+    assert Trace.of_fact([deleted]).without_sentences(reply, closely=False) == (left or reply)
 
 
 def test_a_reply_keeps_what_it_took_from_other_sources():
     trace = Trace.of_text("Flight BA117 leaves on Friday. Further information is on our website.")
     reply = "航班周五起飞 [1]。BA117 is on your card [2]. I have no information on trains."
-    assert trace.without_sentences(reply, closely=False, number=1) == f"[…]{reply[11:]}"
+    spared = trace.sparing("Card payment: BA117")
+    assert spared.without_sentences(reply, closely=False, number=1) == f"[…]{reply[11:]}"
+    assert "BA117" not in trace.without_sentences(reply, closely=False, number=1)  # a wrong mark
+
+
+def test_the_rest_of_a_conversation_keeps_the_everyday_words_of_a_fact(person, model):
+    told = "I take sertraline 50 mg every morning"
+    turns = {
+        "Plan a morning run of 50 minutes": "Start the morning with a stretch.",
+        "And sertraline with wine?": "Sertraline and wine mix badly. Drink water.",
+    }
+    person.use(model)
+    model.chat = calling(("remember", fact(told)), then="Every morning, then. Noted.")
+    conversation = person.write("/chat", message=told)["conversation_id"]
+    model.chat = lambda asked: next(turns[each] for each in turns if each in asked.question)
+    for question in turns:
+        person.write("/chat", message=question, conversation_id=conversation)
+    person.write(f"/memories/{person.items('/memories')[0]['id']}/feedback", action="delete")
+    assert [
+        each["content"] for each in person.items(f"/conversations/{conversation}/messages")
+    ] == [
+        *("[…]", "[…] Noted."),
+        *next(iter(turns.items())),
+        *("And […] with wine?", "[…] Drink water."),
+    ]
+
+
+def test_a_note_keeps_a_name_that_its_own_source_has(account):
+    with account.transaction() as tx:
+        memory_id = feedback.add(tx, Candidate(**fact("I live in Leeds")))
+        texts = {"Train to Leeds": "Your train to Leeds is at 9", "Rain in Leeds": "Rain is coming"}
+        for title, text in texts.items():
+            item = stream.Draft(
+                source="test", external_id=title, kind="mail", text=text, occurred_at=clock.now()
+            )
+            [source] = record(tx, [item]).ids
+            notes.add_note(tx, notes.Draft("note", title, title, title, [source]), topic=len(title))
+    with account.transaction() as tx:
+        feedback.forget(tx, memory_id)
+        assert tx.exec(select(Note.title)).all() == ["Train to Leeds"]
 
 
 def test_one_fact_of_a_message_goes_and_undo_brings_it_back(person, model):

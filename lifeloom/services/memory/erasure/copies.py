@@ -1,6 +1,6 @@
 """The places that may repeat a deleted thing: replies, their working, records and notes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from uuid import UUID
 
@@ -9,8 +9,9 @@ from sqlmodel import col, select
 from lifeloom.core.app import Tx
 from lifeloom.services.chat import conversations
 from lifeloom.services.chat.models import ChatMessage, Conversation
+from lifeloom.services.events.models import Event
 from lifeloom.services.feed import notes
-from lifeloom.services.feed.models import Note
+from lifeloom.services.feed.models import Note, NoteSource
 from lifeloom.services.gateway.approvals import UNSETTLED
 from lifeloom.services.gateway.models import Approval, AuditEntry
 from lifeloom.services.memory.erasure.traces import Trace
@@ -37,6 +38,14 @@ def cited_as(message: ChatMessage, event_id: UUID) -> int | None:
     return cited.get(str(event_id))
 
 
+def sparing(tx: Tx, trace: Trace, sources: Collection[UUID]) -> Trace:
+    """For a text with these other sources: what they say too is no sign of the deleted thing."""
+    parts = select(Event.title, Event.author, Event.summary, Event.text)
+    for each in tx.exec(parts.where(col(Event.id).in_(sources))) if sources else ():
+        trace = trace.sparing("\n".join(filter(None, each)))
+    return trace
+
+
 def drop_working(
     tx: Tx, reply: ChatMessage, trace: Trace, event_ids: Iterable[UUID], *, closely: bool
 ) -> None:
@@ -48,10 +57,10 @@ def drop_working(
         conversations.drop_checkpoints(tx, question_id)
 
 
-def scrub_records(tx: Tx, conversation_id: UUID, trace: Trace, *, closely: bool) -> None:
+def scrub_records(tx: Tx, conversation_id: UUID, trace: Trace) -> None:
     """A request that still waits is shown as it would be carried out."""
     if conversation := tx.get(Conversation, conversation_id):
-        conversation.title = trace.without_words(conversation.title, closely=closely)
+        conversation.title = trace.without_words(conversation.title, closely=False)
     entries = select(AuditEntry).where(AuditEntry.conversation_id == conversation_id)
     settled = select(Approval).where(
         Approval.conversation_id == conversation_id, col(Approval.status).not_in(UNSETTLED)
@@ -62,18 +71,23 @@ def scrub_records(tx: Tx, conversation_id: UUID, trace: Trace, *, closely: bool)
     ):
         for row in rows:
             for name in names:
-                setattr(row, name, trace.scrubbed(getattr(row, name), closely=closely))
+                setattr(row, name, trace.scrubbed(getattr(row, name), closely=False))
 
 
-def scrub_notes(tx: Tx, trace: Trace, since: datetime) -> None:
+def scrub_notes(tx: Tx, fact: Trace, since: datetime, told_in: Collection[UUID]) -> None:
     """The hourly run is shown memories, so any note that it wrote since may repeat one."""
     written = select(Note).where(
         col(Note.topic).is_not(None), Note.category != "digest", Note.updated_at >= since
     )
     for note in tx.exec(written).all():
+        body = "\n".join([note.summary, note.content, *(note.wordings or [])])
+        if not fact.is_in(f"{note.title}\n{body}"):
+            continue
+        sources = tx.exec(select(NoteSource.event_id).where(NoteSource.note_id == note.id))
+        trace = sparing(tx, fact, set(sources) - set(told_in))
         if trace.is_in(note.title):
             tx.delete(note)
-        elif trace.is_in("\n".join([note.summary, note.content, *(note.wordings or [])])):
+        elif trace.is_in(body):
             note.summary = trace.without_sentences(note.summary, closely=False)
             note.content = trace.without_sentences(note.content, closely=False)
             note.wordings = None

@@ -24,6 +24,13 @@ from lifeloom.services.todos.models import Todo
 
 NOTES_SOURCE = "memory"  # of the notes that stand behind what the user adds or corrects by hand
 
+# A write whose reply was never stored has no question, and stands for its turn itself.
+_WRITING_TURNS = """
+    SELECT coalesce(m.answers, m.follows, a.id), a.conversation_id FROM audit_entries a
+    LEFT JOIN messages m ON m.conversation_id = a.conversation_id AND a.id = ANY(m.action_ids)
+    WHERE a.about <> '{}' AND a.about && %s::uuid[] AND a.conversation_id IS NOT NULL
+"""
+
 
 class Rewrite(BaseModel):
     conversation_id: UUID
@@ -66,13 +73,8 @@ def erase_fact(
     """Once it is gone or corrected. `asked_in` is the message that asked to forget it."""
     _drop_inferences(tx, fact)
     trace = _trace_of(tx, fact, correction)
-    writers = tx.sql(
-        "SELECT conversation_id FROM audit_entries WHERE about <> '{}' AND about && %s::uuid[]",
-        [fact.memory_id, *fact.quotes],
-    )
-    own = {*fact.thread_of.values(), *filter(None, writers.scalars())}
-    if asked_in:
-        own.add(tx.need(ChatMessage, asked_in).conversation_id)
+    turns = _turns_about(tx, fact, asked_in)
+    own = set(turns.values())
     shown = copies.shown(tx, list(fact.quotes)) if fact.quotes else []
     since = {conversation_id: moment for _, conversation_id, moment in shown}
     sources = {message: event for event, message in fact.message_of.items()}
@@ -82,24 +84,47 @@ def erase_fact(
         for message in copies.messages_of(
             tx, conversation_id, None if is_own else since[conversation_id]
         ):
+            is_about_it = (message.answers or message.follows or message.id) in turns
             if message.role != "user":
-                is_close = is_own or any(copies.cited_as(message, each) for each in fact.quotes)
-                number = next(filter(None, (copies.cited_as(message, each) for each in bare)), None)
-                text = trace.without_sentences(message.content, closely=is_close, number=number)
+                text = _reply_without(tx, message, fact, trace, bare, is_about_it=is_about_it)
+                is_close = is_own or text != message.content
                 copies.drop_working(tx, message, trace, fact.quotes, closely=is_close)
             elif event_id := sources.get(message.id):
                 text = _without_quote(tx, message.content, fact, event_id, correction)
             else:
-                text = trace.without_words(message.content, closely=True) if is_own else ""
+                text = trace.without_words(message.content, closely=is_about_it) if is_own else ""
             if text and text != message.content:
                 names = {"conversation_id": conversation_id, "message_id": message.id}
                 rewrites.append(Rewrite(**names, before=message.content, after=text))
                 _rewrite(tx, message, text)
-        copies.scrub_records(tx, conversation_id, trace, closely=is_own)
+        copies.scrub_records(tx, conversation_id, trace)
     stream.delete_events(tx, bare)
     if fact.quotes:
-        copies.scrub_notes(tx, trace, fact.learnt_at)
+        copies.scrub_notes(tx, trace, fact.learnt_at, fact.quotes)
     return rewrites
+
+
+def _turns_about(tx: Tx, fact: Fact, asked_in: UUID | None) -> dict[UUID, UUID]:
+    """The user's messages that told it, changed it or asked to forget it, with their conversations.
+
+    Only there does one everyday word give it away: a conversation goes on to other things.
+    """
+    turns = {fact.message_of[event]: thread for event, thread in fact.thread_of.items()}
+    turns.update(tx.sql(_WRITING_TURNS, [fact.memory_id, *fact.quotes]).all())
+    if asked_in:
+        turns[asked_in] = tx.need(ChatMessage, asked_in).conversation_id
+    return turns
+
+
+def _reply_without(
+    tx: Tx, reply: ChatMessage, fact: Fact, trace: Trace, bare: Sequence[UUID], *, is_about_it: bool
+) -> str:
+    cited = {each for each in reply.source_ids if copies.cited_as(reply, each)}
+    is_close = is_about_it or not cited.isdisjoint(fact.quotes)
+    if not is_close and trace.is_in(reply.content):
+        trace = copies.sparing(tx, trace, cited)
+    number = next(filter(None, (copies.cited_as(reply, each) for each in bare)), None)
+    return trace.without_sentences(reply.content, closely=is_close, number=number)
 
 
 def _drop_inferences(tx: Tx, fact: Fact) -> None:

@@ -42,6 +42,7 @@ def _erase_events(tx: Tx, event_ids: Sequence[UUID]) -> None:
     facts = [
         (evidence, Fact.of(tx, memory, [evidence])) for evidence, memory in tx.exec(told).all()
     ]
+    going = set(event_ids)
     for event_id, conversation_id, since in copies.shown(tx, event_ids):
         event = tx.need(Event, event_id)
         if event.own_words and event.source == NOTES_SOURCE:
@@ -52,7 +53,8 @@ def _erase_events(tx: Tx, event_ids: Sequence[UUID]) -> None:
             Memory.id == Evidence.memory_id, Evidence.event_id == event_id
         )
         parts = [event.title, event.author or "", event.summary, event.text, *tx.exec(learnt)]
-        _erase_from_replies(tx, conversation_id, since, event, Trace.of_text("\n".join(parts)))
+        trace = Trace.of_text("\n".join(parts))
+        _erase_from_replies(tx, conversation_id, since, event, trace, going)
     for evidence, _ in facts:
         tx.delete(evidence)
     tx.flush()
@@ -62,14 +64,16 @@ def _erase_events(tx: Tx, event_ids: Sequence[UUID]) -> None:
 
 
 def _erase_from_replies(
-    tx: Tx, conversation_id: UUID, since: datetime, event: Event, trace: Trace
+    tx: Tx, conversation_id: UUID, since: datetime, event: Event, trace: Trace, going: set[UUID]
 ) -> None:
     messages = copies.messages_of(tx, conversation_id, None)
     attaching = {each.id: each for each in messages if event.upload_id in each.upload_ids}
     for reply in (m for m in messages if m.role == "assistant" and m.created_at >= since):
         number = copies.cited_as(reply, event.id)
         closely = number is not None or reply.answers in attaching
-        reply.content = trace.without_sentences(reply.content, closely=closely, number=number)
+        is_in = trace.is_in(reply.content, closely=closely)
+        own = copies.sparing(tx, trace, set(reply.source_ids) - going) if is_in else trace
+        reply.content = own.without_sentences(reply.content, closely=closely, number=number)
         copies.drop_working(tx, reply, trace, [event.id], closely=closely)
     if not all(each.content for each in attaching.values()):  # it may be named after the file
         conversation = tx.need(Conversation, conversation_id)
@@ -93,7 +97,7 @@ def _catch_up(tx: Tx, reply_id: UUID) -> None:
         trace = Trace.of_fact(forgotten, remembered(tx))
         reply.content = trace.without_words(reply.content, closely=True)
         copies.drop_working(tx, reply, trace, (), closely=True)
-        copies.scrub_records(tx, reply.conversation_id, trace, closely=True)
+        copies.scrub_records(tx, reply.conversation_id, trace)
     elif not writes and (
         cited := [each for each in reply.source_ids if copies.cited_as(reply, each)]
     ):

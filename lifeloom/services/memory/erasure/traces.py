@@ -1,8 +1,10 @@
 """Finds where a text repeats something that was deleted, and strikes that out."""
 
 import re
+from calendar import day_name, month_name
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from typing import Any
 
 from lifeloom.core.citations import NUMBERS, cited_numbers
@@ -11,13 +13,13 @@ from lifeloom.services.search.terms import Token, tokens
 from lifeloom.services.search.vocabulary import frequency
 
 STRUCK = "[…]"
-# A name, a figure or a rare word weighs this much, and a sentence that shares as much repeats.
-RARE = 2
+RARE = 2  # the weight of a name, a figure or a rare word; any other weighs 1
 RARE_BELOW, EVERYDAY_ABOVE = 3e-5, 3e-4  # a word's share of all text
 SHARE_OF_SENTENCE = 1 / 3  # a document has many words, so one in common proves little
 
 type Span = tuple[int, int]
 
+_DATE_WORDS = {*day_name, *month_name}  # written like names, but any text may have them
 _SENTENCE = re.compile(rf"\S.*?(?:[.!?](?=[\s\[]|$)|[。！？]|$)(?:{NUMBERS.pattern})*", re.M)
 
 
@@ -52,10 +54,18 @@ def _weights(text: str) -> dict[str, int]:
         elif token.kind == "word":
             is_name = token.start > 0 and text[token.start].isupper()
             is_rare = is_name or _frequency(text, token) < RARE_BELOW
+            is_rare &= text[token.start : token.end] not in _DATE_WORDS
         else:
             is_rare = len(token.term) > 2
         weights[token.term] = max(weights.get(token.term, 1), RARE if is_rare else 1)
     return weights
+
+
+def _are_one_expression(text: str, first: Token, second: Token) -> bool:
+    """ "Blood pressure" is. Two overlapping pairs are unless one is a word: 舍曲林, but not 每天吃."""
+    if second.start >= first.end:
+        return not text[first.end : second.start].strip()
+    return first.kind == "pair" and not (_frequency(text, first) or _frequency(text, second))
 
 
 @dataclass(frozen=True)
@@ -63,7 +73,7 @@ class Trace:
     """What something said: for each statement, its telling terms with their weights."""
 
     statements: Sequence[dict[str, int]]
-    share: float = 0  # of a sentence's terms, which must come from one statement
+    is_item: bool = False  # rather than a fact
     # For a fact that no single word gives away, such as "I work from home": all that it takes.
     phrase: frozenset[str] = frozenset()
 
@@ -81,7 +91,16 @@ class Trace:
 
     @classmethod
     def of_text(cls, text: str) -> "Trace":
-        return cls([_weights(each) for each in sentences(text)], SHARE_OF_SENTENCE)
+        return cls([_weights(each) for each in sentences(text)], is_item=True)
+
+    def sparing(self, text: str) -> "Trace":
+        """Without the terms that this text has too, and that may therefore have come from it."""
+        spared = {token.term for token in tokens(text, {*self.phrase, *chain(*self.statements)})}
+        return replace(
+            self,
+            statements=[{t: each[t] for t in each.keys() - spared} for each in self.statements],
+            phrase=frozenset() if self.phrase <= spared else self.phrase,
+        )
 
     def is_in(self, text: str, *, closely: bool = False) -> bool:
         return any(self._repeated(each, closely) for each in sentences(text))
@@ -89,14 +108,15 @@ class Trace:
     def without_sentences(self, text: str, *, closely: bool, number: int | None = None) -> str:
         """For the agent's words. `closely`: the text is known to be about it, so one term will do.
 
-        `number` is how the text cites it. A sentence that cites only other sources rests on those.
+        `number` is how the text cites it.
         """
 
         def goes(sentence: str) -> bool:
-            if self.share and (cited := cited_numbers(sentence)):
-                return number in cited
-            is_its_own = set(cited_numbers(sentence)) == {number}
-            return is_its_own or bool(self._repeated(sentence, closely))
+            cited = set(cited_numbers(sentence))
+            if cited == {number} or (self.is_item and number in cited):
+                return True
+            is_about_others = bool(cited) and number not in cited
+            return bool(self._repeated(sentence, closely and not is_about_others))
 
         return struck(text, [found.span() for found in _SENTENCE.finditer(text) if goes(found[0])])
 
@@ -123,11 +143,20 @@ class Trace:
             return found if self.phrase == {token.term for token in found} else []
         words = list(_words(sentence))
         terms = {token.term for token in words}
-        least = 1 if closely else max(RARE, self.share * len(terms))
         shared = set[str]()
         for statement in self.statements:
-            if sum(statement[term] for term in terms & statement.keys()) >= least:
-                shared |= terms & statement.keys()
+            common = {term: statement[term] for term in terms & statement.keys()}
+            if self.is_item:
+                is_enough = sum(common.values()) >= max(RARE, SHARE_OF_SENTENCE * len(terms))
+            else:
+                neighbours = pairwise(token for token in words if token.term in common)
+                is_enough = (
+                    RARE in common.values()
+                    or len(common) > len(statement) / 2
+                    or any(_are_one_expression(sentence, *each) for each in neighbours)
+                )
+            if closely or is_enough:
+                shared |= common.keys()
         return [token for token in words if token.term in shared]
 
 
