@@ -45,6 +45,10 @@ UNNAMED = [
     "门锁临时密码 482193",
     "Join Zoom Meeting\nMeeting ID: 823 4567 8901\nPasscode: 482193",
     "【丰巢】您的快递已到，请凭验证码482193取件",
+    "Give your rider the one-time code 4821 when your order arrives",
+    "请将验证码482193告知快递员",
+    "Click https://app.example/m?t=71b0c9e2d482a55b3aa to sign in.",
+    "重置密码：https://app.example/r/Zk482pQw9xLm2TtV",
 ]
 NO_CODES = [
     "您尾号4821的卡消费120.00元。请勿泄露验证码\n95555",

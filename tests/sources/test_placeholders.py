@@ -67,6 +67,7 @@ def test_amounts_dates_times_and_card_endings_stay_readable(number, day, time):
         f"您尾号{card}的卡{day:%Y年%m月%d日}{time:%H:%M}消费{number}元，余额{number}.50",
         f"INR {number} debited from A/c XX{card} on {day:%d-%b-%y}. Balance: {number}",
         f"{number} EUR, {day:%d.%m.%Y}, {day}T{time:%H:%M:%S}, Visa **** {card} © {day.year}",
+        f"Flight LH{card}, flight U2 {card}, MU{card}航班, G{card}次: https://x.example/a{number}bcdefghij",
         f"Write to {number}@qq.com or call 555-123-{card}. Reply STOP, or see AMAZON by 10am",
     ]
     assert [withholding(text).hide(text) for text in texts] == texts

@@ -1,5 +1,7 @@
 """Finds what is shaped like a code: 4821, 123 456, G-123456, 8-3-2041, a7K2p9, QGFDAE.
 
+The secret of a link that signs someone in is a code too.
+
 A word nearby never rules a code out. It only decides for shapes that are mostly something else,
 such as a year, a card's ending or a word in capitals.
 """
@@ -29,6 +31,7 @@ _NUMBER = r"(?:\d{1,3}(?:\ \d{3}){1,4}(?!\d)|\d+)(?:[.,]\d+){0,5}"
 _MONTH = r"""(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?
     |sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"""
 _YEAR = r"(?:19|20)\d\d"
+_FLIGHT = r"(?-i:[A-Z][A-Z\d]|\d[A-Z])\ ?\d{1,4}"
 # Never a code, even if one has the same digits.
 _FIGURE = rf"""
     {_CURRENCY}\ ?[-+]?{_NUMBER}
@@ -40,6 +43,8 @@ _FIGURE = rf"""
         | \d+\.\d\d?(?!\d|\ ?(?:分|min)) | \d{{1,3}}(?:,\d{{3}}){{1,5}}(?!\d)
         | (?:\d\d?-)?\d{{1,3}}{_UNIT}(?![a-z0-9])
         | (?:\+\d{{1,3}}[\ -]?)?\(?\d{{3}}\)?[\ -]\d{{3,4}}[\ -]\d{{4}}(?!\d)  # a phone number
+        | (?:flight|航班号?)[\ :：]{{0,2}}{_FLIGHT}(?![a-z0-9]|[\ -]\d{{3}}) | {_FLIGHT}(?=航班)
+        | (?-i:[CDGKTZ])\d{{3,4}}(?=次)  # a train
         | [0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}  # an id
         | [\w.+-]{{1,64}}+@[\w-]+\.[a-z][\w.-]*
     )"""
@@ -81,6 +86,11 @@ _POINTS_AHEAD = re.compile(
     re.I,
 )
 _POINTS_BACK = re.compile(rf"\W{{0,3}}(?:(?:is|as) (?:your|the)|[是为為]).{{0,40}}{_LABEL}", re.I)
+_SECRET = re.compile(r"(?=.*\d)(?=.*[A-Za-z]).{12,}")
+_SIGNS_IN = re.compile(
+    r"(?:log|sign)(?:ging|ing)?[ _-]?in|magic|verif|reset|token=|\bauth\b|登[录錄入]|[验驗][证證]|重置",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -107,7 +117,10 @@ def shapes_in(text: str) -> Iterator[Shape]:
 def codes_in(text: str) -> Iterator[Shape]:
     for shape in shapes_in(text):
         if shape.is_link:  # most of its numbers are only for tracking
-            yield from (part for part in shape.parts if _is_pointed_at(text, part))
+            signs_in = _SIGNS_IN.search(text, max(shape.start - _REACH, 0), shape.end + _REACH)
+            for part in shape.parts:
+                if (signs_in and _SECRET.match(part.key)) or _is_pointed_at(text, part):
+                    yield part
         elif _is_code(text, shape):
             yield from (shape, *(part for part in shape.parts if _is_code(text, part)))
         elif not _MOSTLY_OTHER.fullmatch(text, shape.start, shape.end):

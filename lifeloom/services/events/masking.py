@@ -29,7 +29,11 @@ _CODE_TO_NAME = re.compile(
 )
 # Before the name, a warning such as a bank adds to a payment: "Never share your OTP".
 _WARNING = re.compile(r"(?:\bnever|\bnot|n['’]t|勿|不要)[^.,!;。，！；\n]{0,30}\Z", re.I)
-_OPENS_SOMETHING = re.compile(r"\b(?:door|gate|locker|parcel)\b|取件|提货|门锁|门禁", re.I)
+_OPENS_SOMETHING = re.compile(
+    r"\b(?:door|gate|lock(?:er|box)?|parcel|package|courier|rider|delivery)\b"
+    r"|取件|[提取收]货|门锁|门禁|开[门锁]|快递员|骑手",
+    re.I,
+)
 
 _LONG_NUMBER = re.compile(
     r"(?=[2-6])(?:\d{15,19}|62\d\d(?:[ \xa0-]\d{4}){3}[ \xa0-]\d{3}|\d{4}(?:[ \xa0-]\d{4}){3}|\d{4}[ \xa0-]\d{6}[ \xa0-]\d{5})(?![\dA-Za-z])",  # noqa: E501
