@@ -56,6 +56,13 @@ def restore(
         bool, typer.Option("--force", help="Move existing data and its key aside.")
     ] = False,
     check: Annotated[bool, typer.Option("--check", help="Only verify the file.")] = False,
+    keep_access: Annotated[
+        bool,
+        typer.Option(
+            "--keep-access",
+            help="Keep passwords, tokens and phones working. Only if none was revoked since.",
+        ),
+    ] = False,
 ) -> None:
     """Bring back everything in a backup, with its key. Then run `lifeloom up`.
 
@@ -71,7 +78,11 @@ def restore(
         _describe(verify(file, passphrase))
         typer.echo("The backup is whole.")
         return
-    _describe(restoring.restore(settings, file, passphrase, force=force, report=_report))
+    _describe(
+        restoring.restore(
+            settings, file, passphrase, force=force, keep_access=keep_access, report=_report
+        )
+    )
     typer.echo(f"Restored to {settings.home}, with the key at {settings.key_file}.")
     typer.echo("A request that waits for approval may have been carried out after the backup.")
     typer.echo("Make sure that the old Lifeloom is stopped, then run `lifeloom up`.")

@@ -24,8 +24,15 @@ from lifeloom.features.backups.restore import load_backup
 
 
 def restore(
-    settings: Settings, path: Path, passphrase: str, *, force: bool, report: Report
+    settings: Settings,
+    path: Path,
+    passphrase: str,
+    *,
+    force: bool,
+    report: Report,
+    keep_access: bool = False,
 ) -> Contents:
+    """`keep_access`: the user vouches that nothing was revoked after the backup."""
     contents = verify(path, passphrase)  # before anything is touched
     with unless_running(Layout(settings.home)) as is_stopped:
         if not is_stopped:
@@ -35,7 +42,7 @@ def restore(
                 home=settings.home,
             )
         try:
-            _install(settings, path, passphrase, contents.keys, force, report)
+            _install(settings, path, passphrase, contents.keys, force, keep_access, report)
         except (OSError, psycopg.Error) as error:
             raise SetupError(
                 "The restore failed ($reason), and nothing was changed. Check that the disk has "
@@ -46,7 +53,13 @@ def restore(
 
 
 def _install(
-    settings: Settings, path: Path, passphrase: str, keys: Keys, force: bool, report: Report
+    settings: Settings,
+    path: Path,
+    passphrase: str,
+    keys: Keys,
+    force: bool,
+    keep_access: bool,
+    report: Report,
 ) -> None:
     home, storage = Layout(settings.home), open_storage(settings)
     if settings.database_url:  # first: it may be serving from the files and the key that are here
@@ -88,19 +101,24 @@ def _install(
                 taken_at = restored.exec_driver_sql(
                     "SELECT restored_from FROM instance"
                 ).scalar_one()
-            is_known, locked_out = settle_access(app, taken_at, known)
+            is_as_backed_up = keep_access and not known
+            access = read_access(app) if is_as_backed_up else known
+            is_known, locked_out = settle_access(app, taken_at, access)
             app.engine.dispose()
     for old, new in moves.items():
         report(f"Moved {old} to {new}")
     if is_bucket_used:
         report(f"Moved the files in {place_of(settings)} to its folder {aside}")
-    report(
-        "Passwords, tokens and sign-ins are as they were in the replaced home."
-        if is_known
-        else "Passwords, tokens, sign-ins and links to chat apps are void, since any may have been "
-        "revoked after the backup. `lifeloom up` prints your sign-in link, and each user's feed "
-        "says what to set up again."
-    )
+    if is_known:
+        place = "the backup" if is_as_backed_up else "the replaced home"
+        report(f"Passwords, tokens and sign-ins are as they were in {place}.")
+    else:
+        report(
+            "Passwords, tokens, sign-ins and links to chat apps are void, since any may have been "
+            "revoked after the backup. `lifeloom up` prints your sign-in link, and each user's "
+            "feed says what to set up again. If none was revoked, restore into an empty home with "
+            "--keep-access instead."
+        )
     if locked_out:
         report(f"These need a link from `lifeloom user invite NAME`: {', '.join(locked_out)}")
 

@@ -70,6 +70,15 @@ def test_in_an_empty_home_all_is_void_and_users_are_told(
     assert user.name in told(owner)
 
 
+def test_a_move_to_another_machine_can_keep_all_access(machines, owner, tmp_path):
+    granted = grant(guest := invite(owner))
+    write_backup(owner.app, path := tmp_path / "one.backup", PASSPHRASE)
+    restore(settings := machines.bare(), path, keep_access=True)
+    guest = Account(machines.open(settings).app, guest.user_id)
+    assert working(guest.app, granted) == list(granted)
+    assert (linked(guest), told(guest)) == (["Work", "Old job"], "")
+
+
 @contextmanager
 def embedded(settings):
     with started_database(settings, print) as url:
@@ -90,7 +99,7 @@ def test_over_the_same_home_access_stays_as_it_was_there(machines, tmp_path):
             granted["later"] = issue(tx, "api", "later")[1], "api"
             chats.remove_chat(tx, chats.list_chats(tx)[1].id)
         close_account(owner.app, leaver.user_id)
-    restore(settings, path, force=True)
+    restore(settings, path, force=True, keep_access=True)  # what the home knows comes first
     with embedded(settings) as owner:
         assert working(owner.app, granted) == ["kept", "later"] and linked(owner) == ["Work"]
         assert working(owner.app, of_leaver) == [] and "cannot sign in" in told(owner)

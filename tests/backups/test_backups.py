@@ -33,8 +33,8 @@ from tests.harness.servers import Sink
 CHANGED = {"instance", "marks", "notes"}  # a note says who needs a new sign-in link
 
 
-def restore(settings, path, passphrase=PASSPHRASE, force=False):
-    return restoring.restore(settings, path, passphrase, force=force, report=print)
+def restore(settings, path, passphrase=PASSPHRASE, force=False, **options):
+    return restoring.restore(settings, path, passphrase, force=force, report=print, **options)
 
 
 def stored_files(app):
