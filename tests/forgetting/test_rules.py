@@ -149,6 +149,19 @@ def test_an_approved_mail_is_sent_though_its_conversation_is_deleted(person, mod
     assert MAIL["body"] not in str([approval, audit])
 
 
+def test_the_console_says_when_a_file_goes_with_one_of_its_items(person):
+    def page(event_id):
+        return person.get(f"{person.instance.url}/events/{event_id}").text
+
+    upload_id = person.upload(b"Date,Payee,Amount\n2026-01-15,A,-5\n2026-02-15,B,-7\n", "bank.csv")
+    person.settle()
+    first, second = person.read(f"/uploads/{upload_id}")["event_ids"]
+    assert "the stored copy of bank.csv" in page(first)
+    person.ok("DELETE", f"/events/{first}")
+    person.settle()
+    assert "The file went" in page(second) and f"{upload_id}/file" not in page(second)
+
+
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
 def test_the_rest_of_a_mailbox_stays_byte_for_byte(account, monkeypatch, line_end):
     monkeypatch.setattr(originals, "MAX_UPLOAD_BYTES", 300)  # so that it is stored in parts

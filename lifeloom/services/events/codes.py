@@ -88,7 +88,8 @@ _POINTS_AHEAD = re.compile(
 _POINTS_BACK = re.compile(rf"\W{{0,3}}(?:(?:is|as) (?:your|the)|[是为為]).{{0,40}}{_LABEL}", re.I)
 _SECRET = re.compile(r"(?=.*\d)(?=.*[A-Za-z]).{12,}")
 _SIGNS_IN = re.compile(
-    r"(?:log|sign)(?:ging|ing)?[ _-]?in|magic|verif|reset|token=|\bauth\b|登[录錄入]|[验驗][证證]|重置",
+    r"(?:log|sign)(?:ging|ing)?[ _-]?in|magic|verif|reset|token=|\bauth\b"
+    r"|登[录錄入]|[验驗][证證]|重置",
     re.I,
 )
 

@@ -62,7 +62,7 @@ def _weights(text: str) -> dict[str, int]:
 
 
 def _are_one_expression(text: str, first: Token, second: Token) -> bool:
-    """ "Blood pressure" is. Two overlapping pairs are unless one is a word: 舍曲林, but not 每天吃."""
+    """As in "blood pressure" or 舍曲林. Not so 每天吃, where one of the pairs is a word."""
     if second.start >= first.end:
         return not text[first.end : second.start].strip()
     return first.kind == "pair" and not (_frequency(text, first) or _frequency(text, second))
