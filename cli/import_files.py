@@ -18,6 +18,7 @@ def import_files(
     ] = False,
     wait: Annotated[bool, typer.Option("--wait", help="Stay until they are processed.")] = False,
     password: Annotated[str, typer.Option(help="Opens a zipped statement.")] = "",
+    account: Annotated[str, typer.Option(help="The statements'. A new name opens one.")] = "",
 ) -> None:
     """Upload files, or all files in folders. Running it again adds only what is new.
 
@@ -25,6 +26,5 @@ def import_files(
     """
     from cli.uploader import run_import
 
-    raise typer.Exit(
-        0 if run_import(connect(), paths, ask=not yes, wait=wait, password=password) else 1
-    )
+    given = {"password": password, "account": account}
+    raise typer.Exit(0 if run_import(connect(), paths, given, ask=not yes, wait=wait) else 1)

@@ -4,11 +4,13 @@ from typing import Annotated, Literal
 
 import typer
 
+from cli import ledger_accounts, ledger_imports
 from cli.connection import connect
 from cli.output import AsJson, bold, dim, listed, plain
-from lifeloom.core.language import counted
 
 commands = typer.Typer(name="ledger")
+commands.add_typer(ledger_accounts.commands)
+commands.add_typer(ledger_imports.commands)
 Day = Annotated[str | None, typer.Option(help="A day, such as 2027-03-01.")]
 
 
@@ -68,56 +70,6 @@ def budget(amount: str, category: str | None = None, currency: str | None = None
     """
     found = connect().post("/ledger/budgets", amount=amount, category=category, currency=currency)
     typer.echo(f"{found['spent']} of {found['amount']} {found['currency']} spent this month.")
-
-
-@commands.command()
-def imports(as_json: AsJson = False) -> None:
-    """List imported statements, with their questions and disagreements.
-
-    Example: lifeloom ledger imports
-    """
-    page = connect().get("/ledger/imports")
-    for each in listed(page, as_json):
-        outcome = (
-            each["error"] or f"{counted(each['rows'], 'payment')}, {each['known']} known already"
-        )
-        if each["question"] == "is_mine":
-            outcome = "Attached to a mail. `lifeloom ledger answer ID --mine` books it."
-        typer.echo(f"{dim(each['id'])}  {bold(each['filename'])}  {plain(outcome)}")
-        for check in each["disagreements"]:
-            typer.echo("  {what}: the file says {stated}, its rows come to {found}".format(**check))
-
-
-@commands.command()
-def answer(
-    import_id: str,
-    date_order: Literal["dmy", "mdy", "ymd"] | None = None,
-    positive: Literal["in", "out"] | None = None,
-    currency: str | None = None,
-    skip_unreadable: bool = False,
-    is_mine: Annotated[bool, typer.Option("--mine", help="Book a mail's attachment.")] = False,
-    password: Annotated[bool, typer.Option("--password", help="Ask for a zip's.")] = False,
-) -> None:
-    """Answer an import's question, and read the file again.
-
-    Example: lifeloom ledger answer ID --date-order dmy
-    """
-    if password:
-        given = typer.prompt("Password", hide_input=True)
-        connect().post(f"/uploads/{import_id}/retry", password=given)
-    else:
-        said = {"date_order": date_order, "positive": positive, "currency": currency}
-        own = {"skip_unreadable": skip_unreadable or None, "is_mine": is_mine or None}
-        connect().post(f"/ledger/imports/{import_id}/answer", **said, **own)
-
-
-@commands.command()
-def undo(import_id: str) -> None:
-    """Delete an imported statement, and the entries that only it shows.
-
-    Example: lifeloom ledger undo ID
-    """
-    connect().send("DELETE", f"/ledger/imports/{import_id}")
 
 
 @commands.command()

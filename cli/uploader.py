@@ -15,6 +15,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from cli.client import Client, RefusalError
+from cli.ledger_imports import show_import
 from cli.output import plain
 from lifeloom.core.errors import TooLargeError
 from lifeloom.core.upload_limits import BULK_IMPORT, check_size
@@ -24,12 +25,14 @@ IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".webp", ".gif", ".heic", ".heif"}
 _FILE_FAULTS = (413, 415, 422)
 
 
-def run_import(client: Client, paths: list[Path], *, ask: bool, wait: bool, password: str) -> bool:
+def run_import(
+    client: Client, paths: list[Path], given: dict[str, str], *, ask: bool, wait: bool
+) -> bool:
     """Whether every file got in. A file of an unsupported kind inside a folder is only skipped."""
     files = list(dict.fromkeys(file for path in paths for file in _files_in(path)))
     _confirm_estimate(client, sum(file.suffix.lower() in IMAGE_SUFFIXES for file in files), ask)
     tally = Counter[str]()
-    named, fields = set(paths), {"password": password, "bulk": str(len(files) >= BULK_IMPORT)}
+    named, fields = set(paths), {**given, "bulk": str(len(files) >= BULK_IMPORT)}
     pool = ThreadPoolExecutor(PARALLEL_UPLOADS)
     try:
         with _progress() as progress:
@@ -46,9 +49,20 @@ def run_import(client: Client, paths: list[Path], *, ask: bool, wait: bool, pass
     )
     if wait:
         wait_for_work(client)
+        _show_statements(client, {file.name for file in files})
     elif tally["added"]:
         typer.echo("They are being read in the background; `lifeloom status` shows how far.")
     return not tally["refused"]
+
+
+def _show_statements(client: Client, names: set[str]) -> None:
+    try:
+        found = client.get_all("/ledger/imports")
+    except RefusalError:
+        return  # a token that may only send
+    for each in reversed(found):
+        if each["filename"] in names:
+            show_import(each)
 
 
 def _files_in(path: Path) -> Iterator[Path]:

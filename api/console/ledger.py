@@ -27,7 +27,7 @@ from lifeloom.features.ledger.statements import imports
 router = Router(prefix="/ledger")
 
 
-def _render(tx: Tx, name: str, /, **values: Any) -> Response:
+def render_money(tx: Tx, name: str, /, **values: Any) -> Response:
     language = language_for(tx)
     return render(
         tx,
@@ -44,13 +44,13 @@ def _render(tx: Tx, name: str, /, **values: Any) -> Response:
 @router.get("")
 def entries_page(tx: FullTx, wanted: Filtered, paging: Paged) -> Response:
     given = wanted.model_dump(mode="json", exclude_defaults=True)
-    return _render(
+    return render_money(
         tx,
         "entries",
         page=entries.list_entries(tx, wanted, paging),
         given=given,
         totals=reports.sums(tx, wanted if given else reports.month_from(reports.first_day(tx))),
-        accounts={each.id: each.name for each in listing.list_accounts(tx)},
+        accounts=listing.names(tx),
         currency=budgets.usual_currency(tx),
         has_duplicates=entries.count_entries(tx, Filter(only="duplicates")) > 0,
     )
@@ -62,7 +62,7 @@ def entry_page(tx: FullTx, entry_id: UUID) -> Response:
     twin, purchase = (
         other and entries.view_entry(tx, other) for other in (entry.may_duplicate, entry.refund_of)
     )
-    return _render(tx, "entry", entry=entry, twin=twin, purchase=purchase)
+    return render_money(tx, "entry", entry=entry, twin=twin, purchase=purchase)
 
 
 def _points(sums: list[Sum], keys: list[str]) -> list[tuple[str, float]]:
@@ -78,7 +78,7 @@ def report_page(tx: FullTx, month: Month | None = None) -> Response:
     days = [str(first + timedelta(days=n)) for n in range((after - first).days)]
     steps = reversed(range(reports.TREND_MONTHS))
     months = [f"{first - relativedelta(months=step):%Y-%m}" for step in steps]
-    return _render(
+    return render_money(
         tx,
         "report",
         report=report,
@@ -94,19 +94,9 @@ def report_page(tx: FullTx, month: Month | None = None) -> Response:
 @router.get("/budgets")
 def budgets_page(tx: FullTx) -> Response:
     currency = budgets.usual_currency(tx)
-    return _render(tx, "budgets", budgets=budgets.list_budgets(tx), currency=currency)
+    return render_money(tx, "budgets", budgets=budgets.list_budgets(tx), currency=currency)
 
 
 @router.get("/recurring")
 def recurring_page(tx: FullTx) -> Response:
-    return _render(tx, "recurring", charges=recurring.list_recurring(tx))
-
-
-@router.get("/accounts")
-def accounts_page(tx: FullTx) -> Response:
-    return _render(tx, "accounts", accounts=listing.list_accounts(tx))
-
-
-@router.get("/imports")
-def imports_page(tx: FullTx, paging: Paged) -> Response:
-    return _render(tx, "imports", page=imports.list_imports(tx, paging))
+    return render_money(tx, "recurring", charges=recurring.list_recurring(tx))

@@ -20,7 +20,6 @@ from lifeloom.features.ledger import (
     reports,
     reviews,
 )
-from lifeloom.features.ledger.accounts import listing
 from lifeloom.features.ledger.budgets import BudgetView
 from lifeloom.features.ledger.categories import Category
 from lifeloom.features.ledger.entries import EntryView
@@ -28,10 +27,6 @@ from lifeloom.features.ledger.filters import AccountId, Filter, Only
 from lifeloom.features.ledger.money import Currency
 from lifeloom.features.ledger.reports import Month
 from lifeloom.features.ledger.sighting import Kind
-from lifeloom.features.ledger.statements import imports
-from lifeloom.features.ledger.statements.imports import ImportView
-from lifeloom.features.ledger.statements.statement import Answer
-from lifeloom.services.events.stream import delete_upload
 
 router = Router(prefix="/ledger", tags=["ledger"])
 _BLANK = BeforeValidator(lambda value: value or None)  # a form sends its empty fields too
@@ -131,11 +126,6 @@ def list_sums(
     return Page(reports.sums(tx, wanted, by)[:1000])
 
 
-@router.get("/accounts")
-def list_accounts(tx: ReaderTx) -> Page[listing.AccountView]:
-    return Page(listing.list_accounts(tx))
-
-
 @router.get("/recurring")
 def list_recurring(tx: ReaderTx) -> Page[recurring.Recurring]:
     return Page(recurring.list_recurring(tx))
@@ -155,30 +145,6 @@ def set_budget(tx: FullTx, body: budgets.NewBudget) -> BudgetView:
 @router.delete("/budgets/{budget_id}", status_code=204)
 def delete_budget(tx: FullTx, budget_id: UUID) -> None:
     budgets.delete_budget(tx, budget_id)
-
-
-@router.get("/imports")
-def list_imports(tx: ReaderTx, paging: Paged) -> Page[ImportView]:
-    return imports.list_imports(tx, paging)
-
-
-@router.get("/imports/{import_id}")
-def get_import(tx: ReaderTx, import_id: UUID) -> ImportView:
-    """An import has its upload's id."""
-    return imports.view_import(tx, import_id)
-
-
-@router.post("/imports/{import_id}/answer", status_code=202)
-def answer_import(tx: FullTx, import_id: UUID, body: Answer) -> ImportView:
-    """Read the file again with this answer, which is remembered for its layout."""
-    imports.answer_import(tx, import_id, body)
-    return imports.view_import(tx, import_id)
-
-
-@router.delete("/imports/{import_id}", status_code=204)
-def undo_import(tx: FullTx, import_id: UUID) -> None:
-    """Delete the file, and the entries that nothing else shows."""
-    delete_upload(tx, imports.view_import(tx, import_id).id)
 
 
 @router.get("/export", response_class=Response)

@@ -19,6 +19,7 @@ from lifeloom.core.language import explain
 from lifeloom.core.paging import Page
 from lifeloom.core.upload_limits import BULK_IMPORT
 from lifeloom.features.images.analysis import estimate_analyses
+from lifeloom.features.ledger.statements.imports import choose_account
 from lifeloom.services.events import stream
 from lifeloom.services.intake import uploads, views
 from lifeloom.services.intake.trimming import kept_content
@@ -45,9 +46,15 @@ def upload_file(
     modified_at: Annotated[Moment | None, Form()] = None,
     password: Annotated[str | None, Form(max_length=200)] = None,
     bulk: Annotated[bool, Form(description="one of many, so other uploads may go first")] = False,
+    account: Annotated[
+        str, Form(max_length=200, description="a statement's: its id or name; a new name opens one")
+    ] = "",
 ) -> Accepted:
     """Answers once the file is on disk. `modified_at` dates a file that carries no time."""
-    return uploads.accept(tx, file.filename or "", file.file, modified_at, password, is_bulk=bulk)
+    found = uploads.accept(tx, file.filename or "", file.file, modified_at, password, is_bulk=bulk)
+    if account.strip():
+        choose_account(tx, found.id, account)
+    return found
 
 
 router.add_api_route(

@@ -94,7 +94,15 @@ def test_the_first_releases_books_are_sealed_whole(machines, tmp_path):
     books.do(stream.delete_upload, books.upload(BANK + "\n").id)
     now = json.loads(to_json(shown(books)))
     for one, other in zip(now["entries"], then.pop("entries"), strict=True):
-        assert {name: one[name] for name in other} == other
+        assert {name: one[name] for name in other} == other | {"account": one["account"]}
+    # Each spelling of the card is now one account, and the statement has got its own.
+    bank, card, _ = now["accounts"]
+    [then_card] = then.pop("accounts")
+    assert (bank["name"], bank["count"], card["numbers"]) == ("Bank account", 3, ["1356"])
+    assert all(card[name] == then_card[name] for name in ("money_in", "money_out", "count"))
+    then["csv"] = then["csv"].replace(then_card["name"], card["name"])
+    now["csv"] = now["csv"].replace(bank["name"], "")
+    then["removed"][0]["account"] = bank["name"]
     for name, value in then.items():
         assert holds(now[name], value), (name, now[name], value)
     books.upload("Date,Description,Amount\n2026-05-01,Qwop #2,-1.00\n")

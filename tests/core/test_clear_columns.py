@@ -7,7 +7,7 @@ HARMLESS_TYPES = {"bytea", "uuid", "uuid[]", "boolean"}
 HARMLESS_TYPES |= {"timestamp with time zone", "timestamp without time zone"}
 CLEAR = {
     "a keyed hash, or a vector under a secret rotation": """
-        bots.identity chats.account incoming.account ledger_evidence.identity ledger_imports.layout
+        bots.identity chats.account incoming.account ledger_evidence.identity
         memories.claim memories.slot memories.vector memories.wording memory_evidence.origin
         notes.topic outgoing.series outgoing.words passage_vectors.vector passages.terms
         postings.term pushes.subject vault_notes.links vault_notes.names

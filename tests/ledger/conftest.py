@@ -19,7 +19,7 @@ from lifeloom.services.review import queue
 from lifeloom.services.search.index import record
 
 SETTING = Setting(UTC, date(2027, 1, 2), "USD")
-JOBS = ("read", "find_payments", "restate_entries", "watch_money")
+JOBS = ("open_accounts", "read", "find_payments", "restate_entries", "watch_money")
 ALIPAY = (
     "交易时间,交易分类,交易对方,对方账号,商品说明,收/支,金额,"
     "收/付款方式,交易状态,交易订单号,商家订单号\n"

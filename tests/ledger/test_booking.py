@@ -12,7 +12,7 @@ from lifeloom.core.paging import Paging
 from lifeloom.features.ledger import corrections, editing, entries, store
 from lifeloom.features.ledger.editing import Changes, NewEntry
 from lifeloom.features.ledger.statements import imports
-from lifeloom.features.ledger.statements.statement import Answer
+from lifeloom.features.ledger.statements.answers import Answer
 from lifeloom.services.events import stream
 from lifeloom.services.events.models import Event, Upload
 from lifeloom.services.intake.reader import draft_for
@@ -116,12 +116,14 @@ def test_retention_leaves_the_books_as_they_are(books):
 
 def test_an_answer_is_asked_for_once_and_remembered(books):
     waiting = books.upload("Date,Payee,Amount\n01/02/2026,Aa,-1.00\n")
-    assert (waiting.status, "01/02/2026" in waiting.error, books.entries()) == ("failed", True, [])
+    assert (waiting.status, books.entries()) == ("failed", [])
+    asked = books.ask(imports.view_import, waiting.id)
+    assert (asked.question, asked.preview[1][0]) == ("date_order", "01/02/2026")
     books.do(imports.answer_import, waiting.id, Answer(date_order="dmy"))
     books.upload("Date,Payee,Amount\n03/04/2026,Bb,-2.00\n")
     assert books.spent("month") == {"2026-02": 1, "2026-04": 2}
     books.do(imports.answer_import, waiting.id, Answer(currency="EUR"))
-    assert books.spent() == {"EUR": 1, "USD": 2}
+    assert books.spent() == {"EUR": 3}
 
 
 def test_a_mails_attachment_is_booked_only_when_the_user_says_so(books):

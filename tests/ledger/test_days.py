@@ -18,7 +18,7 @@ from lifeloom.features.ledger import (
 from lifeloom.features.ledger.editing import Changes, NewEntry
 from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.statements import imports
-from lifeloom.features.ledger.statements.statement import Answer
+from lifeloom.features.ledger.statements.answers import Answer
 from lifeloom.services.events import stream
 from tests.ledger.keep_released_books import move
 

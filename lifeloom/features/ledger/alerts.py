@@ -7,6 +7,7 @@ from lifeloom.core.app import App, Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.outbox import Task
 from lifeloom.features.ledger import bills, booking, budgets, recurring, subtotals
+from lifeloom.features.ledger.accounts.changes import forget_unused
 from lifeloom.features.ledger.statements.imports import is_booking
 
 
@@ -15,6 +16,7 @@ def _alert(tx: Tx, _: set[UUID]) -> None:
         budgets.alert(tx)
         recurring.alert(tx)
         bills.close_paid(tx)
+        forget_unused(tx)
 
 
 def _watch(app: App, due: list[Task]) -> None:

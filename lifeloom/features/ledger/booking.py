@@ -32,13 +32,7 @@ type Found = tuple[UUID | None, Sighting]  # with its event
 def book(tx: Tx, found: Iterable[Found], reread: Collection[UUID] = ()) -> list[Seen]:
     """Add sightings. Those that the `reread` events gave before, and give no longer, go."""
     tx.lock_events()
-    new, accounts, mask = {}, Directory(tx), cache(partial(identity_mask, tx))
-    for event_id, sighting in found:
-        sighting.account_id = accounts.id_and_name(sighting)[0] or ""
-        identity = tx.label("sighting", sighting.identity)
-        if sighting.is_bank_row:
-            identity ^= mask(sighting.account_id)
-        new[event_id, identity] = Seen(new_id(), event_id, identity, sighting)
+    new = identified(tx, found)
     known = "SELECT id, event_id, identity FROM ledger_evidence WHERE event_id = ANY(%s)"
     stale = [
         evidence_id
@@ -50,6 +44,18 @@ def book(tx: Tx, found: Iterable[Found], reread: Collection[UUID] = ()) -> list[
     if added := list(new.values()):
         regroup(tx, (), added)
     return added
+
+
+def identified(tx: Tx, found: Iterable[Found]) -> dict[tuple[Any, ...], Seen]:
+    """As evidence that is not stored yet, by its event and identity."""
+    new, accounts, mask = {}, Directory(tx), cache(partial(identity_mask, tx))
+    for event_id, sighting in found:
+        sighting.account_id = accounts.id_and_name(sighting)[0] or ""
+        identity = tx.label("sighting", sighting.identity)
+        if sighting.is_bank_row:
+            identity ^= mask(sighting.account_id)
+        new[event_id, identity] = Seen(new_id(), event_id, identity, sighting)
+    return new
 
 
 def outlive(tx: Tx, event_ids: Sequence[UUID]) -> None:

@@ -15,7 +15,7 @@ from lifeloom.features.ledger.sighting import Channel, Kind
 TOPIC = "ledger"
 State = Literal["booked", "unsure", "void", "removed"]  # only booked entries count
 Verdict = Literal["confirmed", "removed"]
-ImportState = Literal["booking", "done", "question", "password", "failed"]
+ImportState = Literal["unread", "booking", "done", "question", "password", "failed", "document"]
 
 
 class Entry(Row, table=True):
@@ -56,17 +56,7 @@ class Import(Row, table=True):
     __tablename__ = "ledger_imports"
 
     state: ImportState = Field(sa_type=Text)
-    layout: int | None = Field(sa_type=BigInteger)
     outcome: dict[str, Any] = Field(sa_type=SealedJSON)
-
-
-class KnownLayout(Row, table=True):
-    """What the user said about tables with these columns."""
-
-    __tablename__ = "ledger_layouts"
-
-    label: int = Field(sa_type=BigInteger)
-    answer: dict[str, Any] = Field(sa_type=SealedJSON)
 
 
 class Rule(Row, table=True):

@@ -37,6 +37,10 @@ def evidence_from(tx: Tx, event_ids: Iterable[UUID]) -> list[Seen]:
     return _evidence(tx, "event_id = ANY(%b)", event_ids)
 
 
+def evidence_on(tx: Tx, days: Iterable[date]) -> list[Seen]:
+    return _evidence(tx, "day = ANY(%b)", days)
+
+
 def around(tx: Tx, entry_ids: Collection[UUID], new: Sequence[Seen]) -> list[Seen]:
     """All evidence of these entries, and of those that they or the `new` reach by any chain."""
     days, own = _Days(tx), evidence_of(tx, entry_ids)
@@ -85,7 +89,7 @@ class _Days:
         # A chain that goes on, such as a daily fare's, is followed in ever longer strides.
         wanted = _within(middles, reach << min(self._rounds // 2, 5)) - self._opened
         self._opened, self._rounds = self._opened | wanted, self._rounds + 1
-        for each in _evidence(self._tx, "day = ANY(%b)", map(date.fromordinal, wanted)):
+        for each in evidence_on(self._tx, map(date.fromordinal, wanted)):
             sighting = each.sighting
             origins = self._left[sighting.flow].setdefault(sighting.day.toordinal(), {})
             origins.setdefault(sighting.origin, []).append(each)

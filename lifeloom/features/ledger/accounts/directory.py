@@ -1,6 +1,7 @@
 """Finds the account that a sighting names, and opens one for a name that is new."""
 
 import re
+from itertools import chain, count
 
 from sqlmodel import col, select
 
@@ -9,6 +10,7 @@ from lifeloom.features.ledger.accounts.models import Account, AccountType
 from lifeloom.features.ledger.sighting import Sighting
 
 _ON_CREDIT = re.compile(r"信用卡|贷记卡|花呗|白条|月付|credit|amex|discover", re.I)
+_APP_BALANCES = ("", "零钱", "余额")
 _WALLET = re.compile(r"钱包|支付宝|微信|wallet|cash|现金|paypal|venmo", re.I)
 
 
@@ -49,15 +51,38 @@ class Directory:
             self._found[key] = (str(account.id), account.name) if account else (None, "")
         return self._found[key]
 
+    def find(self, choice: str) -> Account | None:
+        """By its id, its name or a card's last digits."""
+        return self.by_id.get(choice) or self.named(choice)
+
+    def is_own_row(self, row: Sighting, account: Account) -> bool:
+        """A payment app also lists what was paid by card, or from its funds and credit."""
+        return not row.provider or row.card in _APP_BALANCES or self.named(row.card) is account
+
+    def unused(self, name: str) -> str:
+        numbered = (f"{name} {n}" for n in count(2))
+        return next(each for each in chain([name], numbered) if not self.named(each))
+
     def open(self, name: str, type_: AccountType, currency: str, *aliases: str) -> Account:
+        self._tx.add(account := self.draft(name, type_, currency))
+        self.also_call(account, *aliases)
+        self._tx.flush()
+        return account
+
+    def draft(self, name: str, type_: AccountType, currency: str) -> Account:
+        """One that is not stored."""
         account = Account(
             user_id=self._tx.user_id, name=name, type=type_, currency=currency, aliases=[]
         )
         self.by_id[str(account.id)] = account
-        self.also_call(account, name, *aliases)
-        self._tx.add(account)
-        self._tx.flush()
+        self.also_call(account, name)
         return account
+
+    def take(self, account: Account, name: str) -> None:
+        """Make it this account's, though another once had it."""
+        if earlier := self._by_alias.pop(name.casefold(), None):
+            earlier.aliases = [each for each in earlier.aliases if each != name.casefold()]
+        self.also_call(account, name)
 
     def also_call(self, account: Account, *aliases: str) -> None:
         """An alias that is taken stays with its account."""

@@ -1,7 +1,8 @@
 """The table of accounts."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
+from pydantic import StringConstraints
 from sqlmodel import Field
 
 from lifeloom.core.columns import Row, SealedJSON, SealedText
@@ -9,6 +10,7 @@ from lifeloom.core.language import marked
 from lifeloom.features.ledger.figures import SealedWord
 
 AccountType = Literal["current", "card", "wallet"]
+AccountName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 TYPE_NAMES: dict[AccountType, str] = {
     "current": marked("Bank account"),
     "card": marked("Credit card"),
@@ -27,3 +29,7 @@ class Account(Row, table=True):
     readings: dict[str, Any] = Field(default={}, sa_type=SealedJSON)  # by the layout's label
     balances: dict[str, str] = Field(default={}, sa_type=SealedJSON)  # the user's, by day
     is_kept: bool = False  # the user made or changed it, so it stays when nothing shows it
+
+    @property
+    def numbers(self) -> list[str]:
+        return [alias for alias in self.aliases if alias.isdigit()]

@@ -12,9 +12,10 @@ from uuid import UUID
 from sqlmodel import col, update
 
 from lifeloom.core.app import Tx
-from lifeloom.features.ledger.booking import book
+from lifeloom.features.ledger.booking import book, identified
 from lifeloom.features.ledger.sighting import Sighting
 from lifeloom.features.ledger.similarity import Seen
+from lifeloom.features.ledger.statements.rebooking import carry_over
 from lifeloom.features.ledger.statements.statement import Statement
 from lifeloom.services.events.models import Event, Upload
 from lifeloom.services.events.stream import Draft
@@ -67,10 +68,14 @@ def line_of(row: Sighting) -> str:
     return f"{row.day} {row.merchant} {figure}{state} {row.note}".rstrip()
 
 
-def store_blocks(tx: Tx, blocks: list[Block]) -> tuple[list[UUID], list[Seen]]:
-    """Their events, and the evidence that is new."""
+def store_blocks(
+    tx: Tx, blocks: list[Block], replaced: Sequence[UUID] = ()
+) -> tuple[list[UUID], list[Seen]]:
+    """Their events, and the evidence that is new. `replaced` are an earlier reading's events."""
     ids = record(tx, [draft for draft, _ in blocks]).ids
     # A statement is a record that people keep, so retention spares it.
     tx.exec(update(Event).where(col(Event.id).in_(ids)).values(pinned=True))
     rows = [(id_, row) for id_, (_, block) in zip(ids, blocks, strict=True) for row in block]
-    return ids, book(tx, rows, reread=ids)
+    if replaced:
+        carry_over(tx, replaced, list(identified(tx, rows).values()))
+    return ids, book(tx, rows, reread=[*ids, *replaced])
