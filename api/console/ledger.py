@@ -18,7 +18,6 @@ from lifeloom.core.app import Tx
 from lifeloom.features.ledger import budgets, entries, recurring, reports
 from lifeloom.features.ledger.accounts import listing
 from lifeloom.features.ledger.categories import NAMES
-from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.money import written
 from lifeloom.features.ledger.reports import Month, Sum
 from lifeloom.features.ledger.sighting import KIND_NAMES
@@ -52,17 +51,18 @@ def entries_page(tx: FullTx, wanted: Filtered, paging: Paged) -> Response:
         totals=reports.sums(tx, wanted if given else reports.month_from(reports.first_day(tx))),
         accounts=listing.names(tx),
         currency=budgets.usual_currency(tx),
-        has_duplicates=entries.count_entries(tx, Filter(only="duplicates")) > 0,
+        in_doubt=reports.in_doubt(tx, wanted),
     )
 
 
 @router.get("/entries/{entry_id}")
 def entry_page(tx: FullTx, entry_id: UUID) -> Response:
     entry = entries.view_entry(tx, entry_id)
-    twin, purchase = (
-        other and entries.view_entry(tx, other) for other in (entry.may_duplicate, entry.refund_of)
+    twin, purchase, side = (
+        other and entries.view_entry(tx, other)
+        for other in (entry.may_duplicate, entry.refund_of, entry.other_side)
     )
-    return render_money(tx, "entry", entry=entry, twin=twin, purchase=purchase)
+    return render_money(tx, "entry", entry=entry, twin=twin, purchase=purchase, side=side)
 
 
 def _points(sums: list[Sum], keys: list[str]) -> list[tuple[str, float]]:

@@ -18,7 +18,6 @@ from lifeloom.features.ledger import (
     export,
     recurring,
     reports,
-    reviews,
 )
 from lifeloom.features.ledger.budgets import BudgetView
 from lifeloom.features.ledger.categories import Category
@@ -109,8 +108,8 @@ def split_entry(
 def settle_duplicate(
     tx: FullTx, entry_id: UUID, same: Annotated[bool, Body(embed=True)]
 ) -> EntryView:
-    """Say whether the entry and its `may_duplicate` are one payment."""
-    return entries.view_entry(tx, reviews.settle_twins(tx, entry_id, are_same=same))
+    """Say whether the entry and its `may_duplicate` are one payment. It settles their like."""
+    return entries.view_entry(tx, corrections.settle(tx, entry_id, is_yes=same))
 
 
 @router.get("/report")

@@ -17,7 +17,8 @@ CLEAR = {
         bots.kind chats.kind entities.kind entity_mentions.role events.kind failures.kind
         health_day_parts.origin health_readings.metric health_readings.origin health_replies.kind
         health_series.metric health_syncs.failed_kinds health_workouts.origin incoming.kind
-        ledger_entries.kind ledger_evidence.channel memories.category memories.kind
+        ledger_entries.kind ledger_entries.paired_kind ledger_evidence.channel
+        memories.category memories.kind
         memories.standing messages.role model_calls.feature notes.category outbox.kind
         passages.traits preferences.name pushes.rule receivers.kind reviews.kind sources.kind
         appearances.role correspondents.kind

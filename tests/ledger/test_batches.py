@@ -105,6 +105,8 @@ def test_matching_near_a_change_gives_what_matching_everything_does(books):
         else:
             books.hear("Card ending 1234 was charged $3.00 at DELI.", each + timedelta(hours=9))
     before = books.entries()
-    assert {len(each.sources) for each in before} == {1, 2}
+    seen_by = {tuple(sorted({source.channel for source in each.sources})) for each in before}
+    assert ("statement", "text") in seen_by
+    assert all([source.channel for source in each.sources].count("text") < 2 for each in before)
     books.do(booking.regroup, [each.id for each in before])
     assert books.entries() == before

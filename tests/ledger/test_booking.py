@@ -66,7 +66,7 @@ def test_a_second_candidate_undoes_a_merge_and_asks(books):
     books.hear(TEXT)
     assert len(books.entries()) == 1
     books.hear(TEXT.replace("12:00", "18:00"), "2026-03-02 18:00")
-    assert len(books.entries()) == 3
+    assert len(books.entries()) == 2
     books.decide(*books.reviews(), "reject")
     assert [len(each.sources) for each in books.entries()] == [2, 1]
     assert books.reviews() == []
@@ -75,7 +75,7 @@ def test_a_second_candidate_undoes_a_merge_and_asks(books):
 def test_confirming_a_duplicate_merges_it(books):
     books.hear(TEXT)
     books.hear("你有一笔25.00元的支出", "2026-03-02 12:20", "Alipay", "notification", "交易提醒")
-    assert len(books.entries(only="duplicates")) == 2
+    assert len(books.entries(only="duplicates")) == 1
     books.decide(*books.reviews(), "confirm")
     assert (books.spent(), books.reviews()) == ({"CNY": 25}, [])
 

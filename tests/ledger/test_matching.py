@@ -71,7 +71,46 @@ def test_identical_rows_pair_off_with_as_many_payments():
 def test_a_bank_that_posts_late_is_not_matched_by_the_day():
     texts = [seen(n, "text", later(days=n), card="1356") for n in range(3)]
     rows = [seen(9 + n, "bank", later(days=n + 1), timing="posted", card="1356") for n in range(3)]
-    assert len(match(texts + rows)[0]) == 6
+    assert sorted(sorted(e.identity for e in p) for p in match(texts + rows)[0]) == [
+        [n, 9 + n] for n in range(3)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_run_is_paired_whatever_the_delays_and_the_missing_texts(seed):
+    chance, evidence, posted = random.Random(seed), [], 0
+    for n in (days := [n for n in range(60) if chance.random() < 0.8]):
+        posted = max(posted, n + chance.choice([1, 1, 1, 2]))
+        posted += max(0, 7 - posted % 7) if posted % 7 > 4 else 0  # not at weekends
+        row = seen(100 + n, "bank", later(days=posted), timing="posted", merchant="CAFE NERO 12")
+        evidence += [row, seen(n, "text", later(days=n), merchant="Nero")][: 1 + (n % 9 > 0)]
+    payments, doubts = match(evidence)
+    assert len(payments) - len(doubts) == len(days)
+    assert len(doubts) < 3  # a gap may cut off a piece that is too short to be a run
+
+
+def test_a_run_whose_transaction_days_are_all_the_next():
+    texts = [seen(n, "text", later(days=n, hours=-4), merchant="Nero") for n in range(5)]
+    rows = [seen(9 + n, "bank", later(days=n + 1), timing="day", merchant="NERO") for n in range(5)]
+    assert tuple(map(len, match(texts + rows))) == (5, 0)
+
+
+@pytest.mark.parametrize(
+    ("row", "payments", "doubts"),
+    [
+        ({"merchant": "KANRA KYOTO"}, 1, 0),
+        ({"merchant": "UDS LTD", "note": "168,000 JPY"}, 1, 0),
+        ({"merchant": "京都酒店"}, 2, 1),
+        ({"merchant": "KANRA KYOTO", "amount": Decimal(11_000)}, 2, 1),
+        ({"merchant": "KANRA KYOTO", "amount": Decimal(300)}, 2, 0),
+        ({"merchant": "KANRA KYOTO", "at": later(days=9)}, 2, 0),
+        ({"merchant": "BRITISH AIRWAYS"}, 2, 0),
+    ],
+)
+def test_what_joins_a_receipt_in_another_currency(row, payments, doubts):
+    bill = seen(1, "mail", NOON, Decimal(168_000), "JPY", channel="mail", merchant="Hotel Kanra")
+    found = match([bill, seen(2, "bank", **{"amount": Decimal(7980), "timing": "day"} | row)])
+    assert tuple(map(len, found)) == (payments, doubts)
 
 
 def test_generated_purchases_give_one_result_in_any_order():

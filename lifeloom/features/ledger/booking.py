@@ -4,7 +4,7 @@ Whatever changes evidence calls `regroup`, which matches afresh all that the cha
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 from uuid import UUID
@@ -13,18 +13,18 @@ from lifeloom.core import outbox
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.core.jobs import Job
+from lifeloom.features.ledger import doubts, transfers
 from lifeloom.features.ledger.accounts.directory import Directory, identity_mask
+from lifeloom.features.ledger.credits import recognise_refunds
 from lifeloom.features.ledger.matching import match
 from lifeloom.features.ledger.models import TOPIC
-from lifeloom.features.ledger.nearby import around
+from lifeloom.features.ledger.nearby import around, evidence_by_entry
 from lifeloom.features.ledger.refunds import link_refunds, voided_with
 from lifeloom.features.ledger.sighting import Sighting
 from lifeloom.features.ledger.similarity import Seen
 from lifeloom.features.ledger.store import write
-from lifeloom.services.review import queue
 
 WATCH_KIND, CATEGORISE_KIND = "watch_money", "categorise"
-TWIN_REVIEW = "same_payment"
 
 type Found = tuple[UUID | None, Sighting]  # with its event
 
@@ -70,32 +70,54 @@ def regroup(tx: Tx, entry_ids: Collection[UUID], new: Sequence[Seen] = ()) -> No
     tx.flush()
     entry_ids = {*entry_ids, *voided_with(tx, entry_ids)}
     old = around(tx, entry_ids, new)
-    payments, doubts = match([*old, *new])
+    payments, found = match([*old, *new], doubts.answers(tx))
     written = write(tx, payments, entry_ids, Counter(each.entry_id for each in old))
-    twins = {one[0].entry_id: other[0].entry_id for one, other in doubts}
-    _ask(tx, {each.entry_id for each in old}, twins)
-    if written:
-        link_refunds(tx, [payment[0].entry_id for payment in written if payment[0].entry_id])
+    recounted = doubts.note_twins(tx, {each.entry_id for each in old}, found)
+    relate(tx, {*recounted, *(each[0].entry_id for each in written if each[0].entry_id)})
+
+
+def join(tx: Tx, pairs: Mapping[UUID, UUID]) -> None:
+    """Bond each pair of entries. Unless one is in another doubt too, nothing is matched again."""
+    involved = [*pairs, *pairs.values()]
+    bond = "UPDATE ledger_evidence SET bond = %s WHERE entry_id = ANY(%s)"
+    others = "SELECT id, twin_id FROM ledger_entries WHERE id = ANY(%b) OR twin_id = ANY(%b)"
+    doubted = {row for row in map(tuple, tx.sql(others, involved, involved)) if row[1]}
+    bonds: dict[UUID, UUID] = {}
+    for pair in pairs.items():
+        shared = next((bonds[each] for each in pair if each in bonds), new_id())
+        bonds |= dict.fromkeys(pair, shared)
+        tx.sql(bond, shared, list(pair))
+    if len(bonds) < len(involved) or doubted - pairs.items():
+        return regroup(tx, involved)
+    evidence = evidence_by_entry(tx, involved)
+    doubts.note_twins(tx, involved, ())
+    payments = [evidence[one] + evidence[other] for one, other in pairs.items()]
+    write(tx, payments, set(involved), Counter())
+    return relate(tx, {each[0].entry_id for each in payments if each[0].entry_id})
+
+
+def relate(tx: Tx, entry_ids: set[UUID]) -> None:
+    """Find what else these entries belong with: the other side of a transfer, or a purchase."""
+    if entry_ids:
+        moved = doubts.note_sides(tx, transfers.find(tx, entry_ids, doubts.answers(tx)))
+        _derive(tx, moved)
+        _derive(tx, refunds := recognise_refunds(tx, entry_ids | moved))
+        link_refunds(tx, list(entry_ids | moved | refunds))
         outbox.enqueue(tx, CATEGORISE_KIND, [outbox.own_subject(tx)])
+    doubts.ask(tx)
     tx.expire_all()
     changed(tx)
+
+
+def _derive(tx: Tx, entry_ids: set[UUID]) -> None:
+    if entry_ids:
+        write(tx, list(evidence_by_entry(tx, entry_ids).values()), entry_ids, Counter())
 
 
 def changed(tx: Tx) -> None:
     """Have subtotals, alerts and open pages follow."""
     outbox.enqueue(tx, WATCH_KIND, [outbox.own_subject(tx)])
     tx.announce(TOPIC)
-
-
-def _ask(tx: Tx, looked_at: set[UUID | None], twins: dict[Any, Any]) -> None:
-    """Bring the questions about possible duplicates up to date."""
-    asked = dict(tx.sql("SELECT id, twin_id FROM ledger_entries WHERE twin_id IS NOT NULL").all())
-    for entry_id in (asked.keys() & looked_at) | twins.keys():
-        if (twin_id := twins.get(entry_id)) != asked.get(entry_id):
-            tx.sql("UPDATE ledger_entries SET twin_id = %s WHERE id = %s", twin_id, entry_id)
-            queue.withdraw(tx, entry_id, TWIN_REVIEW)  # an answer must not reach another question
-            if twin_id:
-                queue.ask(tx, TWIN_REVIEW, entry_id)
 
 
 RESTATE = Job(

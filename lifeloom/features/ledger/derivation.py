@@ -15,9 +15,10 @@ from lifeloom.features.ledger import categories
 from lifeloom.features.ledger.accounts.directory import Directory
 from lifeloom.features.ledger.category_list import Categories
 from lifeloom.features.ledger.figures import MOVES, Figures, padded
+from lifeloom.features.ledger.foreign import is_charge
 from lifeloom.features.ledger.merchants import key_of
 from lifeloom.features.ledger.models import State
-from lifeloom.features.ledger.sighting import Sighting, direction_of
+from lifeloom.features.ledger.sighting import Kind, Sighting, direction_of
 from lifeloom.features.ledger.similarity import Seen
 
 # The columns of an entry, with their types. A sealed value is given in hex.
@@ -45,8 +46,16 @@ def combined(evidence: Sequence[Seen]) -> Sighting:
     lead = all_[0]
     timed = min(all_, key=lambda s: ("exact", "near", "day", "posted").index(s.timing))
     paid_with = min(all_, key=lambda s: (not s.is_bank_row, not s.card, not s.account))
-    # What a statement says was charged beats a receipt that was merged with it by hand.
-    charged = next((s for s in all_ if s.channel == "statement"), lead)
+    # What an account was charged beats a receipt, which may lack a tip or be in another currency.
+    is_foreign = any(s.currency != lead.currency for s in all_)
+    charged = min(
+        all_,
+        key=lambda s: (
+            not s.is_bank_row,
+            s.channel != "statement",
+            is_foreign and not is_charge(s),
+        ),
+    )
     telling = next((s for s in all_ if s.kind not in ("expense", "income")), lead)
     return replace(
         lead,
@@ -114,9 +123,15 @@ class Deriver:
     def _sealed(self, value: Any) -> str:
         return self._tx.app.keyring.seal(padded(value)).hex()
 
-    def columns(self, evidence: Sequence[Seen], edits: dict[str, Any]) -> tuple[Any, ...]:
+    def columns(
+        self, evidence: Sequence[Seen], edits: dict[str, Any], paired_kind: Kind | None
+    ) -> tuple[Any, ...]:
         """The values of `DERIVED`."""
-        payment = _edited(combined(evidence), edits) if edits else combined(evidence)
+        payment = combined(evidence)
+        if paired_kind:
+            payment = replace(payment, kind=paired_kind)
+        if edits:
+            payment = _edited(payment, edits)
         merchant, category = self._label("merchant", key_of(payment.merchant)), None
         if payment.kind not in MOVES:
             taught, guessed = self._rule(merchant)

@@ -1,6 +1,5 @@
 """Lists and shows entries."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -20,7 +19,7 @@ from lifeloom.features.ledger.figures import Figures
 from lifeloom.features.ledger.filters import SEALED, Filter, conditions, day_column
 from lifeloom.features.ledger.models import Entry, Evidence, State
 from lifeloom.features.ledger.money import exact, written
-from lifeloom.features.ledger.nearby import evidence_of
+from lifeloom.features.ledger.nearby import evidence_by_entry
 from lifeloom.features.ledger.sighting import KIND_NAMES, Channel, Direction, Kind
 from lifeloom.features.ledger.similarity import Seen
 from lifeloom.features.ledger.subtotals import days_without
@@ -66,6 +65,9 @@ class EntryView:
     event_ids: list[UUID]
     sources: list[SourceView]
     counts_on: date  # in sums: its day, or a refund's purchase's
+    other_side: UUID | None  # the same money in another of the user's accounts, or so it seems
+    foreign_amount: Decimal | None  # its price, where that was in another currency
+    foreign_currency: str | None
     tags: Sequence[str]
     split: list[PartView]  # the whole amount by category; empty if it has just one
 
@@ -129,9 +131,10 @@ def entries_from(tx: Tx, event_id: UUID, limit: int = 20) -> list[EntryView]:
 
 
 def views(tx: Tx, entries: Sequence[Entry]) -> list[EntryView]:
-    evidence = defaultdict[UUID | None, list[Seen]](list)
-    for seen in evidence_of(tx, [entry.id for entry in entries]):
-        evidence[seen.entry_id].append(seen)
+    ids = [entry.id for entry in entries]
+    evidence = evidence_by_entry(tx, ids)
+    doubling = "SELECT twin_id, id FROM ledger_entries WHERE twin_id = ANY(%b) ORDER BY id DESC"
+    doubles = dict(tx.sql(doubling, ids).all())
 
     def source(seen: Seen) -> SourceView:
         s = seen.sighting
@@ -147,13 +150,17 @@ def views(tx: Tx, entries: Sequence[Entry]) -> list[EntryView]:
 
     def view(entry: Entry) -> EntryView:
         f, own = entry.figures, evidence[entry.id]
+        price = next((e.sighting for e in own if e.sighting.currency != f.currency), None)
         return EntryView(
             *(entry.id, entry.state, exact(f.amount), f.currency, f.kind, f.direction),
             *(f.day, f.occurred_at, f.has_time, f.merchant, f.shown_category),
-            *(f.account, f.note, entry.refund_of, entry.twin_id),
+            *(f.account, f.note, entry.refund_of, entry.twin_id or doubles.get(entry.id)),
             list(dict.fromkeys(each.event_id for each in own if each.event_id)),
             list(map(source, own)),
             counts_on=entry.counts_on,
+            other_side=entry.partner_id,
+            foreign_amount=exact(price.amount) if price else None,
+            foreign_currency=price.currency if price else None,
             tags=f.tags,
             split=[PartView(key, exact(share)) for key, share in f.shares.items() if f.split],
         )

@@ -9,7 +9,7 @@ from sqlmodel import col, func, select
 from lifeloom.core.accounts.users import today
 from lifeloom.core.app import Tx
 from lifeloom.core.outbox import Task
-from lifeloom.features.ledger import entries, reports
+from lifeloom.features.ledger import reports
 from lifeloom.features.ledger.accounts.directory import Directory
 from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.models import Entry, Evidence
@@ -22,15 +22,22 @@ def gaps_in(tx: Tx, wanted: Filter) -> Iterator[str]:
     in_period = col(Entry.day).between(wanted.start or date.min, wanted.end or date.max)
     unsure = select(func.count()).where(Entry.state == "unsure", in_period)
     unread = select(func.count()).where(col(Task.kind).in_(["read", "find_payments"]))
-    doubtful = wanted.model_copy(update={"only": "duplicates"})
+    sides = select(func.count()).where(
+        col(Entry.likeness_label).is_not(None), col(Entry.twin_id).is_(None), in_period
+    )
     for count, what in (
         (count_waiting(tx), "Not counted, statements that wait for the user's answer"),
         (tx.exec(unsure).one(), "Not counted, possible payments that wait for review"),
         (tx.exec(unread).one(), "Not counted, files and messages that are still being read"),
-        (entries.count_entries(tx, doubtful), "Entries that wait for review as duplicates"),
+        (tx.exec(sides).one(), "Counted, but in review as possible transfers between own accounts"),
     ):
         if count:
             yield f"{what}: {count}."
+    for each in reports.in_doubt(tx, wanted):
+        yield (
+            f"Counted once, but in review as possibly two payments each: {each.count}, "
+            f"of {each.amount} {each.currency} together."
+        )
     yield from _late_refunds(tx, wanted)
     yield from _coverage(tx, wanted)
 

@@ -5,66 +5,143 @@ Links are made from the strongest to the weakest, and only where no rival is as 
 """
 
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
-from lifeloom.features.ledger.similarity import DAY, POSTING_DAYS, Group, Link, Seen, link_of
+from lifeloom.features.ledger import foreign, runs
+from lifeloom.features.ledger.similarity import (
+    DAY,
+    POSTING_DAYS,
+    Group,
+    Link,
+    Links,
+    Seen,
+    are_distinct,
+    chains,
+    likeness,
+    link_of,
+)
 
 MAX_RIVALS = 25  # looked at on each side, in each origin
 
-type Links = dict[Group, dict[Group, Link]]
-type Doubt = tuple[list[Seen], list[Seen]]
+type Payment = list[Seen]
+type Answers = Callable[[str], bool | None]  # by likeness: did the user say that they are one?
+type Lead = tuple[Link, Group, Group]
 
 
-def match(evidence: Sequence[Seen]) -> tuple[list[list[Seen]], list[Doubt]]:
-    """The payments, and the pairs of them that may be one."""
+class Doubt(NamedTuple):
+    """Two payments that may be one. Until the user says, only one of them counts."""
+
+    doubled: Seen
+    counted: Seen
+    likeness: str
+
+
+def match(
+    evidence: Sequence[Seen], answers: Answers = lambda _: None
+) -> tuple[list[Payment], list[Doubt]]:
     if len({each.sighting.origin for each in evidence}) == 1:
-        return list(_units(evidence)), []
-    payments, doubts = list[list[Seen]](), list[Doubt]()
-    alike = defaultdict[object, list[list[Seen]]](list)
+        return _Payments(_units(evidence)).all(), []
+    found, apart, leads = list[Payment](), list[Payment](), list[Lead]()
+    alike = defaultdict[object, list[Payment]](list)
     for unit in _units(evidence):
-        if all(map(_may_join, unit)):
-            lead = unit[0].sighting
-            alike[lead.amount, lead.currency, lead.direction].append(unit)
+        if any(map(_may_join, unit)):
+            alike[unit[0].sighting.flow, unit[0].sighting.currency].append(unit)
         else:
-            payments.append(unit)
+            apart.append(unit)
     for units in alike.values():
         if len({unit[0].sighting.origin for unit in units}) == 1:
-            payments += units
+            found += units
             continue
-        groups, links = _joined([Group(unit) for unit in units])
-        payments += [group.members for group in groups]
-        doubts += _doubts(links)
-    return payments, doubts
+        groups, links = _of_one_amount([Group(unit) for unit in units])
+        found += [group.members for group in groups]
+        leads += _in_order(links)
+    payments, links = _Payments(found + apart), foreign.links(found)
+    while pairs := _clear_pairs(links):
+        for one, other in pairs:
+            payments.join(one.members[0], other.members[0])
+        links = _without(links, {group for pair in pairs for group in pair})
+    doubts = _doubts(payments, leads + _in_order(links), answers)
+    return payments.all(), doubts
 
 
 def _may_join(seen: Seen) -> bool:
-    if seen.verdict:
-        return seen.verdict == "confirmed"
-    return seen.sighting.standing in ("sure", "undone")
+    return bool(seen.verdict) or seen.sighting.standing in ("sure", "undone")
 
 
-def _units(evidence: Sequence[Seen]) -> Iterable[list[Seen]]:
-    """Repeats of one sighting belong together, and so does what the user put together."""
-    bonds = {each.identity: each.bond for each in evidence if each.bond}
-    units = defaultdict[object, list[Seen]](list)
+def _units(evidence: Sequence[Seen]) -> Iterable[Payment]:
+    """Repeats of one sighting belong together, and so does what the user put together.
+
+    Where that has several amounts, or several rows of one file, another source would show each of
+    them. So each is matched by itself, and they are put together afterwards.
+    """
+    repeats = defaultdict[int, Payment](list)
     for each in evidence:
-        units[bonds.get(each.identity, each.identity)].append(each)
-    return units.values()
+        repeats[each.identity].append(each)
+    if not (bonds := {each.identity: each.bond for each in evidence if each.bond}):
+        return repeats.values()
+    parts, met = defaultdict[object, Payment](list), Counter[object]()
+    for identity, bond in sorted(bonds.items()):
+        unit = repeats.pop(identity)
+        lead = unit[0].sighting
+        amount = bond, lead.flow, lead.currency
+        met[amount, lead.origin] += 1
+        parts[amount, met[amount, lead.origin]] += unit
+    return [*repeats.values(), *parts.values()]
 
 
-def _joined(groups: list[Group]) -> tuple[list[Group], Links]:
-    links = _links(groups)
-    while pairs := _clear_pairs(links) or _identical_rows(links):
+class _Payments:
+    """Payments that can be joined. Those that the user bonded are joined from the start."""
+
+    def __init__(self, payments: Iterable[Payment]) -> None:
+        self._of = {each: payment for payment in payments for each in payment}
+        first: dict[object, Seen] = {}
+        for each in [each for each in self._of if each.bond]:
+            self.join(first.setdefault(each.bond, each), each)
+
+    def of(self, seen: Seen) -> Payment:
+        return self._of[seen]
+
+    def join(self, one: Seen, other: Seen) -> None:
+        if self._of[one] is not self._of[other]:
+            both = self._of[one] + self._of[other]
+            self._of |= dict.fromkeys(both, both)
+
+    def all(self) -> list[Payment]:
+        return [payment for each, payment in self._of.items() if each is payment[0]]
+
+
+def _of_one_amount(groups: list[Group]) -> tuple[list[Group], Links]:
+    """What the user removed takes only what no other payment does, and is nobody's rival."""
+    kept, links = _joined([group for group in groups if not group.is_removed], link_of)
+    if removed := [group for group in groups if group.is_removed]:
+        kept, _ = _joined(
+            kept + removed, lambda a, b: link_of(a, b) if a.is_removed != b.is_removed else None
+        )
+    return kept, links
+
+
+def _joined(
+    groups: list[Group], judge: Callable[[Group, Group], Link | None]
+) -> tuple[list[Group], Links]:
+    while True:
+        links = _links(groups, judge)
+        pairs = (
+            _clear_pairs(links, Link.HOUR)
+            or runs.in_order(links)
+            or _clear_pairs(links)
+            or _identical_rows(links)
+        )
+        if not pairs:
+            return groups, links
         gone = {group for pair in pairs for group in pair}
         groups = [group for group in groups if group not in gone]
         groups += [Group(one.members + other.members) for one, other in pairs]
-        links = _links(groups)
-    return groups, links
 
 
-def _clear_pairs(links: Links) -> list[tuple[Group, Group]]:
+def _clear_pairs(links: Links, weakest: Link = Link.DAYS) -> list[tuple[Group, Group]]:
     """The strongest links whose every rival could be the same payment too."""
 
     def is_clear(one: Group, other: Group, link: Link) -> bool:
@@ -75,73 +152,96 @@ def _clear_pairs(links: Links) -> list[tuple[Group, Group]]:
             and (strength <= link or (strength is Link.NEAR_MISS and link is not Link.MOMENT))
         )
 
-    pairs, taken, strongest = [], set[Group](), Link.DAYS
-    for link, one, other in _in_order(links):
-        if link > strongest:
+    pairs, taken = [], set[Group]()
+    for link, one, other in _in_order(links, weakest):
+        if link > weakest:
             break
         is_free = taken.isdisjoint((one, other))
         if is_free and is_clear(one, other, link) and is_clear(other, one, link):
             pairs.append((one, other))
             taken |= {one, other}
-            strongest = link
+            weakest = link
     return pairs
 
 
 def _identical_rows(links: Links) -> list[tuple[Group, Group]]:
     """Two fares in one day, and two rows alike with no time: either pairing is right."""
     alike, pairs = defaultdict[object, list[Group]](list), list[tuple[Group, Group]]()
-    for group in links:
+    for group in sorted(links, key=lambda group: (group.origin, group.place)):
         if group.timing in ("day", "posted") and len(group.origins) == 1:
             alike[group.origin, group.day, group.words, frozenset(group.cards)].append(group)
+    taken = set[Group]()
     for rows in alike.values():
         paid = [group for group, link in links[rows[0]].items() if link <= Link.DAY]
+        is_complete = len(paid) == len(rows) and all(each.timing == "exact" for each in paid)
+        is_same_account = all(each.has_bank_row for each in (rows[0], *paid))
         if (
             len(rows) > 1
-            and len(paid) == len(rows)
+            and (is_complete or is_same_account)
+            and taken.isdisjoint(rows + paid)
             and all(
                 {other for other, link in links[group].items() if link <= Link.DAY} == set(rows)
-                and group.timing == "exact"
                 for group in paid
             )
         ):
             rows.sort(key=lambda row: min(row.ids))  # as the file lists them
-            pairs += zip(rows, sorted(paid, key=lambda group: group.place), strict=True)
+            pairs += zip(rows, sorted(paid, key=lambda group: group.place), strict=False)
+            taken.update(rows + paid)
     return pairs
 
 
-def _doubts(links: Links) -> Iterator[Doubt]:
-    """One question at a time for each payment: its answer may settle the rest."""
-    asked = set[Group]()
-    for _, one, other in _in_order(links):
-        if asked.isdisjoint((one, other)):
-            asked |= {one, other}
-            yield other.members, one.members
+def _doubts(payments: _Payments, leads: list[Lead], answers: Answers) -> list[Doubt]:
+    """Takes the likeliest leads as true. Those that the user has answered for are no doubt."""
+    supposed = _Payments(payments.all()) if leads else payments
+    doubled: dict[Seen, Doubt] = {}
+    for link, one, other in sorted(leads, key=_rank):
+        a, b = one.members[0], other.members[0]
+        sides = Group(supposed.of(a)), Group(supposed.of(b))
+        if are_distinct(*sides) or any(side.is_removed for side in sides):
+            continue
+        like, is_weak = likeness(one, other, link), link > Link.DAYS
+        if (answer := answers(like)) is False and is_weak:
+            continue
+        heads = [next(e for e in side.members if e not in doubled) for side in sides]
+        better, lesser = sorted(heads, key=lambda head: Group(payments.of(head)).standing)
+        supposed.join(a, b)
+        if answer and doubled.keys().isdisjoint((a, b)):
+            payments.join(a, b)
+        else:
+            doubled |= dict.fromkeys(payments.of(lesser), Doubt(lesser, better, like))
+    return list(dict.fromkeys(doubled.values()))
 
 
-def _in_order(links: Links) -> list[tuple[Link, Group, Group]]:
-    found = [(link, a, b) for a in links for b, link in links[a].items() if a.place < b.place]
-    return sorted(found, key=lambda each: (each[0], each[1].place, each[2].place))
+def _rank(lead: Lead) -> tuple[object, ...]:
+    return lead[0], lead[1].place, lead[2].place
 
 
-def _links(groups: list[Group]) -> Links:
+def _in_order(links: Links, weakest: Link = Link.DOUBTFUL) -> list[Lead]:
+    found = [
+        (link, one, other)
+        for one, linked in links.items()
+        for other, link in linked.items()
+        if link <= weakest and one.place < other.place
+    ]
+    return sorted(found, key=_rank)
+
+
+def _without(links: Links, gone: set[Group]) -> Links:
+    return {
+        one: {other: link for other, link in linked.items() if other not in gone}
+        for one, linked in links.items()
+        if one not in gone
+    }
+
+
+def _links(groups: list[Group], judge: Callable[[Group, Group], Link | None]) -> Links:
     links: Links = defaultdict(dict)
     for one, other in _neighbours(groups):
-        if link := link_of(one, other):
+        if link := judge(one, other):
             links[one][other] = links[other][one] = link
-    for chain in _chains(links):
+    for chain in chains(links):
         _allow_for_late_posting(chain)
     return links
-
-
-def _chains(links: Links) -> Iterator[Links]:
-    """Each is judged alone, so that the result does not depend on what else was loaded."""
-    left = set(links)
-    while left:
-        chain = [left.pop()]
-        for group in chain:
-            chain += (more := left.intersection(links[group]))
-            left -= more
-        yield {group: links[group] for group in chain}
 
 
 def _neighbours(groups: list[Group]) -> Iterator[tuple[Group, Group]]:

@@ -15,7 +15,7 @@ _BRANCH = re.compile(r"[(（][^)）]*[)）]?")
 _COMPANY = re.compile(
     r"股份|有限|责任|公司|科技|技术|网络|信息|服务|管理|平台|商户|商家|电子商务|中国|北京|上海"
     r"|深圳市?|广州|杭州|\b(?:inc|llc|ltd|limited|co|corp|pvt|plc|gmbh|www|com|the|and|store|shop"
-    r"|online)\b"
+    r"|online|refund|reversal)\b"
 )
 # These name the way the money went, and not who got it.
 _GO_BETWEEN = re.compile(

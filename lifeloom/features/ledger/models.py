@@ -13,7 +13,7 @@ from lifeloom.features.ledger.figures import Figures, SealedFigures, SealedWord
 from lifeloom.features.ledger.sighting import Channel, Kind
 
 TOPIC = "ledger"
-State = Literal["booked", "unsure", "void", "removed"]  # only booked entries count
+State = Literal["booked", "doubled", "unsure", "void", "removed"]  # only booked entries count
 Verdict = Literal["confirmed", "removed"]
 ImportState = Literal["unread", "booking", "done", "question", "password", "failed", "document"]
 
@@ -33,7 +33,10 @@ class Entry(Row, table=True):
     figures: Figures = Field(sa_type=SealedFigures)
     edits: dict[str, Any] | None = Field(sa_type=SealedJSON)  # what the user changed
     refund_of: UUID | None
-    twin_id: UUID | None  # an entry that may be the same payment; the user has been asked
+    twin_id: UUID | None  # may be the same payment; until the user says, this one is "doubled"
+    partner_id: UUID | None  # the same money in another of the user's accounts
+    paired_kind: Kind | None = Field(sa_type=Text)  # what its partner or purchase shows it to be
+    likeness_label: int | None = Field(sa_type=BigInteger)  # of the doubt about twin or partner
 
 
 class Evidence(Row, table=True):
@@ -57,6 +60,15 @@ class Import(Row, table=True):
 
     state: ImportState = Field(sa_type=Text)
     outcome: dict[str, Any] = Field(sa_type=SealedJSON)
+
+
+class PairAnswer(Row, table=True):
+    """What the user said about a pair of entries, which holds for its like."""
+
+    __tablename__ = "ledger_answers"
+
+    likeness_label: int = Field(sa_type=BigInteger)
+    is_yes: bool
 
 
 class Rule(Row, table=True):

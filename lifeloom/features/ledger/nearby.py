@@ -12,6 +12,7 @@ from uuid import UUID
 from pydantic_core import from_json
 
 from lifeloom.core.app import Tx
+from lifeloom.features.ledger import foreign
 from lifeloom.features.ledger.sighting import Sighting
 from lifeloom.features.ledger.similarity import POSTING_DAYS, Seen
 
@@ -31,6 +32,13 @@ def _evidence(tx: Tx, condition: str, values: Iterable[object]) -> list[Seen]:
 
 def evidence_of(tx: Tx, entry_ids: Iterable[UUID]) -> list[Seen]:
     return _evidence(tx, "entry_id = ANY(%b)", entry_ids)
+
+
+def evidence_by_entry(tx: Tx, entry_ids: Iterable[UUID]) -> dict[UUID | None, list[Seen]]:
+    found = defaultdict[UUID | None, list[Seen]](list)
+    for seen in evidence_of(tx, entry_ids):
+        found[seen.entry_id].append(seen)
+    return found
 
 
 def evidence_from(tx: Tx, event_ids: Iterable[UUID]) -> list[Seen]:
@@ -63,15 +71,19 @@ class _Days:
         self._tx, self._opened, self._rounds = tx, set[int](), 0
         # By signed amount, then by day, then by origin.
         self._left = defaultdict[int, dict[int, dict[str, list[Seen]]]](dict)
+        # By currency and whether it is a statement's, then by day.
+        self._prices = defaultdict[tuple[str, bool], dict[int, list[Seen]]](dict)
+        self._taken = set[Seen]()
 
     def take_entries(
         self, evidence: Iterable[Seen], reach: int, *, same_origin: bool = False
     ) -> set[UUID]:
-        """The entries with evidence of the same amount within `reach` days, and so on from it."""
+        """The entries with evidence of the same price within `reach` days, and so on from it."""
         sightings, taken = [each.sighting for each in evidence], set[UUID]()
         while sightings:
             self._open({each.day.toordinal() for each in sightings}, reach)
             rivals = [r for s in sightings for r in self._take(s, reach, same_origin)]
+            rivals += [r for s in sightings for r in self._take_foreign(s, reach)]
             taken |= {each.entry_id for each in rivals if each.entry_id}
             sightings, reach, same_origin = [e.sighting for e in rivals], POSTING_DAYS, False
         return taken
@@ -83,6 +95,17 @@ class _Days:
                 for origin in [each for each in origins if same_origin or each != sighting.origin]:
                     yield from origins.pop(origin)
 
+    def _take_foreign(self, sighting: Sighting, reach: int) -> Iterator[Seen]:
+        for (currency, is_row), days in self._prices.items():
+            if currency == sighting.currency or (is_row and sighting.channel == "statement"):
+                continue
+            middle = sighting.day.toordinal()
+            for day in range(middle - reach, middle + reach + 1):
+                for each in days.get(day, ()):
+                    if each not in self._taken and foreign.may_be_one(sighting, each.sighting):
+                        self._taken.add(each)
+                        yield each
+
     def _open(self, middles: set[int], reach: int) -> None:
         if _within(middles, reach) <= self._opened:
             return
@@ -93,6 +116,8 @@ class _Days:
             sighting = each.sighting
             origins = self._left[sighting.flow].setdefault(sighting.day.toordinal(), {})
             origins.setdefault(sighting.origin, []).append(each)
+            days = self._prices[sighting.currency, sighting.channel == "statement"]
+            days.setdefault(sighting.day.toordinal(), []).append(each)
 
 
 def _within(middles: set[int], reach: int) -> set[int]:

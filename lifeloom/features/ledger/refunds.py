@@ -31,11 +31,11 @@ def link_refunds(tx: Tx, entry_ids: list[UUID]) -> None:
     )
     query = select(Entry.id, Entry.merchant_label, Entry.refund_of, col(Entry.figures))
     refunds = tx.exec(query.where(affected, Entry.state == "booked")).all()
-    purchases = _purchases(tx, [(label, figures) for _, label, _, figures in refunds if label])
+    purchases = purchases_at(tx, [(label, figures) for _, label, _, figures in refunds if label])
     changed = [
         (purchase_id, refund_id)
         for refund_id, label, before, figures in refunds
-        if (purchase_id := _purchase_of(figures, purchases[label])) != before
+        if (purchase_id := purchase_of(figures, purchases[label])) != before
     ]
     if changed:
         link = "UPDATE ledger_entries SET refund_of = %s, counts_on = day WHERE id = %s"
@@ -43,7 +43,7 @@ def link_refunds(tx: Tx, entry_ids: list[UUID]) -> None:
     follow_purchases(tx, affected)
 
 
-def _purchases(tx: Tx, refunds: list[tuple[int, Figures]]) -> dict[int | None, list[Purchase]]:
+def purchases_at(tx: Tx, refunds: list[tuple[int, Figures]]) -> dict[int | None, list[Purchase]]:
     """By merchant, the oldest first."""
     found = defaultdict[int | None, list[Purchase]](list)
     if days := [figures.day for _, figures in refunds]:
@@ -59,7 +59,7 @@ def _purchases(tx: Tx, refunds: list[tuple[int, Figures]]) -> dict[int | None, l
     return found
 
 
-def _purchase_of(refund: Figures, purchases: list[Purchase]) -> UUID | None:
+def purchase_of(refund: Figures, purchases: list[Purchase]) -> UUID | None:
     """The same order, or else the same amount, or else the only purchase that is large enough."""
     first, end = (
         bisect_left(purchases, day, key=lambda each: each[2].day)

@@ -36,11 +36,21 @@ class Sum:
 
 
 @dataclass(frozen=True)
+class InDoubt:
+    """Payments that count once, and may each turn out to be two."""
+
+    currency: str
+    amount: Decimal
+    count: int
+
+
+@dataclass(frozen=True)
 class CurrencyReport:
     currency: str
     spent: Decimal
     income: Decimal
     refunded: Decimal
+    in_doubt: InDoubt | None = None
     categories: list[Sum] = field(default_factory=list)
     merchants: list[Sum] = field(default_factory=list)
     days: list[Sum] = field(default_factory=list)
@@ -64,6 +74,13 @@ def month_from(first: date) -> Filter:
 def sums(tx: Tx, wanted: Filter, by: Grouping | None = None) -> list[Sum]:
     """Days and months come in order, and the rest with the most spent first."""
     return grouped(parts_for(tx, wanted, by), by)
+
+
+def in_doubt(tx: Tx, wanted: Filter) -> list[InDoubt]:
+    if wanted.only == "removed":
+        return []
+    doubtful = sums(tx, wanted.model_copy(update={"only": "duplicates"}))
+    return [InDoubt(e.currency, e.spent + 2 * e.refunded + e.income, e.count) for e in doubtful]
 
 
 def parts_for(tx: Tx, wanted: Filter, by: Grouping | None) -> list[Subtotal]:
@@ -135,12 +152,15 @@ def monthly_report(tx: Tx, month: str | None = None) -> Report:
     categories, days = grouped(parts, "category"), grouped(parts, "day")
     merchants, months = grouped(by_merchant, "merchant"), grouped(earlier + parts, "month")
 
+    doubtful = {each.currency: each for each in in_doubt(tx, wanted)}
+
     def report(total: Sum) -> CurrencyReport:
         def own(found: list[Sum]) -> list[Sum]:
             return [each for each in found if each.currency == total.currency]
 
         return CurrencyReport(
             *(total.currency, total.spent, total.income, total.refunded),
+            doubtful.get(total.currency),
             [each for each in own(categories) if each.spent],
             [each for each in own(merchants) if each.key and each.spent > 0][:TOP_MERCHANTS],
             own(days),

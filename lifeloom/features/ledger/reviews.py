@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, date, time
+from functools import partial
 from uuid import UUID
 
+from lifeloom.core.accounts.users import localise
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import ConflictError, InvalidError
+from lifeloom.core.errors import InvalidError
 from lifeloom.core.language import marked, translate
-from lifeloom.features.ledger import booking, corrections, editing
+from lifeloom.features.ledger import corrections, doubts, editing
 from lifeloom.features.ledger.entries import described, view_entries
 from lifeloom.features.ledger.models import Entry
 from lifeloom.features.ledger.money import MAX_AMOUNT
@@ -19,7 +21,6 @@ from lifeloom.features.ledger.statements import dates
 from lifeloom.features.ledger.store import UNSURE_REVIEW
 from lifeloom.features.ledger.texts.amounts import mentions
 from lifeloom.features.ledger.texts.rules import plain
-from lifeloom.services.review import queue
 from lifeloom.services.review.queue import Doubt, ReviewKind, Together
 
 _WHEN = re.compile(r"\d{4}-\d\d?-\d\d?( \d\d?:\d\d)?")
@@ -57,36 +58,32 @@ def _redated(old: Sighting, when: str) -> Sighting:
     return replace(old, occurred_at=moment, timing="exact" if has_time else "day")
 
 
-def _twin(tx: Tx, entry_id: UUID) -> UUID:
-    if (twin_id := tx.need(Entry, entry_id).twin_id) is None:
-        raise ConflictError("That was decided already, or its source is gone. Reload the list.")
-    return twin_id
+def _describe_pairs(tx: Tx, entry_ids: Sequence[UUID]) -> list[Doubt]:
+    found = []
+    for entry_id in entry_ids:
+        alike = doubts.alike(tx, tx.need(Entry, entry_id).likeness_label)
+        one, other = view_entries(tx, [entry_id, alike[entry_id]])
+        text = f"{described(tx, one)} ⇄ {described(tx, other)}"
+        if len(alike) > 1:
+            text = localise(tx, "$pair, and $count more like it", pair=text, count=len(alike) - 1)
+        found.append(Doubt(text, one.event_ids + other.event_ids))
+    return found
 
 
-def _describe_twins(tx: Tx, entry_ids: Sequence[UUID]) -> list[Doubt]:
-    others = view_entries(tx, entry_ids)
-    ones = view_entries(tx, [each.may_duplicate or _twin(tx, each.id) for each in others])
-    return [
-        Doubt(f"{described(tx, one)} ⇄ {described(tx, other)}", one.event_ids + other.event_ids)
-        for one, other in zip(ones, others, strict=True)
-    ]
+def _agree_with_note(tx: Tx, entry_id: UUID, note: str) -> None:
+    settled = corrections.settle(tx, entry_id, is_yes=True)
+    editing.change_entry(tx, settled, editing.Changes(note=note[:1000]))
 
 
-def settle_twins(tx: Tx, entry_id: UUID, *, are_same: bool) -> UUID:
-    """Answer whether an entry and the one that it may duplicate are one payment."""
-    tx.lock_events()
-    twin_id = _twin(tx, entry_id)
-    tx.need(Entry, entry_id).twin_id = None  # so that the next question is asked afresh
-    queue.withdraw(tx, entry_id, booking.TWIN_REVIEW)
-    if are_same:
-        return corrections.merge(tx, [twin_id, entry_id])
-    corrections.keep_apart(tx, entry_id, twin_id)
-    return entry_id
-
-
-def _merge_with_note(tx: Tx, entry_id: UUID, note: str) -> None:
-    merged = settle_twins(tx, entry_id, are_same=True)
-    editing.change_entry(tx, merged, editing.Changes(note=note[:1000]))
+def _about_pairs(name: str, question: str) -> ReviewKind:
+    return ReviewKind(
+        name,
+        question,
+        Together(_describe_pairs),
+        partial(corrections.settle, is_yes=True),
+        _agree_with_note,
+        partial(corrections.settle, is_yes=False),
+    )
 
 
 KINDS = [
@@ -98,12 +95,6 @@ KINDS = [
         _correct,
         corrections.remove_entry,
     ),
-    ReviewKind(
-        booking.TWIN_REVIEW,
-        marked("Are these two the same payment?"),
-        Together(_describe_twins),
-        lambda tx, entry_id: settle_twins(tx, entry_id, are_same=True),
-        _merge_with_note,
-        lambda tx, entry_id: settle_twins(tx, entry_id, are_same=False),
-    ),
+    _about_pairs(doubts.TWIN_REVIEW, marked("Are these two the same payment?")),
+    _about_pairs(doubts.TRANSFER_REVIEW, marked("Did this money move between your own accounts?")),
 ]

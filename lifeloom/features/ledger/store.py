@@ -15,13 +15,12 @@ from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
 from lifeloom.features.ledger.derivation import DERIVED, Deriver, state_of
 from lifeloom.features.ledger.figures import Figures, padded
+from lifeloom.features.ledger.matching import Payment
 from lifeloom.features.ledger.similarity import Seen
 from lifeloom.services.review import queue
 
 UNSURE_REVIEW = "payment"
 BATCH = 500
-
-type Payment = list[Seen]
 
 
 class _Insert:
@@ -100,6 +99,8 @@ class _Writer:
             entry_id: json.loads(tx.app.keyring.open(edits))
             for entry_id, edits in tx.sql(edited, list(self._left))
         }
+        paired = "SELECT id, paired_kind FROM ledger_entries WHERE id = ANY(%b)"
+        self._kinds = dict(tx.sql(paired, list(self._left)).all()) if stored else {}
         self._moved: list[tuple[UUID, UUID]] = []
         self._unsure: list[UUID] = []
 
@@ -108,7 +109,8 @@ class _Writer:
         for payment in payments:
             entry_id, edits = self._inherited(payment) if self._oldest else (new_id(), {})
             state = state_of(payment)
-            entries.append((entry_id, state, *self._deriver.columns(payment, edits)))
+            columns = self._deriver.columns(payment, edits, self._kinds.get(entry_id))
+            entries.append((entry_id, state, *columns))
             if state == "unsure":
                 self._unsure.append(entry_id)
             for each in payment:
