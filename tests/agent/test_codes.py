@@ -6,11 +6,13 @@ import re
 from datetime import timedelta
 
 import pytest
+from sqlmodel import select
 
 from graphs import agent
 from lifeloom.core import clock
 from lifeloom.services.events import withholding
 from lifeloom.services.gateway.toolbox import tools_of
+from lifeloom.services.todos.models import Todo
 from tests.agent.conftest import MAIL
 from tests.harness.fake_model import Say
 from tests.insights.conftest import NOON, life, note_on, sink  # noqa: F401
@@ -96,6 +98,20 @@ def test_a_note_holds_the_code_and_its_push_does_not(life, model, time_travel):
     assert f"Show {CODE}" in [note.title for note in life.feed()]
     assert "Collect with ******" in json.dumps(life.pushed)
     assert CODE not in json.dumps([life.pushed, model.requests])
+
+
+def test_a_quote_with_a_code_raises_its_todo_though_the_json_escapes_chinese(life, model):
+    def dates(asked):
+        quote = re.search("取件码.*取件", asked.question)[0]
+        due = f"{NOON + timedelta(days=2):%Y-%m-%dT%H:%M}"
+        found = {"what": quote, "quote": quote, "when": due, "confidence": 1, "source": 1}
+        return {"notes": [], "dates": [found]}
+
+    life.add(text := f"取件码{CODE}，请于后天12:00前取件")
+    model.extract = dates
+    life.run("reasoning")
+    with life.account.transaction() as tx:
+        assert tx.exec(select(Todo.title, Todo.state)).all() == [(text, "accepted")]
 
 
 @pytest.mark.parametrize(

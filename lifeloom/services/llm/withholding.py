@@ -1,6 +1,8 @@
 """Takes fresh codes out of a request, and puts them back into its reply."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
@@ -29,11 +31,18 @@ def send_without(
     reply = send(replace(request, messages=messages, on_text=on_text))
     if show:
         show(stream.rest())
-    reply.content = codes.restore(reply.text)
+    reply.content = codes.restore(reply.text) if show else _restored(codes, reply.text)
     for call in reply.tool_calls:
         change = codes.restore if request.is_local(call["name"], call["args"]) else codes.void
         call["args"] = in_json(change, call["args"])
     return reply
+
+
+def _restored(codes: Withheld, text: str) -> str:
+    """In JSON, each value by itself: an escape beside a code would read as part of it."""
+    with suppress(ValueError, RecursionError):
+        return json.dumps(in_json(codes.restore, json.loads(text)), ensure_ascii=False)
+    return codes.restore(text)
 
 
 def _hidden(codes: Withheld, message: BaseMessage) -> BaseMessage:
