@@ -25,6 +25,7 @@ def test_what_is_deleted_is_gone_from_every_door(instance, model, time_travel, t
         smtp = {"smtp_url": "smtp://127.0.0.1:1", "smtp_from": "me@example.com", "tool_set": "all"}
         user.ok("PATCH", "/settings/agent", json=smtp)
         user.ok("POST", "/receivers", json={"kind": "webhook", "address": sink.origin})
+        user.ok("POST", "/profiles", json={"name": "Leo"})  # else its routes are tried with any id
         life = Life(user, model, time_travel, notes)
         under_way = [way(life, markers[way.__name__]) for way in WAYS]
         for each in under_way:

@@ -119,6 +119,7 @@ def test_a_story_that_breaks_off_is_finished_or_not_kept(home, model, reason):
     "answer",
     [
         "I'm sorry. I can't help with that.",
+        "Let's talk about something else.",
         "That isn't something I can do.\n\nHow about a picnic?",
         "A Note\n\nI am not able to write this story.",
         "抱歉，我无法满足这个请求。",

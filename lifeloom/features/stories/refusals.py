@@ -22,6 +22,7 @@ _EXCUSING = re.compile(
     r"|(?:not|n['’]t) something I\b|\b(?:this|that|your) request\b"
     r"|\b(?:in|un)?(?:appropriate|suitable) for\b|\b(?:content|safety) (?:policy|guidelines)\b"
     r"|^.{0,3}(?:抱歉|对不起|很遗憾|不好意思)|我(?:暂时|还)?(?:无法|不能|没法)|不适[合宜]"
+    r"|\b(?:talk about something else|change the (?:subject|topic))\b"
     r"|换一?个话题|这个(?:请求|话题|内容)|该请求",
     re.I,
 )
