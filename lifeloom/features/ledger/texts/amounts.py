@@ -1,4 +1,4 @@
-"""Finds the amounts in a text, and tells payments from balances, limits and offers."""
+"""Finds the amounts in a text."""
 
 import re
 from dataclasses import dataclass
@@ -12,49 +12,38 @@ from lifeloom.features.ledger.money import (
     parse_amount,
 )
 
-_NUMBER = r"(?>[0-9]+(?:[,.][0-9]+)*|\.[0-9]+)"
+_NUMBER = r"(?>[0-9]+(?:[,.'][0-9]+)*|\.[0-9]+)"
 _SPACED = r"[0-9]{1,3}(?: [0-9]{3})+(?:[.,][0-9]{2})?(?![0-9]|[.,][0-9])"
-_LETTERS = {"R": "ZAR", "N": "NGN"}  # currencies only right before a figure with cents
-_LETTER = r"(?<![\w/*])(?-i:[RN])(?=-?[0-9][0-9, ]{0,14}\.[0-9]{2}\b)"
+# Spellings that are a currency only in this case, and next to a figure.
+_LOCAL = {
+    "KD": "KWD", "BD": "BHD", "RO": "OMR", "SR": "SAR", "QR": "QAR", "JD": "JOD", "LE": "EGP",
+    "GH¢": "GHS", "GH₵": "GHS", "GHC": "GHS", "GHc": "GHS", "USh": "UGX", "Ush": "UGX",
+    "zł": "PLN", "Kč": "CZK", "TL": "TRY", "RWF": "RWF", "ZMW": "ZMW", "MWK": "MWK", "BWP": "BWP",
+    "MAD": "MAD", "XOF": "XOF", "XAF": "XAF", "MUR": "MUR", "NAD": "NAD", "BGN": "BGN",
+}  # fmt: skip
+_LETTERS = {"R": "ZAR", "N": "NGN", "P": "PHP"}
+_UNIT = rf"{CURRENCY}|(?<![A-Za-z])(?-i:{'|'.join(_LOCAL)})(?![A-Za-z])(?! ?[0-9]{{6}})"
+_LETTER = (
+    r"(?<![\w/*#-])(?-i:[RNP])(?= ?-?[0-9][0-9, ]{0,14}\.[0-9]{2}\b|[0-9]{1,3}(?:,[0-9]{3})+\b)"
+)
 _AMOUNT = re.compile(
-    rf"(?P<before>{CURRENCY}|{_LETTER})(?:活期|现汇|现钞|金额| ?[$¥])?[.:]? ?(?P<sign>[-+]?) ?"
-    rf"(?P<led>{_SPACED}|{_NUMBER})(?![年月日时:/][0-9])(?P<many>万|k\b)?(?: ?元)?"
+    rf"(?P<sign0>(?<!\w)[-+])?(?P<before>{_UNIT}|{_LETTER})(?:活期|现汇|现钞|金[额額]| ?[$¥])?"
+    rf"[.:]? ?(?P<sign>[-+]?) ?(?P<led>{_SPACED}|{_NUMBER})(?![年月日时:/][0-9])"
+    r"(?P<many>[万萬]|k\b)?(?: ?元| (?P<code>(?-i:USD|CAD|AUD|NZD|SGD|HKD|TWD|MXN|EUR|GBP|JPY))\b"
+    r"(?! ?[0-9]| bal))?"
     rf"|(?P<sign2>[-+]?)(?<![0-9A-Za-z.*/])(?P<trailed>(?<![0-9][:-]){_SPACED}|{_NUMBER})"
-    r"(?P<many2>万)? "
-    rf"?(?:元(?=[人港美日欧]))?(?P<after>{CURRENCY})(?![.:]? ?[-+]?[0-9]+[,.][0-9]|(?<!元)(?:活期"
-    rf"|[.:]? ?[-+]?[0-9]))|(?:(?<=金额)|(?<=debited by)|(?<=credited by)|(?<=debited for)"
-    rf"|(?<=消费|支出|收入|扣款|支取|存入)(?=[0-9,]+\.[0-9]{{2}}(?![0-9折]))"
-    rf"|(?<=amount)|(?<=amt))[为: ]{{0,2}}(?P<sign3>[-+]?)(?P<bare>{_NUMBER})(?! ?(?:{CURRENCY}"
-    rf"|万))",
+    rf"(?P<many2>[万萬])? ?(?:元(?=[人港美日欧]))?(?P<after>{_UNIT})"
+    r"(?![.:]? ?[-+]?[0-9]+[,.][0-9]|(?<!元)(?:活期|[.:]? ?[-+]?[0-9]++(?![-/:][0-9])))"
+    r"|(?:(?<=金[额額])|(?<=debited by)|(?<=credited by)|(?<=debited for)|(?<=debited with)"
+    r"|(?<=credited with)|(?<=消费|支出|收入|扣款|支取|存入|转入|转出)"
+    r"(?=[-+]?[0-9,]+\.[0-9]{2}(?![0-9折]))"
+    rf"|(?<=amount)|(?<=amt))[为為: ]{{0,2}}(?P<sign3>[-+]?)(?P<bare>{_NUMBER})"
+    rf"(?! ?(?:{_UNIT}|万))",
     re.I,
 )
-_OTHER_BEFORE = re.compile(
-    r"(?:余额|餘額|额度|額度|可用|结余|剩余|欠款|优惠|立减|直降|调整[为至]|提升[至到]|抵扣|节省"
-    r"|已省|减免|原价|折合|约合|累计|含|满|最高|低至|起|赢|领取?|送|返|[,(]手续费|[,(]服务费|应还"
-    r"|最低还款额?|账单金额|限额|共计|合计|剩余本金|結餘|結欠|[,(]手續費"
-    r"|累计(?:消费|支出)|待还)(?:金额|总额|人民币|为|是|约|了|共|还有|[: (])*-?$"
-    r"|(?:\bbal(?:ance)?|\blimit|\blmt|\bavl|\bavail(?:able)?(?: credit| funds)?|outstanding|\bdue"
-    r"|\bsaved?|up ?to|\bover|above|below|under|exceed(?:s|ing|ed)?|(?:more|greater) than"
-    r"|approx\w*|\bworth|transaction (?:cost|fee)|(?:[.,(] ?|incl\w* |with (?:a )?)"
-    r"(?:fees?(?: charged)?|charges?|vat|tax)|\bfees?(?=:)"
-    r"|\bwin|\bearn|equivalent(?: to)?|transact within the day|spent today"
-    r"|\bmin(?:imum)?)(?:\W|\b(?:is|of|now|was|amt|amount|your|(?:in|on|for) (?:your )?(?:a/c"
-    r"|acct?|account|card)(?: ending)?(?: in)? ?[x*]*\d*)\b)*$"
-    r"|\bbal(?:ance)? (?:in|on|for|as)\b(?:(?!debit|credit|spent|paid)[^.;]){0,70}\bis ?$",
-    re.I,
-)
-_MOVED = re.compile(r"(?:转出|转入|支出|收入|存入|支取)(?:人民币)?$")
-_DAY_TOTAL = re.compile(r"\bspent \S+(?: [A-Z]{3})? today\b(?! (?:at|on|with|in|using)\b)", re.I)
 _THREE_PLACES = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 _IN_THOUSANDTHS = ("BHD", "JOD", "KWD", "OMR")
 _POINT_GROUPS = ("CLP", "COP", "IDR", "VND")
-_OTHER_AFTER = re.compile(
-    r"\s*(?:的?(?:优惠|红包|券|代金券|立减金|消费券|好礼|礼包|额度|起|以上|话费券|/[月年次])"
-    r"|(?:avail\w* )?bal|off\b|limit|or more|and above|voucher|coupon|discount|left\b|remaining"
-    r"|threshold|alert limit|(?:of your .{0,20})?(?:arranged )?overdraft(?! fee)"
-    r"|/mo|per month|spent today)",
-    re.I,
-)
 
 
 @dataclass(frozen=True)
@@ -64,27 +53,20 @@ class Mention:
     sign: str
     start: int
     end: int
-    is_payment: bool  # as far as the words next to it show
     is_clear: bool  # its digits can be read in only one way
 
 
 def mentions(text: str, home: str) -> list[Mention]:
-    found, previous_end = [], 0
+    found = []
     for each in _AMOUNT.finditer(text):
-        unit = each["before"] or each["after"] or ""
-        currency = _LETTERS.get(unit) or currency_in(unit, home)
+        unit = each["code"] or each["before"] or each["after"] or ""
+        currency = _LETTERS.get(unit) or _LOCAL.get(unit) or currency_in(unit, home)
         amount, is_clear = _figure(each, currency)
-        if amount:
-            before = text[max(previous_end, each.start() - 90) : each.start()]
-            is_other = bool(_OTHER_BEFORE.search(before) or _OTHER_AFTER.match(text, each.end()))
-            is_other |= bool(_DAY_TOTAL.match(text, max(each.start() - len("spent "), 0)))
-            if many := each["many"] or each["many2"]:  # "5万" is rounded, and mostly an offer
-                amount, is_clear = amount * (10_000 if many == "万" else 1000), False
-                is_other = is_other or amount >= MAX_AMOUNT or not _MOVED.search(before)
-            sign = each["sign"] or each["sign2"] or each["sign3"] or ""
-            sign = sign or ("+" if f" {before}".endswith(" +") else "")
-            found.append(Mention(amount, currency, sign, *each.span(), not is_other, is_clear))
-        previous_end = each.end()
+        if amount and (many := each["many"] or each["many2"]):  # "5万" is rounded
+            amount, is_clear = amount * (1000 if many in "kK" else 10_000), False
+        if amount and amount < MAX_AMOUNT:
+            sign = each["sign0"] or each["sign"] or each["sign2"] or each["sign3"] or ""
+            found.append(Mention(amount, currency, sign, *each.span(), is_clear))
     return found
 
 
@@ -93,7 +75,7 @@ def _figure(found: re.Match[str], currency: str | None) -> tuple[Decimal | None,
     digits = found["led"] or found["trailed"] or found["bare"]
     if _THREE_PLACES.fullmatch(digits) and currency not in _IN_THOUSANDTHS:
         return parse_amount(digits, decimal_comma=True), currency in _POINT_GROUPS
-    is_clear = " " not in digits or bool(found["led"] and digits[-3] in ".,")
+    is_clear = " " not in digits or bool(found["led"] and (digits[-3] in ".," or digits[-3:] == "000"))
     return parse_amount(digits, decimal_comma=has_decimal_comma(digits)), is_clear
 
 

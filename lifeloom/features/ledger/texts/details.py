@@ -1,12 +1,11 @@
-"""Reads the card, the merchant and the time from a payment's text."""
+"""Reads the card and the time from a payment's text."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from lifeloom.features.ledger.merchants import tidy
-from lifeloom.features.ledger.sighting import Direction, Timing
+from lifeloom.features.ledger.sighting import Timing
 from lifeloom.features.ledger.statements.dates import MONTHS, NOON
 
 _CARD = re.compile(
@@ -20,48 +19,6 @@ _CARD = re.compile(
 _THEIRS = re.compile(r"(?:对方|转出方|收款[人方]|付款[人方]|向(?![您你])).{0,4}$")
 _BALANCE = re.compile(r"(?:使用|通过)(花呗|余额宝|零钱通|零钱|白条|[抖美][音团]月付)")
 _BANK = re.compile(r"【([^】]{2,12})】|^\[([^]]{2,12})\]")
-_CHINESE_MERCHANT = [
-    re.compile(pattern)
-    for pattern in (
-        r"(?:商户(?:名称)?|对方户名|收款方|付款方|付款人|交易对方)[:为]\s*([^,。;\n]{2,40})",
-        r"在【([^】]{2,60})】",
-        r",商[户戶]:?([^,。;\n]{2,40})",
-        r"[在向](?!线|您|你|尾号)([^,。;]{2,60}?)(?:有一笔|完成|发生|成功|快捷支付|消费|支出|退款"
-        r"|付款|存入|(?:跨行)?转[账出]|支付(?=[了¥\d人成])|刷卡|簽[賬帳])",
-        r"(?:支出|收入|消费|退税|退货|退款)\((.{2,60}?)\)(?=[\d人¥])",
-        r"元\[([^]]{2,40})\]",
-        r"(?:摘要|附言):([^,。;【]{2,30})",
-        r"(?:收到|来自)([^,。;\d]{2,20}?)的?(?:转账|付款|汇款|退款)",
-    )
-]
-_NAME = (
-    r"(?!your\b|you\b|a/c|acct?\b|account|card\b|the card|\d+[:/-]\w|\d\d? \w{3}|\w{3,9} "
-    r"\d\d?\b[, ]|[x*]+\d|(?:[\w-]+ ){1,3}(?:a/c|card|account)\b)(?:vpa )?(.{2,50}?)"
-    r"(?=\s+(?:on|for|with|using|via|was|has|is|ref\w*|upi|from|at|to|avl|card|in your|dated"
-    r"|credited|date|time|avail|0\d{9})\b"
-    r"|\s*[,;(!\n]|\s*\.(?:\s|$|avl)|\s+[$£€]|$)"
-)
-_ENGLISH_MERCHANT = {
-    direction: [re.compile(rf"\b{word}\s+{_NAME}", re.I) for word in words]
-    for direction, words in (
-        (
-            "out",
-            (
-                "merchant:",
-                "at:?",
-                "you (?:paid|sent)(?! [$£€])",
-                "(?:to|towards)",
-                "transaction with",
-                "(?:on|by|info:|desc?:)",
-            ),
-        ),
-        ("in", ("merchant:", "from:?", "(?:by|at|desc?:)")),
-    )
-}
-_PAYER = re.compile(r"(?:^|: )([^:.]{2,40}?) (?:has )?(?:sent|paid|refunded) you\b")
-_SMALL_PRINT = re.compile(
-    r"\b(?:not you|if not|if you|reply|view|call|sms block|to dispute)\b", re.I
-)
 _CHINESE_TIME = re.compile(
     r"(?:(?:(\d{4})年)?(\d\d?)月)?(\d\d?)日 ?(?:(\d\d?)[:时点](\d\d?)(?:[:分](\d\d)(?![\d.元]))?)?"
 )
@@ -87,15 +44,6 @@ def account_of(text: str, card: str) -> str:
         return card
     bank = next(filter(None, found.groups())) if (found := _BANK.search(text)) else ""
     return f"{bank if len(bank) < 9 else ''} ••{card}".strip() if card else ""
-
-
-def merchant_of(text: str, direction: Direction) -> str:
-    if small_print := _SMALL_PRINT.search(text, 20):
-        text = text[: small_print.start()]
-    for pattern in (*_CHINESE_MERCHANT, _PAYER, *_ENGLISH_MERCHANT[direction]):
-        if found := pattern.search(text):
-            return tidy(found[1])
-    return ""
 
 
 def time_of(text: str, received: datetime) -> tuple[datetime, Timing]:

@@ -2,182 +2,182 @@
 
 import re
 import unicodedata
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from lifeloom.core.language import language_of
 from lifeloom.features.ledger import kind_words
+from lifeloom.features.ledger.merchants import tidy
 from lifeloom.features.ledger.sighting import Direction, Kind, Sighting
-from lifeloom.features.ledger.texts import cues, details
+from lifeloom.features.ledger.texts import chinese, details, english, senders
 from lifeloom.features.ledger.texts.amounts import Mention, mentions
+from lifeloom.features.ledger.texts.grammar import Claim, Verdict, claims_in
+from lifeloom.features.ledger.texts.outline import Outline, outline_of
+from lifeloom.services.events.masking import has_one_time_code
 
-MAX_CHARACTERS = 1000  # no bank's text is longer
+MAX_CHARACTERS = 1000  # what is read of a text; a longer one is never booked unasked
+MAX_AMOUNTS = 12
 _LINK = re.compile(r"https?://[!-~]+|\b[a-z0-9.]{1,40}\.(?:com|cn|ly|me|in)/[!-~]*", re.I)
-_CLAUSE_END = re.compile(r"[。;!]|,(?=[^\x00-\x7f])|(?<!\bno)(?<!\brs)\.(?: |$|(?=av))", re.I)
-_SENTENCE_END = re.compile(r"[。!]|\. |$")
-_NOT_A_CUE = re.compile(
-    r"\b(?:credit|debit)(?: \w+)? card|\bcr\.? ?(?:limit|card)|\bdr\.? (?=[a-z]{3})", re.I
+_ADVERT = re.compile(
+    r"退订|拒收请?回|\bt&cs?\b|terms apply|\bunsubscribe\b|\b(?:promo|use) code\b|\bexpir(?:es|ing)"
+    r"|\bvalid (?:till|until|for)|\b(?:shop|order|play|apply|claim|buy|withdraw) now|\bbonus\b"
 )
-_TO_NOBODY = re.compile(r"(?<!支付)(?<!消费)转出|产品代码|年利率")
-_CARD_ITSELF = re.compile(r"^[^向]*(?<!账户)信用卡.*(?:还款|扣款)")
-_CAME_BACK = re.compile(r"已(?:原路)?退[回还]|credited back", re.I)
-_FAILED_AND_BACK = re.compile(r"转账失败,.{0,20}已退回")
+_CARD_PAID = re.compile(
+    r"\b(?:payment|pymt|autopay)\b.{0,70}\b(?:to|towards|(?:received|posted|credited|applied).*"
+    r"(?:for|on|in)) (?:your )?(?:[\w◊]+ ){0,5}(?:\w*card|visa|amex)\b"
+    r"|\b(?:received|thanks?(?: you)? for) (?:your|a|the) (?:\S+ ){0,3}payment\b(?!.*(?:from ◊"
+    r"|using|with|via|by)).*(?:card|visa|amex)|\bpayment\b.{0,20}\b(?:for|on) your (?:\w+ ){0,4}"
+    r"card\b.{0,30}\b(?:received|credited|posted)"
+    r"|^[^向]*(?<!账户)信用卡.*(?:[还還]款|存入|约定账户|[缴繳]款)"
+)
+_TO_A_CARD = re.compile(r"credit card|card\b.*\bfrom ◊|信用卡")
+_TOPPED_UP = re.compile(r"add.value|top.?up|topped up|you(?:'ve| have)? added|[增儲]值")
+_TO_NOBODY = re.compile(r"(?<!支付)(?<!消费)转出¤|产品代码|年利率")
 # In a bank's text, it may be takings; the wallet's statement settles that when it comes.
-_VIA_WALLET = re.compile(r"^(?![你您]?的?(?:零钱|余额)提现).*提现")
-_FROM_ANOTHER = re.compile(r"\w于.{0,20}向[您你].{0,20}转存")
+_VIA_WALLET = re.compile(r"^(?![你您]?的?(?:零钱|余额)提现).*提现|\w于.{0,20}向[您你].{0,20}转存")
+_MEMO_OF_A_REFUND = re.compile(r"(?:消费)?(?:退[款货]|冲正|撤销)|(?:refund|reversal|rvsl)\b", re.I)
+_PAYER_FIRST = re.compile(r"(?:^|[】:])([^,。:【】#\d]{2,12}?)(?:于[\d月日:时分]+)?向[您你]")
+
+
+@dataclass(frozen=True)
+class Reading:
+    verdict: Verdict
+    sighting: Sighting  # the payment, or the best guess at one
+    shape: str  # the same for all texts of one template
+    amounts: list[Mention]
+    open_places: list[int]  # of the amounts that are no balance, limit or offer
+    direction: Direction | None = None  # if the text states it
+    is_doubted: bool = False  # something speaks against a payment, so only the user can book it
 
 
 def plain(text: str) -> str:
-    return " ".join(_LINK.sub(" ", unicodedata.normalize("NFKC", text)).split())
+    return " ".join(_lines(text).split())
+
+
+def _lines(text: str) -> str:
+    text = _LINK.sub(" ", unicodedata.normalize("NFKC", text).replace("’", "'"))
+    return "\n".join(filter(None, (" ".join(line.split()) for line in text.splitlines())))
 
 
 def read_text(
     text: str, received: datetime, home: str, sender: str = "", title: str = ""
-) -> Sighting | None:
-    """None if it reports no payment. A sighting is "unsure" if it only looks like one."""
-    if len(text) > MAX_CHARACTERS:
+) -> Reading | None:
+    """None if it has no amount, or if no bank wrote it and it reports no payment."""
+    is_whole, has_link = len(text) <= MAX_CHARACTERS, "://" in text
+    text, title = _lines(text[:MAX_CHARACTERS]), plain(title[:200])
+    if not re.search(r"\d", text + title):
         return None
-    text, title = plain(text), plain(title[:200])
-    if not (paid := _payments(text, home)) and title:
-        if _payments(title, home):
-            text = f"{title}. {text}"
-        elif not mentions(text, home):
-            text = f"{title} {text}"
-        paid = _payments(text, home)
-    if not paid or (cues.NOT_PAID.search(f"{title} {text}") and not _FAILED_AND_BACK.search(text)):
+    text, shop = _with_title(text, title, home)
+    if not (amounts := mentions(text, home)[:MAX_AMOUNTS]) or has_one_time_code(text):
         return None
-    first = next((m for m in paid if text[: m.start].rstrip(": ").endswith("实付")), paid[0])
-    end = found.start() if (found := _CLAUSE_END.search(text, first.end)) else len(text)
-    claim = text[:end]  # what follows is balances, advice and advertising
-    is_refund = kind_words.REFUND.search(f"{claim} {title}".lower()) is not None
-    if cues.NOT_YET.search(claim) or (cues.FAILED.search(text) and not is_refund):
-        return None
-    sentence = text[: found.start() if (found := _SENTENCE_END.search(text, end)) else None]
-    direction = "in" if is_refund else _direction(first, claim, sentence, title)
-    speaker = title if cues.CHAT_APP.search(sender) else f"{sender} {title} {text}"
-    is_official = cues.INSTITUTION.search(speaker) is not None
-    is_app = bool(title) and not cues.CHAT_APP.search(sender)
-    if cues.PERSONAL.search(claim) or not (is_official or direction):
-        return None
-    if not is_official and (cues.CHAT_APP.search(sender) or _is_person(sender)):
-        return None
+    outline = outline_of(text, amounts)
+    if local := senders.local_currency(f"{sender} {outline.words}"):
+        amounts, home = mentions(text, local)[:MAX_AMOUNTS], local
+    grammar = chinese.CHINESE if outline.is_chinese else english.ENGLISH
+    claims = claims_in(outline, [each.sign for each in amounts], grammar)
+    place, claim = _chosen(claims, amounts)
     card = details.card_of(text)
-    if not card and (direction is None or cues.ADVERT.search(text)):
+    speaker = senders.speaker_of(sender, title, outline.words, has_card=bool(card))
+    verdict = claim.verdict
+    if verdict in ("moved", "unclear") and not card and _ADVERT.search(outline.words):
+        verdict = "unclear" if verdict == "moved" and speaker == "bank" else "notice"
+    if speaker == "person" or (speaker != "bank" and not _reports_a_payment(verdict, claim)):
         return None
-    is_stated = _direction(first, claim, claim, title) or _CAME_BACK.search(claim)
-    if not is_stated and cues.NOT_YET.search(sentence):
-        return None
-    if language_of(claim) == "zh" and not (card or is_app or cues.DONE.search(claim)):
-        is_official = False
-    if is_acknowledged := bool(cues.ACKNOWLEDGED.search(claim)) and not is_refund:
-        direction = "in" if re.search(r"card|visa|amex", text, re.I) else "out"
-    rivals = {(m.amount, m.currency) for m in paid if _is_rival(m, first, text, len(sentence))}
-    is_sure = direction and (is_official or is_app or _is_signed_receipt(claim)) and not rivals
-    is_sure = is_sure and not _is_doubtful(first, sentence, direction, is_refund=is_refund)
-    direction = direction or "out"
-    merchant = details.merchant_of(text, direction)
-    kind = "refund" if is_refund else _kind(claim, text, direction, merchant, card)
-    if kind == "repayment" and _CARD_ITSELF.search(claim):
-        direction = "in"
-    moment, timing = details.time_of(sentence, received)
-    return Sighting(
-        first.amount,
+    is_trusted = speaker != "unknown" or (
+        claim.is_terse and not has_link and _is_formal(claim.words, sender)
+    )
+    if verdict == "moved" and not (is_trusted and is_whole and amounts[place].is_clear):
+        verdict = "unclear"
+    kind, direction = _kind(claim, outline)
+    payer = _PAYER_FIRST.search(text) if outline.is_chinese else None
+    merchant = payer[1] if payer else outline.merchant or shop
+    moment, timing = details.time_of(text, received)
+    sighting = Sighting(
+        amounts[place].amount,
         moment,
-        first.currency or _unnamed_currency(text, home),
-        "repayment" if is_acknowledged and direction == "in" else kind,
+        amounts[place].currency or _unnamed_currency(text, amounts, outline, local, home),
+        kind,
         direction,
         timing,
-        merchant,
+        tidy(merchant),
         account=details.account_of(text, card),
         card=card,
-        hint=claim[:200] if kind == "income" or not merchant else "",
-        standing="sure" if is_sure else "unsure",
+        hint=plain(text)[:200] if kind == "income" or not merchant else "",
     )
+    shape = outline.words + "".join(each.sign + "?" * (not each.is_clear) for each in amounts)
+    places = [place, *(each for each in claims if each != place)] if claims else []
+    return Reading(verdict, sighting, shape, amounts, places, claim.direction, claim.is_doubted)
 
 
-def _payments(text: str, home: str) -> list[Mention]:
-    return [each for each in mentions(text, home) if each.is_payment]
+def _with_title(text: str, title: str, home: str) -> tuple[str, str]:
+    """A notification's title is a part of its statement, or else the merchant's name."""
+    if not title or mentions(title, home):
+        return f"{title}{'。' if title[-1] > '~' else '. '}{text}" if title else text, ""
+    is_heading = english.is_heading(title) or chinese.HEADING.fullmatch(title)
+    if is_heading:
+        return f"{title}\n{text}", ""
+    return text, "" if senders.is_brand(title) else title
 
 
-def _is_doubtful(
-    amount: Mention, sentence: str, direction: Direction | None, *, is_refund: bool
-) -> bool:
-    if not amount.is_clear or (cues.DOUBTFUL.search(sentence) and not _CAME_BACK.search(sentence)):
-        return True
-    if is_refund:
-        return False
-    # A sign or the word "credit" that speaks against the verbs.
-    words = _NOT_A_CUE.sub("card ", sentence)
-    has_credit = re.search(r"\bcredit\b(?! (?:limit|line))", words, re.I)
-    return direction == "out" and (amount.sign == "+" or bool(has_credit))
+def _chosen(claims: dict[int, Claim], amounts: list[Mention]) -> tuple[int, Claim]:
+    """The one amount that moved. With a rival, it is only a guess."""
+    order = ("moved", "held", "released", "unclear", "notice")
+    if not claims:
+        return 0, Claim("notice")
+    place = min(claims, key=lambda each: order.index(claims[each].verdict))
+    claim, paid = claims[place], amounts[place]
+    for other, said in claims.items():
+        is_same = amounts[other].amount == paid.amount or amounts[other].currency != paid.currency
+        is_rival = said.verdict == "moved" or (said.verdict, said.words) == ("unclear", claim.words)
+        is_rival = is_rival and said.direction is not None
+        is_against = other < place and said.is_doubted and amounts[other].amount == paid.amount
+        if claim.verdict == "moved" and ((is_rival and not is_same) or is_against):
+            return place, replace(claim, verdict="unclear")
+    return place, claim
 
 
-def _is_signed_receipt(claim: str) -> bool:
-    return claim[0] in "【[" and re.search("已|成功", claim) is not None
+def _reports_a_payment(verdict: Verdict, claim: Claim) -> bool:
+    if verdict == "unclear":
+        return not claim.is_doubted and senders.names_an_account(claim.words)
+    return verdict != "notice"
 
 
-def _is_person(sender: str) -> bool:
-    """A mobile number. Banks write from short codes and names."""
-    return re.fullmatch(r"\+\d{10,14}|1[3-9]\d{9}", re.sub(r"[ ()-]", "", sender)) is not None
+def _is_formal(words: str, sender: str) -> bool:
+    """As a bank writes, and a friend saved under a name does not."""
+    is_addressed = re.search(r"^(?:you|a|an|¤)\b|^your |^¤|您", words.strip()) is not None
+    return is_addressed and not re.search(r"\d{7}", sender)
 
 
-def _is_rival(other: Mention, first: Mention, text: str, sentence_end: int) -> bool:
-    """Another amount that could be the payment. One in brackets only explains the first."""
-    if other.amount == first.amount or not first.start < other.start < sentence_end:
-        return False
-    return not text[: other.start].rstrip().endswith("(")
+def _kind(claim: Claim, outline: Outline) -> tuple[Kind, Direction]:
+    """A shop's name has no say. A payee's may show that the money stays the user's own."""
+    words, direction = claim.words, claim.direction or "out"
+    memo = outline.named("note", "memo")
+    is_back = english.CAME_BACK.search(words) or chinese.CAME_BACK.search(words)
+    if direction == "in" and (is_back or _MEMO_OF_A_REFUND.match(memo)):
+        return "refund", "in"
+    if _CARD_PAID.search(words):
+        is_from_bank = re.search(r"debited|\bfrom (?:your|a/c|acc|check)|支出|转出", words)
+        return "repayment", "out" if is_from_bank else "in"
+    if direction == "in" and _TO_A_CARD.search(words) and not re.search("cash ?back|返|回", words):
+        return "refund", "in"
+    if _TOPPED_UP.search(f"{words} {outline.named('other').lower()}") and not re.search("airtime|mobile|phone|at ◊", words):
+        return "transfer", direction
+    told = outline.named("party", "other", "place") + outline.named("shop") * outline.is_chinese
+    kind = kind_words.kind_of(f"{words} {memo}", direction)
+    if kind in ("expense", "income", "refund"):
+        kind = "expense" if direction == "out" else "income"
+        named = kind_words.kind_of(words.replace("◊", told), direction)
+        is_own = named in ("transfer", "repayment") and "at ◊" not in words
+        if is_own or (not outline.names and _TO_NOBODY.search(outline.words)):
+            kind = named if is_own else "transfer"
+    if (kind, direction) == ("transfer", "in") and _VIA_WALLET.search(f"{words} {memo}"):
+        kind = "income"
+    return kind, direction
 
 
-def _direction(amount: Mention, claim: str, sentence: str, title: str) -> Direction | None:
-    if amount.sign and language_of(claim) == "zh":
-        return "out" if amount.sign == "-" else "in"
-    for words in (claim, sentence, title):
-        words = _NOT_A_CUE.sub("card ", words)
-        out, in_ = cues.OUT.search(words), cues.IN.search(words)
-        if out and in_:
-            if language_of(words) == "zh":
-                return _nearer(words, amount.start)
-            return "out" if out.start() < in_.start() else "in"
-        if out or in_:
-            return "out" if out else "in"
-    if amount.sign == "+" or cues.PROBABLY_IN.search(claim):
-        return "in"
-    return "out" if cues.PROBABLY_OUT.search(f"{title} {sentence}") else None
-
-
-def _nearer(words: str, position: int) -> Direction:
-    """Chinese puts the verb before the amount; a merchant's name in brackets may hold any word."""
-    bare = re.sub(r"\([^)]*\)|【[^】]*】", lambda each: " " * len(each[0]), words)[:position]
-    if re.search("向[您你]", bare):
-        return "in"
-    out, in_ = (
-        max((m.end() for m in cue.finditer(bare)), default=0) for cue in (cues.OUT, cues.IN)
-    )
-    return "in" if in_ > out else "out"
-
-
-def _kind(claim: str, text: str, direction: Direction, merchant: str, card: str) -> Kind:
-    if re.search(r"账单已还清|从约定账户", text):
-        return "repayment"
-    if direction == "in" and re.search(r"add.value|top.?up|增值", claim, re.I):
-        return "transfer"
-    if direction == "in" and re.search(r"\bcredit (?:pending|of)\b.{0,30}\bcard from", claim, re.I):
-        return "refund"
-    kind = kind_words.kind_of(claim, direction)
-    if (kind, direction) == ("transfer", "in") and (
-        _VIA_WALLET.search(claim) or _FROM_ANOTHER.search(claim)
-    ):
-        return "income"
-    if kind == "income" and card and re.search(r"信用卡.{0,20}存入", claim):
-        return "repayment"
-    if kind in ("expense", "income") and not merchant:
-        # Money that leaves for no named party, or goes into a deposit, is only moved.
-        where = claim if direction == "out" else text.replace("转出", "")
-        return "transfer" if _TO_NOBODY.search(where) else kind
-    return kind
-
-
-def _unnamed_currency(text: str, home: str) -> str:
-    named = next((each.currency for each in mentions(text, home) if each.currency), None)
-    if named or language_of(text) == "zh":
+def _unnamed_currency(
+    text: str, amounts: list[Mention], outline: Outline, local: str | None, home: str
+) -> str:
+    named = next((each.currency for each in amounts if each.currency), local)
+    if named or outline.is_chinese:
         return named or "CNY"
     return "INR" if re.search(r"\b(?:UPI|IMPS|NEFT|SBI)\b", text) else home
