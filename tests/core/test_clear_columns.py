@@ -10,7 +10,7 @@ CLEAR = {
         bots.identity chats.account incoming.account ledger_evidence.identity
         memories.claim memories.slot memories.vector memories.wording memory_evidence.origin
         notes.topic outgoing.series outgoing.words passage_vectors.vector passages.terms
-        postings.term pushes.subject vault_notes.links vault_notes.names
+        postings.term pushes.subject vault_notes.links vault_notes.names ledger_shapes.label
     """,
     "a kind, from a list in the code": """
         achievements.badge approvals.door approvals.tool audit_entries.door audit_entries.level
@@ -28,7 +28,7 @@ CLEAR = {
         appointments.standing approvals.status audit_entries.outcome bots.state health_syncs.status
         ledger_entries.state ledger_evidence.verdict ledger_imports.state messages.state
         model_calls.outcome model_states.json_mode outbox.urgency outgoing.stage outgoing.state
-        pushes.status todos.state
+        pushes.status todos.state ledger_texts.decided_by ledger_texts.state
     """,
     "a time": """
         achievements.day health_day_parts.day health_logs.day health_readings.day health_replies.day

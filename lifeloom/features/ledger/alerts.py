@@ -9,10 +9,12 @@ from lifeloom.core.outbox import Task
 from lifeloom.features.ledger import bills, booking, budgets, recurring, subtotals
 from lifeloom.features.ledger.accounts.changes import forget_unused
 from lifeloom.features.ledger.statements.imports import is_booking
+from lifeloom.features.ledger.texts import lessons
 
 
 def _alert(tx: Tx, _: set[UUID]) -> None:
     if not is_booking(tx):  # such an import may yet be withdrawn; its end queues this again
+        lessons.learn_from_statements(tx)
         budgets.alert(tx)
         recurring.alert(tx)
         bills.close_paid(tx)

@@ -20,7 +20,7 @@ from lifeloom.features.ledger.filters import SEALED, Filter, conditions, day_col
 from lifeloom.features.ledger.models import Entry, Evidence, State
 from lifeloom.features.ledger.money import exact, written
 from lifeloom.features.ledger.nearby import evidence_by_entry
-from lifeloom.features.ledger.sighting import KIND_NAMES, Channel, Direction, Kind
+from lifeloom.features.ledger.sighting import KIND_NAMES, Channel, Direction, Kind, Sighting
 from lifeloom.features.ledger.similarity import Seen
 from lifeloom.features.ledger.subtotals import days_without
 
@@ -168,7 +168,7 @@ def views(tx: Tx, entries: Sequence[Entry]) -> list[EntryView]:
     return list(map(view, entries))
 
 
-def described(tx: Tx, entry: EntryView) -> str:
+def described(tx: Tx, entry: EntryView | Sighting) -> str:
     """One line, in the user's language."""
     language = language_for(tx)
     when = f"{entry.occurred_at:%Y-%m-%d %H:%M}" if entry.has_time else entry.day

@@ -15,12 +15,15 @@ from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.models import Entry, Evidence
 from lifeloom.features.ledger.sighting import Sighting
 from lifeloom.features.ledger.statements.imports import count_waiting
+from lifeloom.features.ledger.texts.holds import pending_holds
+from lifeloom.features.ledger.texts.models import MoneyText
 from lifeloom.services.llm.prompts import fence
 
 
 def gaps_in(tx: Tx, wanted: Filter) -> Iterator[str]:
     in_period = col(Entry.day).between(wanted.start or date.min, wanted.end or date.max)
     unsure = select(func.count()).where(Entry.state == "unsure", in_period)
+    waiting = select(func.count()).where(MoneyText.state == "waiting")
     unread = select(func.count()).where(col(Task.kind).in_(["read", "find_payments"]))
     sides = select(func.count()).where(
         col(Entry.likeness_label).is_not(None), col(Entry.twin_id).is_(None), in_period
@@ -28,6 +31,8 @@ def gaps_in(tx: Tx, wanted: Filter) -> Iterator[str]:
     for count, what in (
         (count_waiting(tx), "Not counted, statements that wait for the user's answer"),
         (tx.exec(unsure).one(), "Not counted, possible payments that wait for review"),
+        (tx.exec(waiting).one(), "Not counted, texts with an amount that wait for review"),
+        (len(pending_holds(tx)), "Not counted, holds on a card that are still pending"),
         (tx.exec(unread).one(), "Not counted, files and messages that are still being read"),
         (tx.exec(sides).one(), "Counted, but in review as possible transfers between own accounts"),
     ):

@@ -12,14 +12,15 @@ from lifeloom.core.jobs import Job
 from lifeloom.core.outbox import Task
 from lifeloom.features.ledger import booking
 from lifeloom.features.ledger.categories import Category
-from lifeloom.features.ledger.corrections import confirm
 from lifeloom.features.ledger.editing import teach
 from lifeloom.features.ledger.merchants import tidy
-from lifeloom.features.ledger.models import Entry, Evidence
-from lifeloom.features.ledger.money import home_currency, parse_amount
+from lifeloom.features.ledger.models import Entry
+from lifeloom.features.ledger.money import has_decimal_comma, parse_amount
 from lifeloom.features.ledger.sighting import Kind, Sighting
-from lifeloom.features.ledger.texts.amounts import mentions
-from lifeloom.features.ledger.texts.rules import plain
+from lifeloom.features.ledger.texts import shapes
+from lifeloom.features.ledger.texts.models import MoneyText
+from lifeloom.features.ledger.texts.payments import reading_of
+from lifeloom.features.ledger.texts.rules import MAX_CHARACTERS, Reading, plain
 from lifeloom.services.events.models import Event
 from lifeloom.services.llm.availability import model_hold
 from lifeloom.services.llm.client import Purpose
@@ -31,8 +32,8 @@ MERCHANTS_A_CALL = 80
 SURE = 0.8
 _JUDGE = (
     "Each numbered text came to the user's phone. Say whether it reports a completed payment by or "
-    "to the user. Offers, balances, bills that are due, future debits and failed payments are "
-    '"none". Copy the amount exactly.'
+    "to the user. Offers, balances, limits, totals, holds, bills that are due, future debits and "
+    'failed payments are "none". Copy the amount exactly.'
 )
 _CATEGORISE = 'Give the category of each numbered merchant or payer. If you cannot tell, "other".'
 
@@ -64,11 +65,10 @@ def _numbered(texts: list[str]) -> str:
     return fence("\n".join(f"{number}. {text}" for number, text in enumerate(texts, 1)))
 
 
-def _undecided(tx: Tx, due: list[Task]) -> list[tuple[Evidence, Event]]:
-    query = select(Evidence, Event).where(
-        Evidence.event_id == Event.id,
-        Evidence.entry_id == Entry.id,
-        Entry.state == "unsure",
+def _undecided(tx: Tx, due: list[Task]) -> list[tuple[MoneyText, Event]]:
+    query = select(MoneyText, Event).where(
+        MoneyText.event_id == Event.id,
+        MoneyText.state == "waiting",
         col(Event.id).in_([task.subject for task in due]),
     )
     return list(tx.exec(query.order_by(col(Event.id))))
@@ -77,7 +77,11 @@ def _undecided(tx: Tx, due: list[Task]) -> list[tuple[Evidence, Event]]:
 def _settle(app: App, due: list[Task]) -> None:
     user_id, answers = due[0].user_id, {}
     with app.transaction(user_id) as tx:
-        texts = {event.id: plain(f"{event.title} {event.text}") for _, event in _undecided(tx, due)}
+        texts = {
+            event.id: plain(f"{event.title} {event.text[:MAX_CHARACTERS]}")
+            for _, event in _undecided(tx, due)
+            if len(event.text) <= MAX_CHARACTERS  # the user judges what the model cannot see whole
+        }
     if texts:
         purpose = Purpose(app, user_id, FEATURE, list(texts))
         judged = ask_for(purpose, Judgements, _JUDGE, _numbered(list(texts.values()))).texts
@@ -86,23 +90,31 @@ def _settle(app: App, due: list[Task]) -> None:
     with app.transaction(user_id) as tx:
         ours = outbox.finish(tx, due)
         tx.lock_events()
-        for evidence, event in _undecided(tx, due):
-            if event.id in ours and (answer := answers.get(event.id)):
-                _apply(tx, evidence, texts[event.id], answer)
+        undecided, found = _undecided(tx, due), list[booking.Found]()
+        for row, event in undecided:
+            answer = answers.get(event.id) if event.id in ours else None
+            if not (answer and (reading := reading_of(tx, event))):
+                continue
+            if answer.kind == "none":
+                shapes.settle(row, "passed", "model", reading.sighting)
+            elif payment := _checked(answer, answer.kind, reading, texts[event.id]):
+                shapes.settle(row, "booked", "model", payment)
+                found.append((event.id, shapes.payment_of(row, reading)))
+        booking.book(tx, found)
+        shapes.ask_about(tx, {row.shape_id for row, _ in undecided})
 
 
-def _apply(tx: Tx, evidence: Evidence, text: str, answer: Judged) -> None:
-    """An amount that the text does not show as paid leaves the question to the user."""
-    amount = parse_amount(answer.amount)
-    shown = [m for m in mentions(text, home_currency(tx)) if m.amount == amount and m.is_payment]
-    if answer.kind == "none":
-        tx.delete(evidence)
-    elif shown:
-        old = Sighting.unpacked(evidence.sighting)
-        is_named = answer.merchant and answer.merchant in text
-        merchant = tidy(answer.merchant) if is_named else old.merchant
-        new = old.corrected(shown[0].amount, shown[0].currency, answer.kind, merchant)
-        confirm(tx, evidence.entry_id, new)
+def _checked(answer: Judged, kind: Kind, reading: Reading, text: str) -> Sighting | None:
+    """None, which leaves it to the user, unless the text bears out the amount and the direction."""
+    amount = parse_amount(answer.amount, decimal_comma=has_decimal_comma(answer.amount))
+    shown = [reading.amounts[place] for place in reading.open_places]
+    paid = next((each for each in shown if each.amount == amount), None)
+    if paid is None or reading.is_doubted:
+        return None
+    is_named = answer.merchant and answer.merchant in text
+    merchant = tidy(answer.merchant) if is_named else reading.sighting.merchant
+    payment = reading.sighting.corrected(paid.amount, paid.currency, kind, merchant)
+    return payment if reading.direction in (None, payment.direction) else None
 
 
 def _categorise(app: App, due: list[Task]) -> None:
@@ -135,5 +147,5 @@ def _categorise(app: App, due: list[Task]) -> None:
             outbox.enqueue(tx, booking.CATEGORISE_KIND, [outbox.own_subject(tx)])
 
 
-SETTLE = Job("settle_payments", _settle, batch=20, hold=model_hold)
+SETTLE = Job(shapes.SETTLE_KIND, _settle, batch=20, hold=model_hold)
 CATEGORISE = Job(booking.CATEGORISE_KIND, _categorise, hold=model_hold)

@@ -7,19 +7,22 @@ from datetime import UTC, date, time
 from functools import partial
 from uuid import UUID
 
+from sqlmodel import col, select
+
 from lifeloom.core.accounts.users import localise
 from lifeloom.core.app import Tx
-from lifeloom.core.errors import InvalidError
+from lifeloom.core.errors import InvalidError, gone
 from lifeloom.core.language import marked, translate
 from lifeloom.features.ledger import corrections, doubts, editing
 from lifeloom.features.ledger.entries import described, view_entries
 from lifeloom.features.ledger.models import Entry
-from lifeloom.features.ledger.money import MAX_AMOUNT
 from lifeloom.features.ledger.nearby import evidence_of
 from lifeloom.features.ledger.sighting import KIND_NAMES, Sighting
 from lifeloom.features.ledger.statements import dates
 from lifeloom.features.ledger.store import UNSURE_REVIEW
+from lifeloom.features.ledger.texts import lessons, shapes
 from lifeloom.features.ledger.texts.amounts import mentions
+from lifeloom.features.ledger.texts.models import MoneyText
 from lifeloom.features.ledger.texts.rules import plain
 from lifeloom.services.review.queue import Doubt, ReviewKind, Together
 
@@ -31,19 +34,41 @@ def _describe(tx: Tx, entry_ids: Sequence[UUID]) -> list[Doubt]:
 
 
 def _correct(tx: Tx, entry_id: UUID, content: str) -> None:
-    """The text has the form that was shown: the time, the kind, the amount, the merchant."""
     [seen, *_] = evidence_of(tx, [entry_id])
-    old, text = seen.sighting, plain(content)
+    corrections.confirm(tx, entry_id, _corrected(seen.sighting, content))
+
+
+def _first_waiting(tx: Tx, shape_id: UUID) -> MoneyText:
+    """The text that stands for its shape in the question."""
+    waiting = select(MoneyText).where(MoneyText.shape_id == shape_id, MoneyText.state == "waiting")
+    if (first := tx.exec(waiting.order_by(col(MoneyText.id)).limit(1)).first()) is None:
+        raise gone()
+    return first
+
+
+def _describe_text(tx: Tx, shape_id: UUID) -> Doubt:
+    text = _first_waiting(tx, shape_id)
+    return Doubt(described(tx, Sighting.unpacked(text.sighting)), [text.event_id])
+
+
+def _answer_text(tx: Tx, shape_id: UUID, content: str = "", *, is_payment: bool = True) -> None:
+    text = _first_waiting(tx, shape_id)
+    corrected = _corrected(Sighting.unpacked(text.sighting), content) if content else None
+    lessons.answer(tx, text.id, is_payment=is_payment, corrected=corrected)
+
+
+def _corrected(old: Sighting, content: str) -> Sighting:
+    """The text has the form that was shown: the time, the kind, the amount, the merchant."""
+    text = plain(content)
     if when := _WHEN.match(text):
         old, text = _redated(old, when[0]), text[when.end() :]
-    if not (amounts := mentions(text, old.currency)) or amounts[0].amount >= MAX_AMOUNT:
+    if not (amounts := mentions(text, old.currency)):
         raise InvalidError("Give the amount with its currency, such as “Expense 12.50 USD Bakery”.")
     amount = amounts[0]
     said = text[: amount.start].casefold()
     kinds = (k for k, name in KIND_NAMES.items() if k in said or translate("zh", name) in said)
     merchant = text[amount.end :].strip()[:200]
-    new = old.corrected(amount.amount, amount.currency, next(kinds, old.kind), merchant)
-    corrections.confirm(tx, entry_id, new)
+    return old.corrected(amount.amount, amount.currency, next(kinds, old.kind), merchant)
 
 
 def _redated(old: Sighting, when: str) -> Sighting:
@@ -87,6 +112,14 @@ def _about_pairs(name: str, question: str) -> ReviewKind:
 
 
 KINDS = [
+    ReviewKind(
+        shapes.REVIEW,
+        marked("Is this a payment? Your answer holds for texts like it."),
+        _describe_text,
+        _answer_text,
+        _answer_text,
+        partial(_answer_text, is_payment=False),
+    ),
     ReviewKind(
         UNSURE_REVIEW,
         marked("Shall I book this payment?"),

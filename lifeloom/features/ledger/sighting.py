@@ -69,6 +69,10 @@ class Sighting:
         return self.occurred_at.date()
 
     @property
+    def has_time(self) -> bool:
+        return self.timing in ("exact", "near")
+
+    @property
     def is_bank_row(self) -> bool:
         return self.channel == "statement" and not self.provider
 
