@@ -42,7 +42,8 @@ def booked(statement):
 
 def labelled_texts():
     with (Path(__file__).parent / "texts.tsv").open() as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+        rows = csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+        return [row | {"text": row["text"].replace("\\n", "\n")} for row in rows]
 
 
 def alipay(*rows):

@@ -82,7 +82,8 @@ def test_other_numbers_are_left_alone(text):
 @pytest.mark.parametrize("text", UNNAMED)
 def test_a_code_that_is_kept_is_withheld(text):
     assert "482" not in withholding(text).hide(text)
-    assert read_text(text, NOW, "USD") is None  # nor is it booked
+    reading = read_text(text, NOW, "USD")
+    assert reading is None or reading.verdict != "moved"  # nor is it booked
 
 
 def public(name):
@@ -98,7 +99,7 @@ def test_every_public_code_is_withheld_even_if_its_message_is_kept():
 
 def test_every_public_payment_is_kept_and_reads_the_same_with_its_codes_withheld():
     def reading(text):
-        found = read_text(text, NOW, "USD")
+        found = (read := read_text(text, NOW, "USD")) and read.sighting
         return found and (found.amount, found.currency, found.kind, found.occurred_at)
 
     for text in [each["text"] for each in public("transactions")]:

@@ -9,8 +9,11 @@ down_revision = "0029"
 
 
 def upgrade() -> None:
-    create_rows("ledger_shapes", "label bigint NOT NULL, lesson bytea, heeds_statements boolean NOT NULL, "
- "UNIQUE (user_id, label)")
+    create_rows(
+        "ledger_shapes",
+        "label bigint NOT NULL, lesson bytea, heeds_statements boolean NOT NULL, "
+        "UNIQUE (user_id, label)",
+    )
     create_rows(
         "ledger_texts",
         """

@@ -24,7 +24,9 @@ _LOCAL = {
 _LETTERS = {"R": "ZAR", "N": "NGN", "P": "PHP"}
 _UNIT = rf"{CURRENCY}|(?<![A-Za-z])(?-i:{'|'.join(_LOCAL)})(?![A-Za-z])(?! ?[0-9]{{6}})"
 _LETTER = (
-    r"(?<![\w/*#-])(?-i:[RNP])(?= ?-?[0-9][0-9, ]{0,14}\.[0-9]{2}\b|[0-9]{1,3}(?:,[0-9]{3})+\b)"
+    r"(?<![\w/*#])(?<!\w-)(?-i:[RNP])(?= ?-?[0-9][0-9, ]{0,14}\.[0-9]{2}\b"
+    r"|[0-9]{1,3}(?:,[0-9]{3})+\b)"
+    r"|(?:(?<=of )|(?<=paid )|(?<=sent )|(?<=received ))(?-i:[RN])(?=[0-9]{2,4}\b)"
 )
 _AMOUNT = re.compile(
     rf"(?P<sign0>(?<!\w)[-+])?(?P<before>{_UNIT}|{_LETTER})(?:活期|现汇|现钞|金[额額]| ?[$¥])?"
@@ -75,7 +77,9 @@ def _figure(found: re.Match[str], currency: str | None) -> tuple[Decimal | None,
     digits = found["led"] or found["trailed"] or found["bare"]
     if _THREE_PLACES.fullmatch(digits) and currency not in _IN_THOUSANDTHS:
         return parse_amount(digits, decimal_comma=True), currency in _POINT_GROUPS
-    is_clear = " " not in digits or bool(found["led"] and (digits[-3] in ".," or digits[-3:] == "000"))
+    is_clear = " " not in digits or bool(
+        found["led"] and (digits[-3] in ".," or digits[-3:] == "000")
+    )
     return parse_amount(digits, decimal_comma=has_decimal_comma(digits)), is_clear
 
 

@@ -10,10 +10,12 @@ _LINKS = r"(?:[^\w¤◊,;]|\b(?:is|of|now|was|at|amt|amount|to|set|currently|sta
 _STANDING_BEFORE = any_of(
     r"(?:bal(?:ance)?|\b(?:limit|lmt|lim|cap|ceiling|allowance|threshold|budget|goal|avl|avbl"
     r"|avail(?:able)?(?: credit| funds| to spend)?|outstanding|owe|owing|due|payable|saved?|up ?to"
-    r"|over|above|below|under|exceed(?:s|ing|ed)?|(?:more|greater|less) than|at least|min(?:imum)?(?: payment)?"
+    r"|over|above|below|under|exceed(?:s|ing|ed)?|(?:more|greater|less) than|at least"
+    r"|min(?:imum)?(?: payment)?"
     r"|max(?:imum)?|win|earn|get|remaining|spent today|within the day|total (?:spen[dt]\w*))\b)"
     + _LINKS,
-    r"\b(?:bal(?:ance)?|limit)(?: (?:in|on|for|as|after|was)\b|:)(?:(?!debited|credited|spent|paid)[^;¤])"
+    r"\b(?:bal(?:ance)?|limit)(?: (?:has|in|on|for|as|after|was)\b|:)(?:(?!debited|credited|spent"
+    r"|paid)[^;¤])"
     r"{0,70}(?:\bis|[:-]|\bto|\bfrom)(?: now)? ?$",
 )
 _STANDING_AFTER = re.compile(
@@ -44,37 +46,42 @@ _NOUN = re.compile(
     r"\b(?:(?P<in>deposit|refund|reversal|salary|payroll|cashback|dividend|incoming|inward|cash.?in"
     r"|money in|credit(?! (?:\w+ )?(?:card|limit|line|score))|interest(?! charge))"
     r"|(?P<out>purchase|purch|pur|pos|withdrawal|wdl|charge|chrg|fee|outgoing|outward|cash.?out"
-    r"|money out|standing order|debit(?! (?:\w+ )?card)|spend|recharge|cash advance)"
+    r"|money out|standing order|debit(?! (?:\w+ )?card)|spend|recharge|cash advance"
+    r"|(?<=#)withdraw|(?<=# )withdraw"
+    r"|che(?:ck|que)(?= #.*cleared your))"
     r"|(?P<either>payment|pymt|pmt|transaction|txn|trxn|trx|transfer|trf|tfr|top.?up|ach|autopay"
     r"|repayment|emi|authori[sz]ation|used|using))\b"
 )
 _CHAIN = 3  # words that may stand between a verb and the amount after it, besides a template's
-_TEMPLATE_WORDS = frozenset(
-    """a an the your you ur we our us it its this that of for on at in into to from with by via
-    and as is was were has have had been ve s just now new there dear customer cardmember member
-    hi hello thank thanks alert alerts notice notification advice update info card cards credit
-    debit bank account acct acc ac c no number num ending ends end x xx xxx xxxx visa mastercard
-    amex mada wallet checking savings current cheq chq consumer business online internet mobile
-    international foreign domestic local contactless tap pay apple google samsung atm cash pos upi
-    imps neft rtgs ach eft sepa fps paynow paylah osko payid direct instant bill recurring monthly
-    annual automatic auto wire fund funds money amount amt total value type date dated time ref
-    refno reference id code desc des description details merchant name location country avl avbl
-    avail available bal balance limit lmt today am pm et ist sgt pending large single present
-    above over more than exceeds exceeded set threshold which greater chosen e commerce ecom web
-    service maintenance overdraft late fees charges vat incl including tip through thru towards
-    settings setting level preference preferences selected specified using
-    questions visit tran trans holder primary supplementary virtual physical prepaid store
-    swipe chip person fast faster payments standing sum equivalent wef dt or hold order airtime sms inr usd sar aed channel mode status success help view see app out up""".split()
-)
+# Words that say nothing of whether money moved. A text with no verb may have no others.
+_NEUTRAL = """
+    a an the your you ur we our us it its this that of for on at in into to from with by via and as
+    is was were has have had been ve s just now new there dear customer cardmember member hi hello
+    thank thanks alert alerts notice notification advice update info card cards credit debit bank
+    account acct acc ac c no number num ending ends end x xx xxx xxxx visa mastercard amex mada
+    wallet checking savings current cheq chq consumer business online internet mobile international
+    foreign domestic local contactless tap pay apple google samsung atm cash pos upi imps neft rtgs
+    ach eft sepa fps paynow paylah osko payid direct instant bill recurring monthly annual automatic
+    auto wire fund funds money amount amt total value type date dated time ref refno reference id
+    code desc des description details merchant name location country avl avbl avail available bal
+    balance limit lmt today am pm et ist sgt pending large single present above over more than
+    exceeds exceeded set threshold which greater chosen e commerce ecom web service maintenance
+    overdraft late fees charges vat incl including tip through thru towards settings setting level
+    preference preferences selected specified using questions visit tran trans holder primary
+    supplementary virtual physical prepaid store swipe chip person fast faster payments standing sum
+    equivalent wef dt initiated not external internal reserved or hold order airtime sms inr usd sar
+    aed channel mode status success help view see app out up
+"""
+_TEMPLATE_WORDS = frozenset(_NEUTRAL.split())
 _KNOWN = re.compile(re.sub(r"\?P<\w+>", "?:", f"{_VERB.pattern}|{_DONE}|{_NOUN.pattern}"))
 _BARE = re.compile(r" (?:(?:at|@) ?◊|with [\w ]*[#◊])")
-_A_DAY = re.compile(r"\b(?:today|yesterday)\b|^[^#]*$(?<!card)")
+_A_DAY = re.compile(r"\b(?:today|yesterday|you've|have)\b")
 _SIGNATURE = re.compile(r"^[^¤]{0,40}(?:[:.!]|:-\)) |-[a-z ]{2,20}$")
 _SMALL_PRINT = re.compile(
     r"\b(?:(?:trxn\W+|txn )?not (?:you|u|yours|done by|made by|initiated by|recogni)|wasn't you"
     r"|if (?:not|this|it|you (?:did|do|have ?n|haven)|u |unauth)|don't recogni|call\b|sms block"
     r"|to (?:dispute|report|block)|for (?:dispute|help|quer|enquir|assist)|never share|do not share"
-    r"|reply stop|text stop|stop to)[^¤]*?(?=\.\s|$)"
+    r"|to receive your|reply stop|text stop|stop to)[^¤]*?(?=\.\s|$)"
 )
 # Closed classes: what makes a statement one about the future, a wish, a condition or a question.
 _UNREAL = any_of(
@@ -88,14 +95,18 @@ _UNREAL = any_of(
 )
 _NOT_YET = any_of(
     r"\b(?:due(?! to)|overdue|scheduled(?! \w+ (?:of|for) ¤.*\b(?:was|has been) (?!sched))"
-    r"|tomorrow|(?:goes|going|go|comes?) out|unpaid|set up|renews|request(?:s|ed|ing)?|invoice for|on (?:its|the) way"
+    r"|tomorrow|(?:goes|going|go|comes?) out|unpaid|set up|renews|(?<!'s )request(?:s|ed|ing)?"
+    r"|invoice for|on (?:its|the) way"
     r"|(?:mandate|instruction|order|autopay)\b.{0,60}\b(?:created|registered|amended|changed))\b",
     r"\b(?:statement|bill)\b.{0,60}\b(?:ready|generated|available(?! bal| lim))",
 )
-_CONDITION = re.compile(r"\b(?:if|when|once|after you|unless|until|upon|on your (?:first|next))\b|\?")
+_CONDITION = re.compile(
+    r"\b(?:if|when|once|after you|unless|until|upon|on your (?:first|next))\b|\?"
+)
 _TOTAL = any_of(
     r"\b(?:this|last|past|per) (?:# )?(?:week|month|year|quarter|days|cycle|period|weekend)",
-    r"\b(?:so far|across|in total|altogether|to date|summary|recap|average|totall?ing|a total of|since)\b",
+    r"\b(?:so far|across|in total|altogether|to date|summary|recap|average|totall?ing|a total of"
+    r"|since)\b",
     r"# (?:\w+ )?(?:purchases|transactions|payments)|\bin (?:january|february|march|april|may|june"
     r"|july|august|september|october|november|december)\b|\btotal (?:\w+ )?(?:debits|credits)",
 )
@@ -116,6 +127,7 @@ _CHECK = any_of(
     r"\b(?:to|please|pls) (?:approve|confirm|authori[sz]e|verify|accept|claim|complete|release)\b",
     r"\b(?:approve|accept) (?:it|this|in|the|or)\b|(?:needs?|pending|awaiting) (?:your )?approval",
     r"\b(?:otp|code|passcode|password|pin)\b(?: is|:)? #|# is (?:your|the)\b|\b(?:enter|use) #",
+    r"^(?:[^¤]*: )?# (?:for|to|is)\b",
 )
 _HOLD = re.compile(
     r"(?<!charge or )(?<!chrg or )\bhold\b|\bheld\b|\bpre.?auth|\breserved\b(?! for purchase)"
@@ -154,7 +166,7 @@ def _role(before: str, after: str) -> Role:
 def _claim(before: str, after: str, sign: str, whole: Outline) -> Claim:
     after, outline = _SMALL_PRINT.sub("", after), _SMALL_PRINT.sub("", whole.words)
     said = f"{before}¤{after}"
-    verb, noun = _bound_verb(before, after), _bound_noun(before, after)
+    verb, noun = _bound_verb(before, after), _bound_noun(before, after, whole.capitalised)
     done = _IS_DONE.search(said)
     # What follows a finished statement, such as "and will show in two days", does not undo it.
     end = verb or done
@@ -177,7 +189,7 @@ def _claim(before: str, after: str, sign: str, whole: Outline) -> Claim:
         return Claim("notice" if is_plain else "unclear", direction, said, is_doubted=True)
     if _CHECK.search(outline) or _DOUBT.search(said) or _CONDITION.search(after):
         return Claim("unclear", direction, said, is_doubted=True)
-    is_terse = not _unknown_words(_SIGNATURE.sub("", said))
+    is_terse = not _unknown_words(_SIGNATURE.sub("", said), whole.capitalised)
     if verb:
         is_said = _is_finite(verb, said, stated, whole.capitalised)
     elif noun and done:
@@ -185,7 +197,7 @@ def _claim(before: str, after: str, sign: str, whole: Outline) -> Claim:
     elif noun:
         is_said = _is_a_record(said, whole.capitalised)
     else:  # "£4.20 at Pret", "$6.25 with Visa ••4242"
-        is_said = is_terse and bool(sign or _BARE.match(after))
+        is_said = bool(sign or _BARE.match(after)) and not _unknown_words(_SIGNATURE.sub("", said))
     is_against = (sign, direction) == ("+", "out") or _HOLD.search(outline) is not None
     is_moved = is_said and direction and not is_against
     return Claim("moved" if is_moved else "unclear", direction, said, is_terse=is_terse)
@@ -237,7 +249,7 @@ def _bound_verb(before: str, after: str) -> re.Match[str] | None:
     return None
 
 
-def _bound_noun(before: str, after: str) -> re.Match[str] | None:
+def _bound_noun(before: str, after: str, names: frozenset[str]) -> re.Match[str] | None:
     """The noun that this amount measures: "a purchase of ¤", "a ¤ purchase"."""
     nouns = [
         noun
@@ -245,7 +257,7 @@ def _bound_noun(before: str, after: str) -> re.Match[str] | None:
         if (
             _unknown_words(between := before[noun.end() :]) <= 2 * ("#" in between)
             if noun.end() <= len(before)
-            else not _unknown_words(between := after[: noun.start() - len(before) - 1])
+            else not _unknown_words(between := after[: noun.start() - len(before) - 1], names)
         )
         and "¤" not in between
     ]

@@ -56,7 +56,7 @@ def take_back(tx: Tx, text_id: UUID) -> None:
 
 
 def _teach(tx: Tx, row: MoneyText, lesson: Lesson | None) -> None:
-    tx.need(Shape, row.shape_id).lesson = lesson and asdict(lesson)
+    tx.need(Shape, row.shape_id).lesson = asdict(lesson) if lesson else None
     alike = select(MoneyText.event_id).where(MoneyText.shape_id == row.shape_id)
     first = col(MoneyText.id) != row.id, col(MoneyText.occurred_at).desc()
     event_ids = tx.exec(alike.order_by(*first)).all()

@@ -70,20 +70,19 @@ _FAILED = re.compile(
 def read_mail(
     subject: str, sender: str, body: str, received: datetime, home: str
 ) -> Reading | None:
-    seller = found[1] if (found := _SELLER.search(subject)) else ""
-    subject = _GOODS.sub("", subject.replace(seller, NAME) if seller else subject)
+    whole, seller = subject, found[1] if (found := _SELLER.search(subject)) else ""
+    subject = _GOODS.sub(NAME, subject.replace(seller, NAME) if seller else subject)
     if _NOT_MINE.search(subject) or not (_RECEIPT.search(subject) or _ALERT.search(subject)):
         return None
     body = body[:MAX_CHARACTERS]
     name, address = parseaddr(sender)
     seller = seller or name or address.split("@")[-1]
-    receipt = _receipt(subject, seller, plain(body), received, home)
-    return receipt or _alert(subject, body, received, home)
+    if receipt := _receipt(subject, seller, plain(body), received, home):
+        receipt.sighting.note = whole[:200]
+    return receipt or _alert(whole, body, received, home)
 
 
-def _receipt(
-    subject: str, seller: str, body: str, received: datetime, home: str
-) -> Reading | None:
+def _receipt(subject: str, seller: str, body: str, received: datetime, home: str) -> Reading | None:
     if not _RECEIPT.search(subject) or _NOT_SPENT.search(body):
         return None
     amounts = mentions(body, home)
@@ -112,7 +111,7 @@ def _receipt(
         "in" if is_refund else "out",
         "near",
         tidy(seller),
-        subject.replace(NAME, seller)[:200],
+        "",
         details.account_of("", card),
         card,
     )

@@ -17,7 +17,8 @@ _MONTH = (
 _DATE = (
     rf"(?:\d\d?(?:st|nd|rd|th)?[-/ ]?{_MONTH}(?![a-z])(?:[-/, ]{{0,2}}\d{{2,4}}\b(?!:))?"
     rf"|{_MONTH}\.? \d\d?(?:st|nd|rd|th)?\b(?:,? \d{{4}})?|\d{{1,4}}[-/.]\d\d?[-/.]\d{{2,4}}"
-    r"|\d\d?/\d\d\b|\d\d?:\d\d(?::\d\d)?(?: ?[ap]\.?m\b)?(?: (?-i:[A-Z]{1,3}T)\b)?)"
+    r"|\d\d?/\d\d\b|\d\d?:\d\d(?::\d\d)?(?: ?(?:[ap]\.?m\b"
+    r"|(?-i:[AP]M(?=[A-Z][a-z]))))?(?: (?-i:[A-Z]{1,3}T)\b)?)"
 )
 _FIGURES = re.compile(
     rf"(?<![a-z\d]){_DATE}|(?<![a-z\d])(?:(?-i:[A-Z\d]*\d[A-Z\d]*)(?![a-z])|[x*•]+\d+)|[*•]*\d+",
@@ -66,8 +67,10 @@ _ENGLISH = re.compile(
     rf"|\byou(?:'ve| have)? (?:just )?(?:paid|sent) (?P<payee>{_PROPER})(?= ¤)"
     rf"|(?:^|(?<=[:.!;] )|(?<=\n))(?!you\b|we\b|i\b)(?P<payer>{_PROPER})(?<!:)"
     r"(?= (?:has |just ){0,2}(?:(?:sent|paid|refunded|transferred) (?:you|¤ to you)|credited\.))"
-    rf"|\b(?:with|on|for|by|in) {_NOT_A_NAME}{_OF_AN_ACCOUNT}(?!{_MONTH}\b|(?:mon|tues|wednes"
+    rf"|\b(?:with|on|for|by|in|(?<=; )ref) {_NOT_A_NAME}{_OF_AN_ACCOUNT}(?!{_MONTH}\b|(?:mon|tues"
+    rf"|wednes"
     rf"|thurs|fri|satur|sun)day|atm\b|pos\b)(?P<other>{_PROPER})"
+    rf"|(?<=¤\n)(?!{_NEXT}|{_MAKER}{_ACCOUNT}\b)(?P<below>{_PROPER})(?=\n|$)"
     rf"|(?<=, )(?!{_NEXT})(?P<field>(?-i:[A-Z][A-Z\d*#&' -]{{3,40}}))(?=, |\.? *$)",
     re.I,
 )
@@ -88,13 +91,25 @@ _CHINESE = re.compile(
     rf"(?![线您你]|尾[号數])(?! ?\d+ ?[年月日/:-])(?P<place>{_FREE}{{2,60}}?)"
     rf"(?={_TEMPLATE}{{1,8}}(?:¤|[,。(]))"
     rf"|(?:摘要|附言|[备備][注註]|用途):(?P<memo>{_FREE}{{1,40}})"
-    r"|(?<=[^ -~]|¤)[(\[](?!尾|末|[\d*]+[)\]])(?P<note>(?:[^()\[\]¤]|\([^()¤]{0,20}\)){2,60})[)\]]"
+    r"|(?<=[^ -~]|¤)[(\[](?!尾|末|[\d*]+[)\]]|(?:交易)?(?:失[败敗]|未成功|[预預]授|待|已取消|冻结"
+    r"|处理中))(?P<note>(?:[^()\[\]¤]|\([^()¤]{0,20}\)){2,60})[)\]]"
     rf"|(?:收到|[来來]自)(?![您你]|[一1][笔筆])(?P<payer>[^,。;¤\d]{{2,30}}?)"
     r"(?=的?(?:[转轉][账賬帳]|付款|[汇匯]款|退款|款項){1,2}[ :]?[¤,])"
     rf"|(?<=¤) ?[至予給给] ?(?![您你]|尾)(?P<payee>{_FREE}{{2,40}})"
 )
 _HAN = re.compile(r"[\u4e00-\u9fff]")
-_SHOPS_FIRST = ("shop", "place", "payee", "payer", "party", "field", "note", "other", "memo")
+_SHOPS_FIRST = (
+    "shop",
+    "place",
+    "payee",
+    "payer",
+    "party",
+    "below",
+    "field",
+    "note",
+    "other",
+    "memo",
+)
 
 
 @dataclass(frozen=True)

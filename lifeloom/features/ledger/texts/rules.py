@@ -22,14 +22,16 @@ _ADVERT = re.compile(
     r"|\bvalid (?:till|until|for)|\b(?:shop|order|play|apply|claim|buy|withdraw) now|\bbonus\b"
 )
 _CARD_PAID = re.compile(
-    r"\b(?:payment|pymt|autopay)\b.{0,70}\b(?:to|towards|(?:received|posted|credited|applied).*"
-    r"(?:for|on|in)) (?:your )?(?:[\w◊]+ ){0,5}(?:\w*card|visa|amex)\b"
+    r"\b(?:payment|pymt|autopay)\b.{0,70}\b(?:(?:to|towards)(?! ◊ (?:with|using|on|from|via))"
+    r"|(?:received|posted|credited|applied).*"
+    r"(?:for|on|in)) (?:your )?(?:(?!with|using|from|via|was|has|on )[\w◊]+ ){0,5}(?:\w*card|visa"
+    r"|amex)\b"
     r"|\b(?:received|thanks?(?: you)? for) (?:your|a|the) (?:\S+ ){0,3}payment\b(?!.*(?:from ◊"
     r"|using|with|via|by)).*(?:card|visa|amex)|\bpayment\b.{0,20}\b(?:for|on) your (?:\w+ ){0,4}"
     r"card\b.{0,30}\b(?:received|credited|posted)"
     r"|^[^向]*(?<!账户)信用卡.*(?:[还還]款|存入|约定账户|[缴繳]款)"
 )
-_TO_A_CARD = re.compile(r"credit card|card\b.*\bfrom ◊|信用卡")
+_TO_A_CARD = re.compile(r"credit card|card\b.*\bfrom ◊|credit of ¤ from ◊.*card|信用卡")
 _TOPPED_UP = re.compile(r"add.value|top.?up|topped up|you(?:'ve| have)? added|[增儲]值")
 _TO_NOBODY = re.compile(r"(?<!支付)(?<!消费)转出¤|产品代码|年利率")
 # In a bank's text, it may be takings; the wallet's statement settles that when it comes.
@@ -80,7 +82,7 @@ def read_text(
     verdict = claim.verdict
     if verdict in ("moved", "unclear") and not card and _ADVERT.search(outline.words):
         verdict = "unclear" if verdict == "moved" and speaker == "bank" else "notice"
-    if speaker == "person" or (speaker != "bank" and not _reports_a_payment(verdict, claim)):
+    if speaker == "person" or (speaker != "bank" and not _concerns_the_books(verdict, claim)):
         return None
     is_trusted = speaker != "unknown" or (
         claim.is_terse and not has_link and _is_formal(claim.words, sender)
@@ -135,10 +137,8 @@ def _chosen(claims: dict[int, Claim], amounts: list[Mention]) -> tuple[int, Clai
     return place, claim
 
 
-def _reports_a_payment(verdict: Verdict, claim: Claim) -> bool:
-    if verdict == "unclear":
-        return not claim.is_doubted and senders.names_an_account(claim.words)
-    return verdict != "notice"
+def _concerns_the_books(verdict: Verdict, claim: Claim) -> bool:
+    return verdict not in ("unclear", "notice") or senders.names_an_account(claim.words)
 
 
 def _is_formal(words: str, sender: str) -> bool:
@@ -159,7 +159,9 @@ def _kind(claim: Claim, outline: Outline) -> tuple[Kind, Direction]:
         return "repayment", "out" if is_from_bank else "in"
     if direction == "in" and _TO_A_CARD.search(words) and not re.search("cash ?back|返|回", words):
         return "refund", "in"
-    if _TOPPED_UP.search(f"{words} {outline.named('other').lower()}") and not re.search("airtime|mobile|phone|at ◊", words):
+    if _TOPPED_UP.search(f"{words} {outline.named('other').lower()}") and not re.search(
+        "airtime|mobile|phone|at ◊", words
+    ):
         return "transfer", direction
     told = outline.named("party", "other", "place") + outline.named("shop") * outline.is_chinese
     kind = kind_words.kind_of(f"{words} {memo}", direction)

@@ -8,20 +8,24 @@ from lifeloom.features.ledger.texts.grammar import any_of
 Speaker = Literal["bank", "machine", "unknown", "person"]
 
 _BRAND = any_of(
-    r"[银銀]行|农信|信用[卡社]|[钱錢]包|支付|微信收款|云闪付|花呗|借呗|白条|月付|公积金|金融|数字人民币"
+    r"[银銀]行|农信|信用[卡社]|[钱錢]包|支付|微信收款|云闪付|花呗|借呗|白条|月付|公积金|金融"
+    r"|数字人民币"
     r"|[滙匯]豐|恒生|渣打|星展|中銀|轉數快|八達通|中國信託|國泰|玉山|台新|富邦|^95\d{3}$",
-    r"bank|pay(?!ment)|card\b|visa|amex|wallet|money|monzo|getmondo|revolut|pesa|phonepe|venmo|zelle",
+    r"bank|pay(?!ment)|card\b|visa|amex|wallet|money|monzo|getmondo|revolut|pesa|phonepe|venmo"
+    r"|zelle",
     r"\b(?:hsbc|barclay\w*|natwest|lloyds|halifax|santander|nationwide|starling|citi|wells fargo"
     r"|chase|bofa|capital one|discover|ally|chime|sofi|usaa|cash app|wise|n26|ing|bunq|octopus|mox"
     r"|hang seng|dbs|posb|ocbc|uob|anz|nab|westpac|fnb|absa|capitec|momo|gcash|bkash|sbi|hdfc)\b",
 )
 _ACCOUNT = any_of(
-    r"尾[号號数數]|末[四#][位碼]|[账帐賬帳][户戶]|戶口|[借储贷][记蓄]卡|信用卡|[钱錢]包|支付宝|微信支付",
+    r"尾[号號数數]|末[四#][位碼]|[账帐賬帳][户戶]|戶口|[借储贷][记蓄]卡|信用卡|[钱錢]包|支付宝"
+    r"|微信支付",
     r"\b(?:a/c|acc?t?|account|card|visa|mastercard|amex|upi|wallet|paypal|venmo|zelle|fastag)\b",
 )
 # What only a ledger's own machine writes: a balance or a reference.
 _RECORD = re.compile(
-    r"(?:\bbal(?:ance)?|\bavail\w*|[余餘][额額])(?: is|[:为 ])*¤"
+    r"(?:\bbal(?:ance)?|\bavail\w*|[余餘][额額])(?: is|:[a-z -]{1,20}|[:为 ])*¤|\b(?:amount"
+    r"|amt): ?¤"
     r"|\b(?:ref\w*|rrn|utr|trxid|(?:transaction|txn|trans) id)\b(?: no| is|[:. ])*[#◊]"
 )
 _SIGNATURE = re.compile(r"^[【\[][^】\]]{2,14}[】\]]|[【\[][^】\]]{2,14}[】\]]$|^[^:¤,.\n]{2,24}:")
@@ -32,7 +36,8 @@ _CHAT_APP = re.compile(
 _MOBILE = re.compile(r"\+\d{10,14}|1[3-9]\d{9}|0?\d{10}")
 _MACHINE = re.compile(r"\d{3,8}|10\d{6,}|[A-Z\d-]{3,}|\w+(?:\.\w+)+")
 _FIRST_PERSON = re.compile(
-    r"我(?![行司们們社的])|帮[你您]|[吧啦哈呀哦呢][?!。~]?$|\b(?:i|i've|i'm|i'll|me|lol|btw|haha|xx)\b(?![-/*#])"
+    r"我(?![行司们們社的])|帮[你您]|[吧啦哈呀哦呢][?!。~]?$|\b(?:i|i've|i'm|i'll|me|lol|btw|haha"
+    r"|xx)\b(?![-/*#])"
     r"(?<!ac xx)"
 )
 _REGIONS = {

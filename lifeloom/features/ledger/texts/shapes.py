@@ -83,7 +83,7 @@ def _recorded(
     tx: Tx, event_id: UUID, row: MoneyText | None, shape: Shape, reading: Reading
 ) -> MoneyText:
     payment = Lesson(**shape.lesson).payment_in(reading) if shape.lesson else None
-    row = row or MoneyText(user_id=tx.user_id, event_id=event_id)
+    row = row or MoneyText(user_id=tx.user_id, event_id=event_id)  # type: ignore[call-arg]
     row.shape_id, row.is_doubted = shape.id, reading.is_doubted
     if shape.lesson:
         settle(row, "booked" if payment else "passed", "lesson", payment or reading.sighting)
