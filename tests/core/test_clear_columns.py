@@ -10,7 +10,7 @@ CLEAR = {
         bots.identity chats.account incoming.account ledger_evidence.identity
         memories.claim memories.slot memories.vector memories.wording memory_evidence.origin
         notes.topic outgoing.series outgoing.words passage_vectors.vector passages.terms
-        postings.term pushes.subject vault_notes.links vault_notes.names ledger_shapes.label
+        postings.term pushes.subject vault_notes.links vault_notes.names
     """,
     "a kind, from a list in the code": """
         achievements.badge approvals.door approvals.tool audit_entries.door audit_entries.level

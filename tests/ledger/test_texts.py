@@ -51,7 +51,7 @@ def test_payments_are_told_from_balances_offers_and_notices():
         text, (kind, *money) = case["text"], case["expected"].split()
         if kind in verdicts:
             reading = read_text(text, NOW, "USD", case["sender"], case["title"])
-            assert reading.verdict == verdicts[kind], text
+            assert reading and reading.verdict == verdicts[kind], text
             continue
         found = booked(text, case["sender"], case["title"])
         got = found and (found.kind, found.amount, found.currency)

@@ -127,7 +127,7 @@ _CHECK = any_of(
     r"\b(?:to|please|pls) (?:approve|confirm|authori[sz]e|verify|accept|claim|complete|release)\b",
     r"\b(?:approve|accept) (?:it|this|in|the|or)\b|(?:needs?|pending|awaiting) (?:your )?approval",
     r"\b(?:otp|code|passcode|password|pin)\b(?: is|:)? #|# is (?:your|the)\b|\b(?:enter|use) #",
-    r"^(?:[^¤]*: )?# (?:for|to|is)\b",
+    r"^(?:[^¤]*: )?# (?:for|to|is)\b|^[^¤]*\bis # (?:for|to)\b",
 )
 _HOLD = re.compile(
     r"(?<!charge or )(?<!chrg or )\bhold\b|\bheld\b|\bpre.?auth|\breserved\b(?! for purchase)"

@@ -168,7 +168,7 @@ def _kind(claim: Claim, outline: Outline) -> tuple[Kind, Direction]:
     if kind in ("expense", "income", "refund"):
         kind = "expense" if direction == "out" else "income"
         named = kind_words.kind_of(words.replace("◊", told), direction)
-        is_own = named in ("transfer", "repayment") and "at ◊" not in words
+        is_own = named in ("transfer", "repayment") and not re.search("(?:at|with) ◊", words)
         if is_own or (not outline.names and _TO_NOBODY.search(outline.words)):
             kind = named if is_own else "transfer"
     if (kind, direction) == ("transfer", "in") and _VIA_WALLET.search(f"{words} {memo}"):

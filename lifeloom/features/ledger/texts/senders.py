@@ -41,7 +41,8 @@ _FIRST_PERSON = re.compile(
     r"(?<!ac xx)"
 )
 _REGIONS = {
-    "HKD": r"[滙匯]豐|恒生|中銀|轉數快|八達通|簽賬|香港|hang seng|payme\b|octopus|alipayhk|\bmox\b|\bhk\b",
+    "HKD": r"[滙匯]豐|恒生|中銀|轉數快|八達通|簽賬|香港|hang seng"
+    r"|payme\b|octopus|alipayhk|\bmox\b|\bhk\b",
     "TWD": r"末[四4]碼|中國信託|國泰|玉山|台新|富邦|永豐|兆豐|[台臺]灣|街口|郵局|ctbc|刷卡消費",
     "AUD": r"commbank|westpac|\bnab\b|\bosko\b|payid|bankwest|\bubank",
     "SGD": r"\b(?:posb|ocbc|uob|paynow|paylah)\b",
