@@ -52,7 +52,7 @@ _LOWER = (
 )
 _MAKER = r"(?:(?!(?:from|to|on|in|with|using|via|for|by|was|has|at) )[\w.-]+ ){0,5}"  # of a card
 _NOT_A_NAME = (
-    rf"(?!{_DATE}|your?\b|ur\b|[x*]*\d+\b(?! ?(?-i:[A-Z-]))|[x*]+\d|date\b|hold\b|least\b"
+    rf"(?!{_DATE}|your?\b|ur\b|[x*]*\d+\b(?! ?(?-i:[A-Z-]))|[x*]+\d|date\b|(?<=on )hold\b|least\b"
     rf"|{_MAKER}{_ACCOUNT}\b\W{{0,3}}(?:no\b|ending|[x*.]*\d{{3}}))"
 )
 _OF_AN_ACCOUNT = rf"(?!{_MAKER}(?:a/c|acct?|account|(?:credit|debit) card)\b|{_ACCOUNT}\b)"

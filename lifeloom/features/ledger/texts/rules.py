@@ -82,7 +82,7 @@ def read_text(
     verdict = claim.verdict
     if verdict in ("moved", "unclear") and not card and _ADVERT.search(outline.words):
         verdict = "unclear" if verdict == "moved" and speaker == "bank" else "notice"
-    if speaker == "person" or (speaker != "bank" and not _concerns_the_books(verdict, claim)):
+    if not _concerns_the_books(speaker, verdict, claim):
         return None
     is_trusted = speaker != "unknown" or (
         claim.is_terse and not has_link and _is_formal(claim.words, sender)
@@ -137,7 +137,11 @@ def _chosen(claims: dict[int, Claim], amounts: list[Mention]) -> tuple[int, Clai
     return place, claim
 
 
-def _concerns_the_books(verdict: Verdict, claim: Claim) -> bool:
+def _concerns_the_books(speaker: senders.Speaker, verdict: Verdict, claim: Claim) -> bool:
+    if speaker in ("bank", "person"):
+        return speaker == "bank"
+    if (speaker, verdict) == ("machine", "unclear") and claim.direction and not claim.is_doubted:
+        return True
     return verdict not in ("unclear", "notice") or senders.names_an_account(claim.words)
 
 
