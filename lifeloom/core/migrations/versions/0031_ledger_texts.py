@@ -4,8 +4,8 @@ from alembic import op
 
 from lifeloom.core.migrations.tables import create_rows
 
-revision = "0030"
-down_revision = "0029"
+revision = "0031"
+down_revision = "0030"
 
 
 def upgrade() -> None:
