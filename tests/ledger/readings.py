@@ -1,12 +1,15 @@
 """Reads a file as the ledger would, with no database."""
 
 from datetime import UTC, date
+from decimal import Decimal
+from pathlib import Path
 
 from lifeloom.features.ledger.statements.parsing import read_file
 from lifeloom.features.ledger.statements.reading import Reading
 from lifeloom.features.ledger.statements.statement import Known, Setting
 
 SETTING = Setting(UTC, date(2027, 1, 4), "USD")
+REPORTED = Path(__file__).parent / "reported"
 
 
 def read(data, name="statement.csv", password=None, type=None, balance=None, **reading):
@@ -22,3 +25,7 @@ def booked(statement):
         for each in statement.sightings
         if each.standing == "sure"
     ]
+
+
+def flows(statement):
+    return [(row.day, Decimal(row.flow) / 1000) for row in statement.sightings]

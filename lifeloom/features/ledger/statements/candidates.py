@@ -23,7 +23,8 @@ def choose(proposed: Columns, mark: DecimalMark | None) -> tuple[Columns, bool]:
     if not chain.holds:
         for rival in _rivals(proposed, figures[:MOST_FIGURES]):
             tried = _trial(rival, mark)
-            if tried.links > tried.breaks and tried.merit > chain.merit:
+            is_better = (tried.merit, _filled(rival)) > (chain.merit, _filled(best))
+            if tried.links > tried.breaks and is_better:
                 best, chain = rival, tried
     if chain.links > chain.breaks:
         return _with_its_currency(best, figures)[0], True
@@ -31,7 +32,23 @@ def choose(proposed: Columns, mark: DecimalMark | None) -> tuple[Columns, bool]:
     money = [n for n in figures if n in proposed.of(*MONEY) or _looks_like_money(proposed, n)]
     best, is_sure = _without_balance(proposed, money or figures)
     best, has_currency = _with_its_currency(best, money)
-    return best, is_sure and has_currency
+    return best, is_sure and has_currency and not _has_unknown_flag(best)
+
+
+def _has_unknown_flag(columns: Columns) -> bool:
+    """Under a heading that is not understood, two or three words may be a status."""
+    table = columns.table
+    return not table.is_recognised and any(
+        1 < len(set(table.cells(n))) <= min(3, len(table.cells(n)) - 1)
+        and content_of(table, n) == "text"
+        for n in columns.of("ignored")
+    )
+
+
+def _filled(columns: Columns) -> int:
+    """How many rows have an amount."""
+    money = columns.of(*MONEY)
+    return sum(any(number_in(row[n]) for n in money) for row in columns.table.sample)
 
 
 def _figures(columns: Columns) -> list[int]:
@@ -89,6 +106,7 @@ def _without_balance(proposed: Columns, figures: list[int]) -> tuple[Columns, bo
         and (suggested(table.headings[n]) or ("",))[0] != "ignored"
     ]
     if not chosen:
+        free = list({tuple(row[n] for row in table.sample): n for n in free[::-1]}.values())[::-1]
         if len(free) > 1 and are_exclusive(table, pair := sorted(free)[:2]):
             return proposed.changed({pair[0]: "money_out", pair[1]: "money_in"}), len(free) == 2
         fullest = sorted(free or figures, key=lambda n: -len(table.cells(n)))

@@ -82,6 +82,11 @@ def is_about_money(columns: Columns) -> bool:
     is_signed = any((number_in(cell) or 0) < 0 for cell in with_cents)
     if has_names and with_cents and (is_signed or table.is_recognised or not any(table.headings)):
         return True
+    # Under headings in an unknown language, sums of all sizes are worth a question.
+    sizes = [abs(number_in(cell) or 1) for cell in with_cents and amounts]
+    is_foreign = not any(bare(heading) in ("date", "day", "日期", "时间") for heading in table.headings)
+    if has_names and is_foreign and sizes and max(sizes) > 3 * min(sizes):
+        return True
     return has_names and bool(candidates.choose(columns, None)[0].of("balance"))
 
 

@@ -119,15 +119,15 @@ def delimited(text: str) -> Grid:
         )
         return ([cell.strip(_PADDING) for cell in row] for row in reader)
 
-    def fitness(delimiter: str) -> tuple[int, int]:
+    def fitness(delimiter: str) -> tuple[int, int, bool]:
         top = list(islice(rows(text[:HEAD], delimiter), 100))
         known = next((len(headings.roles_named(row)) for row in top if headings.is_header(row)), 0)
-        return known, sum(map(is_payment_row, top))
+        return known, sum(map(is_payment_row, top)), delimiter in text[:HEAD]
 
     try:
         if '="' in text:  # how some banks keep a spreadsheet from rounding long numbers
             text = re.sub(r'(?m)(^|[,;\t])="', r'\1"', text)
-        delimiter = max(";,\t|", key=fitness)
+        delimiter = max(";\t|,", key=fitness)
         _check_cells(text.count(delimiter))  # csv would build the longest row whole
         grid = list(islice(rows(text, delimiter), MAX_ROWS + 1))
     except csv.Error:

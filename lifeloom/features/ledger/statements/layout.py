@@ -59,10 +59,14 @@ def is_payment_row(row: list[str]) -> bool:
     return len(others) < len(row[:100]) and any(map(figure_in, others))
 
 
+def is_header(row: list[str]) -> bool:
+    return headings.is_header(row) and not is_payment_row(row)
+
+
 def find_tables(grid: Grid) -> Iterator[Table]:
     """Other headings further down start another table."""
     top = grid[:MAX_TITLE_ROWS]
-    header = next((n for n, row in enumerate(top) if headings.is_header(row)), None)
+    header = next((n for n, row in enumerate(top) if is_header(row)), None)
     if header is None:
         yield from _without_known_headings(grid)
         return
@@ -99,5 +103,7 @@ def _without_known_headings(grid: Grid) -> Iterator[Table]:
 
 def _table(title: Grid, header: list[str], rows: Grid, first_line: int) -> Table:
     width = min(MAX_COLUMNS, max(map(len, [header, *rows[:SAMPLE]])))
+    if header and 2 * sum(any(row[len(header) :]) for row in rows[:SAMPLE]) < len(rows[:SAMPLE]):
+        width = min(width, len(header))  # the few longer rows were cut at a stray separator
     rows = [row if len(row) >= width else row + [""] * (width - len(row)) for row in rows]
     return Table(title, (header + [""] * width)[:width], rows, first_line)

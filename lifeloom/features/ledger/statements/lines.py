@@ -50,7 +50,7 @@ def read_lines(
     columns: Columns, rows: Grid, mark: DecimalMark | None, directions: Mapping[str, Direction]
 ) -> list[Line]:
     """One for each row that is not empty, with no date yet."""
-    table = columns.table
+    table, width = columns.table, len(columns.roles)
     sides: list[tuple[int, Direction | None]] = [(n, None) for n in columns.of("amount")]
     sides += [(n, "out") for n in columns.of("money_out")]
     sides += [(n, "in") for n in columns.of("money_in")]
@@ -61,6 +61,8 @@ def read_lines(
         for column, side in sides:
             if row[column] not in BLANKS:
                 _add_amount(line, column, side, mark)
+        if len(row) > width and any(map(figure_in, row[width:])):
+            line.is_readable = False
         if ways and line.mark is None:
             line.mark = directions.get(row[ways[0]]) or direction_in(row[ways[0]])
         for column in fees:

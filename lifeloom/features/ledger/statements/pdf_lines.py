@@ -67,10 +67,16 @@ def lines_of(page: int, words: Sequence[Word]) -> list[Printed]:
     return [_line(page, sorted(row, key=lambda each: each.left)) for row in rows]
 
 
+def _widest_space(word: Word) -> float:
+    """A typewriter's space is as wide as a letter."""
+    letter = (word.right - word.left) / len(word.text)
+    return max(GAP * word.height, 1.2 * min(letter, 0.7 * word.height))
+
+
 def _line(page: int, words: list[Word]) -> Printed:
     groups = list[list[tuple[str, float, float]]]()
     for word in words:
-        if not groups or word.left - groups[-1][-1][2] > GAP * word.height:
+        if not groups or word.left - groups[-1][-1][2] > _widest_space(word):
             groups.append([])
         groups[-1].append((word.text, word.left, word.right))
     height = max(word.height for word in words)

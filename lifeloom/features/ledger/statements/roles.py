@@ -72,9 +72,10 @@ def content_of(table: Table, column: int) -> Content:
     if is_clock:
         return "clock"
     if most(lambda cell: figure_in(_REMARK.sub("", cell))):
-        is_serial = all(cell.isdigit() for cell in cells) and (
+        is_serial = all(cell.isdecimal() for cell in cells) and (
             most(lambda cell: len(cell) > 9 or (len(cell) > 1 and cell[0] == "0"))
-            or (len(cells) > 2 and abs(int(cells[0]) - int(cells[-1])) in (0, len(cells) - 1))
+            or (len(cells) > 1 and len(set(cells)) == 1)
+            or (len(cells) > 2 and abs(int(cells[0]) - int(cells[-1])) == len(cells) - 1)
         )
         return "serial" if is_serial and role not in FIGURES else "figure"
     return "currency" if all(len(c) == 3 and is_currency(c) for c in cells) else "text"

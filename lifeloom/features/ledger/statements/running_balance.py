@@ -48,12 +48,14 @@ def follow(lines: Sequence[Line], columns: Columns) -> Chain:
             keys.insert(0, currency)
     has_gaps = any(line.balance is None for line in lines)
     repeats = any(a.balance == b.balance for a, b in pairwise(lines))
+    # A row with no balance of its own counts with the next in time.
+    fitting = [n for n in (1, -1) if n * (lines[-1].day - lines[0].day).days >= 0]
+    orders = fitting if has_gaps or repeats else [1]
     for key in keys:
         accounts = defaultdict[object, list[Line]](list)
         for line in lines:
             accounts[key(line.cells)].append(line)
         groups = sorted(accounts.values(), key=len)
-        orders = (1, -1) if has_gaps or repeats else (1,)
         for sign, by_day, order in product((1, -1), {False, repeats}, orders):
             chain = Chain(sign=sign, accounts=len(groups))
             for group in groups:

@@ -57,19 +57,16 @@ def select(lines: list[Line], columns: Columns, told: Reading) -> list[Suspects]
 
 
 def _summaries(lines: list[Line], columns: Columns) -> list[Suspects]:
-    texts = columns.of("merchant", "payer", "payee", "note", "type")
-    everywhere = range(len(columns.roles))
     sure, unsure, alike, undated = (list[Line]() for _ in range(4))
     sums = _Sums(lines)
-    for line in lines:
-        label = label_in(
-            line, texts if line.is_dated and any(line.cells[n] for n in texts) else everywhere
-        )
-        if label and (label[1] or not line.is_dated or sums.explain(line, label[0])):
+    for line, label in zip(lines, _labels(lines, columns), strict=True):
+        is_explained = label and sums.explain(line, label[0])
+        if label and label[0] == "total" and not label[1] and sums.count < 2:
+            is_explained = False  # TOTAL WINE may cost what the row above did
+        if label and (label[1] or not line.is_dated or is_explained):
             line.reason = "summary"
             if line.value and line.is_dated:
-                is_sure = label[0] not in ("total", "balance") or sums.explain(line, label[0])
-                (sure if is_sure else unsure).append(line)
+                (sure if is_explained else unsure).append(line)
             sums.close()
         elif line.reason:
             continue
@@ -87,29 +84,48 @@ def _summaries(lines: list[Line], columns: Columns) -> list[Suspects]:
     return [*found, _unnamed([line for line in lines if not line.reason])]
 
 
+def _labels(lines: list[Line], columns: Columns) -> list[tuple[Label, bool] | None]:
+    texts, every = columns.of("merchant", "payer", "payee", "note", "type"), range(len(columns.roles))
+    labels = [
+        label_in(line, texts if line.is_dated and any(line.cells[n] for n in texts) else every)
+        for line in lines
+    ]
+    has_opening = any(label and label[0] == "opening" for label in labels)
+    for index, (line, label) in enumerate(zip(lines, labels, strict=True)):
+        if not (label and line.value and line.is_dated):
+            continue
+        if label[0] != "total" and line.balance and abs(line.balance) != abs(line.value):
+            labels[index] = None  # a row that states a balance has no other amount
+        elif "new balance" in " ".join(line.cells).lower():  # which is also a shop
+            is_an_end = has_opening and index in (0, len(lines) - 1)
+            labels[index] = label if is_an_end else None
+    return labels
+
+
 class _Sums:
-    """What a total, or a balance in the column of amounts, could come to."""
+    """What a total could come to."""
 
     def __init__(self, lines: list[Line]) -> None:
         self._all, self._block = [NOTHING, NOTHING], [NOTHING, NOTHING]  # in and out
-        self._ends = lines[:1] + lines[-1:]
-        self._lines = lines
+        self._lines, self.count = lines, 0
 
     def add(self, line: Line) -> None:
+        self.count += 1
         self._all[line.flow < 0] += line.flow
         self._block[line.flow < 0] += line.flow
 
     def close(self) -> None:
-        self._block = [NOTHING, NOTHING]
+        self._block, self.count = [NOTHING, NOTHING], 0
 
     def explain(self, line: Line, label: Label) -> bool:
+        """Whether its amount, or for a balance its place, bears its label out."""
         if label in ("opening", "closing"):
-            return any(line is end for end in self._ends)
+            return any(line is end for end in (*self._lines[:2], *self._lines[-2:]))
         if label == "balance" or not line.value:
             return False
-        sums = [*self._all, sum(self._all), *self._block, sum(self._block)]
-        if line is self._ends[0]:
-            sums.append(sum(each.flow for each in self._lines[1:]))
+        sums = [*self._all, sum(self._all, NOTHING), *self._block, sum(self._block, NOTHING)]
+        if line is self._lines[0]:
+            sums.append(sum((each.flow for each in self._lines[1:]), NOTHING))
         return abs(line.flow) in map(abs, sums)
 
 
@@ -118,15 +134,11 @@ def _unnamed(paid: list[Line]) -> Suspects:
     found = list[Line]()
     if len(paid) > 2:
         first, *middle, last = paid
-        between = sum((line.flow for line in middle), Decimal())
-        if first.balance is not None or not between:
-            pass
-        elif len(middle) > 1 and between in (last.flow - first.flow, first.flow - last.flow):
-            found = (
-                [last] if between + first.flow == last.flow and first.flow < 0 else [first, last]
-            )
-        elif between + first.flow == last.flow and last.flow % 1:
-            found = [last]
+        between = sum((line.change for line in middle), NOTHING)
+        is_telling = last.balance is None and between and (len(middle) > 1 or last.flow % 1)
+        if is_telling and abs(between) == abs(last.flow - first.flow):
+            is_total = between + first.flow == last.flow and first.flow < 0
+            found = [last] if is_total else [first, last]
     for line in found:
         line.reason = "summary"
     return Suspects(found, "summary", "rows")
@@ -160,6 +172,7 @@ def _unposted(paid: list[Line], columns: Columns) -> list[Suspects]:
     """Rows that look pending, though no status says so."""
     texts, days = columns.of("merchant", "note", "type"), columns.of("date", "posted")
     status = columns.first("status")
+    paid = [e for e in paid if e.balance is None and not was_made(status(e.cells))]
     said = [line for line in paid if any(starts_pending(line.cells[n]) for n in texts)]
     if starts_pending(" ".join(columns.table.title[-1] if columns.table.title else ())):
         said = paid
@@ -181,14 +194,13 @@ def _unposted(paid: list[Line], columns: Columns) -> list[Suspects]:
 
 
 def _idle(paid: list[Line], columns: Columns) -> list[Suspects]:
-    """Rows with no balance, or with that of the row above or below."""
-    if not columns.of("balance"):
+    """Rows with no balance, or with the one that they found."""
+    if len({line.balance for line in paid}) < 2:
         return []
-    balances, status = {line.balance for line in paid}, columns.first("status")
-    pairs = [(a, b) for a, b in pairwise(paid) if a.balance == b.balance is not None]
-    groups = [[line for line in paid if line.balance is None], *map(list, zip(*pairs, strict=True))]
+    status, in_order = columns.first("status"), paid[::-1] if paid[0].day > paid[-1].day else paid
+    still = [b for a, b in pairwise(in_order) if a.balance == b.balance is not None]
     return [
         Suspects(group, "no_effect")
-        for group in groups
-        if len(balances) > 1 and not any(was_made(status(line.cells)) for line in group)
+        for group in ([line for line in paid if line.balance is None], still)
+        if not any(was_made(status(line.cells)) for line in group)
     ]

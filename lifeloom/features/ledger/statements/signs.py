@@ -13,7 +13,7 @@ from lifeloom.features.ledger.statements.witnesses import (
     EARNED,
     SAMPLE,
     Witnesses,
-    by_words,
+    by_plain_words,
     direction_column,
     opposite,
 )
@@ -55,7 +55,7 @@ def by_sign(witnesses: Witnesses, given: Direction | None, *, is_known_format: b
     if not (is_signed or is_known_format or evidence.ends):
         # The file may have no signs at all. Then only the words suggest which rows differ.
         for line in (evidence.unsigned or []) if evidence.chain.holds else evidence.paid:
-            said = by_words(witnesses.text(line), is_card=positive == "out")
+            said = by_plain_words(witnesses.text(line), is_card=positive == "out")
             if said == opposite(positive) and (said == "in" or evidence.chain.holds):
                 line.flow, found.doubt = -line.flow, found.doubt or "directions"
     return found
@@ -121,4 +121,7 @@ def _like_others(
     alike = {each.flow > 0 for each in others if key_of(text(each)) == key_of(text(line))}
     if len(alike) == 1:
         return "in" if alike.pop() else "out"
-    return "in" if line.balance == line.value else by_words(text(line))
+    if witnesses.type == "card":
+        is_all_spent = all(each.flow < 0 for each in others)
+        return by_plain_words(text(line), is_card=True) or ("out" if is_all_spent else None)
+    return "in" if line.balance == line.value else by_plain_words(text(line))

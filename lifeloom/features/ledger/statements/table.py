@@ -215,7 +215,9 @@ class _TableReader:
             evidence, bank_rows.text_of(self.columns), self.source.type, self.known.balance
         )
         given = self.told.positive or (self.format.positive if self.format else None)
-        if evidence.unsigned is not None and any(line.flow < 0 for line in evidence.paid):
+        if evidence.unsigned is not None and (
+            self.source.type == "card" or any(line.flow < 0 for line in evidence.paid)
+        ):
             first = self.told.positive if self.told.is_confirmed else None
             found = signs.by_steps(witnesses, self.columns, first)
         elif not any(line.mark for line in evidence.paid):

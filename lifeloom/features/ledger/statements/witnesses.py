@@ -51,6 +51,13 @@ def by_words(text: str, *, is_card: bool = False) -> Direction | None:
     )
 
 
+def by_plain_words(text: str, *, is_card: bool = False) -> Direction | None:
+    """Not by such as "deposit", which goes either way."""
+    plain, way = folded(text), by_words(text, is_card=is_card)
+    is_in = EARNED.search(plain) or CARD_PAYOFF.search(plain) or kind_words.REFUND.search(plain)
+    return way if way == "out" or is_in else None
+
+
 def _is_a_shop(text: str) -> bool:
     return categories.by_words("expense", text) not in (None, "gifts", "housing")
 
@@ -100,7 +107,8 @@ class Witnesses:
         lines, is_card = self.evidence.paid[:SAMPLE], self.type == "card"
         for line in lines:
             key = self.text(line), line.flow > 0
-            if line.flow and key not in seen and (way := by_words(key[0], is_card=is_card)):
+            is_open = any(line is each for each in self.evidence.unsigned or ())
+            if line.flow and not is_open and key not in seen and (way := by_words(key[0], is_card=is_card)):
                 votes[way if line.flow > 0 else opposite(way)] += 1
             seen.add(key)
         return votes
