@@ -1,6 +1,6 @@
 import csv
 import uuid
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
 
@@ -9,8 +9,6 @@ import pytest
 from lifeloom.core import outbox
 from lifeloom.core.paging import Paging
 from lifeloom.features.ledger import entries, reports
-from lifeloom.features.ledger.statements.parsing import read_statements
-from lifeloom.features.ledger.statements.statement import Answer, Setting
 from lifeloom.services.events.stream import Draft
 from lifeloom.services.feed import notes
 from lifeloom.services.intake.uploads import accept
@@ -18,26 +16,11 @@ from lifeloom.services.intake.views import view_upload
 from lifeloom.services.review import queue
 from lifeloom.services.search.index import record
 
-SETTING = Setting(UTC, date(2027, 1, 2), "USD")
 JOBS = ("open_accounts", "read", "find_payments", "restate_entries", "watch_money")
 ALIPAY = (
     "交易时间,交易分类,交易对方,对方账号,商品说明,收/支,金额,"
     "收/付款方式,交易状态,交易订单号,商家订单号\n"
 )
-
-
-def read(data, name="statement.csv", password=None, **answer):
-    data = data.encode() if isinstance(data, str) else data
-    [statement] = read_statements(name, data, SETTING, lambda _: Answer(**answer), password)
-    return statement
-
-
-def booked(statement):
-    return [
-        (f"{each.occurred_at:%m-%d}", each.kind, each.amount, each.currency)
-        for each in statement.sightings
-        if each.standing == "sure"
-    ]
 
 
 def labelled_texts():

@@ -9,10 +9,23 @@ from decimal import Decimal
 
 from tests.ledger.printed import pdf
 
-SHOPS = (
-    "TESCO STORES|Starbucks 114|SHELL OIL|TOTAL WINE|New Balance|Zqx Ltd|Kiosk Nord|Saldo Bar|Uber"
-    "|Deposit for flat|Fee Fi Fo Toys|Wvu 24|Old Mill, The|Pending Press|Marta Ruiz"
-).split("|")
+SHOPS = [
+    "TESCO STORES",
+    "Starbucks 114",
+    "SHELL OIL",
+    "TOTAL WINE",
+    "New Balance",
+    "Zqx Ltd",
+    "Kiosk Nord",
+    "Saldo Bar",
+    "Uber",
+    "Deposit for flat",
+    "Fee Fi Fo Toys",
+    "Wvu 24",
+    "Old Mill, The",
+    "Pending Press",
+    "Marta Ruiz",
+]
 PAYERS = ["ACME PAYROLL", "J SMITH LOAN REPAYMENT", "Yxz Holding", "Interest paid", "Lee Park"]
 # Date, description, amount, out, in, balance, status, fee, direction; and the words of its rows.
 WORDS = {
@@ -46,7 +59,9 @@ def books(chance, is_card):
     for _ in range(chance.choice([4, 6, 9, 14, 30, 60])):
         day += timedelta(chance.choice([0, 0, 1, 2, 3]))
         if chance.random() < 0.8:
-            cents = chance.choice([350, 1200, 310_000, *(chance.randint(99, 20_000) for _ in "abcde")])
+            cents = chance.choice(
+                [350, 1200, 310_000, *(chance.randint(99, 20_000) for _ in "abcde")]
+            )
             rows.append((day, chance.choice(SHOPS), Decimal(-cents) / 100))
         else:
             payer = "PAYMENT - THANK YOU" if is_card else chance.choice(PAYERS)
@@ -117,7 +132,10 @@ def sample(seed):
     frame = chance.choice(["none", "none", "title", "rows", "total"])
     if frame == "rows" and has_balance:
         ends = [(first, opened, opening), (last, closed, balance)]
-        a, b = ({"date": d.strftime(dated), "merchant": t, "balance": write(sign * n)} for d, t, n in ends)
+        a, b = (
+            {"date": d.strftime(dated), "merchant": t, "balance": write(sign * n)}
+            for d, t, n in ends
+        )
         table = [a, *table, b]
     elif frame == "rows":
         table = [cells(first, opened, opening), *table, cells(last, closed, balance)]

@@ -99,7 +99,7 @@ Savings,3/15/2026,AMAZON,,-9.99""",
         "03-01 -20, 03-02 75, 03-03 -1",
     ),
     "a direction in unknown words": (
-        "Date,Name,Amount,Way\n2026-03-01,Aa,20.00,Ko\n2026-03-02,Bb,75.00,Ni\n2026-03-03,Cc,1.00,Ko",
+        "Date,Name,Amount,Way\n2026-03-01,Aa,20.00,Ko\n2026-03-02,B,75.00,Ni\n2026-03-03,C,1.00,Ko",
         "directions: 03-01 -20, 03-02 75, 03-03 -1",
     ),
     "a card's debt with nothing to say so": (
@@ -217,7 +217,7 @@ Date,Description,Amount
         "directions: 03-01 -900, 03-02 4, 03-03 6",
     ),
     "a row cut by a comma": (
-        "Date,Description,Amount\n2026-03-01,Aa,-1.00\n2026-03-02,Bb, Inc,-2.00\n2026-03-03,C,-3.00",
+        "Date,Description,Amount\n2026-03-01,Aa,-1.00\n2026-03-02,B, Inc,-2.00\n2026-03-03,C,-3.00",
         "rows: 03-01 -1, 03-03 -3",
     ),
     "an amount cut by its comma": (

@@ -26,7 +26,9 @@ def content(lines):
 
 def pdf(pages, password=None):
     owner, lock = b"o" * 32, b""
-    key = md5(((password or "").encode() + PADDING)[:32] + owner + b"\xfc\xff\xff\xffid").digest()[:5]
+    key = md5(((password or "").encode() + PADDING)[:32] + owner + b"\xfc\xff\xff\xffid").digest()[
+        :5
+    ]
     if password:
         sums = (owner.hex().encode(), rc4(key, PADDING).hex().encode())
         lock = b"/ID[(id)(id)]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<%s>/U<%s>>>" % sums

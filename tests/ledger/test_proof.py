@@ -6,11 +6,15 @@ from datetime import date
 from decimal import Decimal
 
 import pytest
+from sqlmodel import select
 
 from lifeloom.core.errors import PasswordError
+from lifeloom.features.ledger.statements.answers import Answer
 from lifeloom.features.ledger.statements.detection import is_statement
+from lifeloom.features.ledger.statements.imports import answer_import, view_import
 from lifeloom.features.ledger.statements.parsing import read_file
 from lifeloom.features.ledger.statements.statement import Balance
+from lifeloom.services.events.models import Event
 from tests.harness.instance import SHARED
 from tests.ledger.generated import sample
 from tests.ledger.hard_tables import TABLES
@@ -187,17 +191,37 @@ def test_a_pdf_with_sections_for_each_direction():
 
     head = row("DATE", "DESCRIPTION", "AMOUNT")
     page = [[(40, "Checking, March 1, 2026 through March 31, 2026")]]
-    page += [[(40, "Beginning Balance"), (-300, "$100.00")], [(40, "Ending Balance"), (-300, "$570.00")]]
+    page += [
+        [(40, "Beginning Balance"), (-300, "$100.00")],
+        [(40, "Ending Balance"), (-300, "$570.00")],
+    ]
     page += [[(40, "DEPOSITS AND ADDITIONS")], head, row("03/13", "Zqx Inc", "$500.00")]
     page += [[(40, "Total Deposits and Additions"), (-500, "$500.00")], []]
     page += [[(40, "ATM & DEBIT CARD WITHDRAWALS")], head, row("03/02", "Aa", "$20.00")]
     page += [row("03/20", "Bb", "10.00"), [], [(40, "DAILY ENDING BALANCE")]]
     page += [[(40, "03/02"), (-200, "80.00"), (300, "03/13"), (-500, "580.00")]]
     statement = read(pdf([page]), "a.pdf")
-    assert (statement.verdict, [flow for _, flow in flows(statement)]) == ("proved", [500, -20, -10])
+    assert (statement.verdict, [flow for _, flow in flows(statement)]) == (
+        "proved",
+        [500, -20, -10],
+    )
 
 
 def test_another_pdf_with_a_table_is_no_statement():
     page = [[(40, "Invoice 12")], [(40, "Date"), (120, "Work"), (-500, "Amount")]]
     page += [[(40, f"2026-03-0{n}"), (120, "Painting"), (-500, "40.00")] for n in (1, 2)]
     assert read_file("a.pdf", pdf([[*page, [(120, "Total"), (-500, "80.00")]]]), SETTING) == []
+
+
+def test_a_locked_pdf_is_booked_with_its_password_and_is_a_document_too(books):
+    data = pdf(card_pages(), "s3cret")
+    waiting = books.upload(data, "card.pdf")
+    assert (books.ask(view_import, waiting.id).state, books.spent()) == ("password", {})
+    books.upload(data, "card.pdf", "s3cret")
+    assert books.spent() == {"USD": Decimal("71.5")}
+    books.do(answer_import, waiting.id, Answer(leave_out=[3], is_confirmed=True))
+    assert books.spent() == {"USD": 60}
+    unproved = books.upload(pdf(card_pages()[:1]), "cut.pdf")
+    assert books.ask(view_import, unproved.id).state == "question"
+    texts = books.ask(lambda tx: tx.exec(select(Event.text).where(Event.kind == "document")).all())
+    assert ["Previous balance" in text for text in texts] == [True, True]

@@ -38,6 +38,7 @@ def read(
     type_, notes = columns.first("type"), columns.of("note")
     said, names = columns.of("type", "note", "merchant"), columns.of("merchant", "note", "type")
     other_party, digits, rows, labels = _other_party(columns), lru_cache(last_digits), [], []
+    text = text_of(columns)
     for line in lines:
         cells = line.cells
         parties = [c for c in (other_party(line), *(cells[n] for n in names)) if c not in BLANKS]
@@ -65,7 +66,7 @@ def read(
         )
         named = (cells[n] for n in notes if _LABEL.fullmatch(cells[n]))
         label, mark = type_(cells) or next(named, ""), way(cells)
-        labels.append(label or mark)
+        labels.append((label or mark, f"{mark} {text(line)}".lstrip() if is_card else text(line)))
     set_kinds(rows, labels, is_card=is_card)
     heading = "".join(table.headings[n] for n in columns.of("fee")[:1])
     return [

@@ -48,7 +48,7 @@ def read_camt(data: bytes, setting: Setting, known: Knowledge) -> list[Statement
             accounts[number] = Statement(f"••{number[-4:]}", [], source=source)
         _add(accounts[number], part, number, setting)
     for each in accounts.values():
-        labels = ["reversal" if row.kind == "refund" else "" for row in each.sightings]
+        labels = [(row.kind, f"{row.kind} {row.merchant} {row.note}") for row in each.sightings]
         set_kinds(each.sightings, labels, is_card=False)
     return list(accounts.values()) or [Statement("", [])]
 

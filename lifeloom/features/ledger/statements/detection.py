@@ -16,12 +16,14 @@ from lifeloom.features.ledger.statements.layout import find_tables, is_payment_r
 from lifeloom.features.ledger.statements.marks import labels_in
 from lifeloom.features.ledger.statements.ofx import is_ofx
 from lifeloom.features.ledger.statements.roles import MONEY, Columns, propose
+from lifeloom.features.ledger.statements.source import type_named
 from lifeloom.services.intake import pdfs, zips
 
 _TEXT_TABLES = (".csv", ".tsv")
 _ALWAYS = (".xls", ".xlsx", ".ods", ".ofx", ".qfx")
 _OF_ANYTHING = {"value", "net", "sum", "total", "in", "out"}  # steps and hours have these too
 _STATEMENT = words("statement|[账帐帳][单單]|流水|明[细細]|auszug|relevé|extra[ct]+o|estratto")
+_DATES = {"date", "day", "日期", "时间"}
 _CENTS = re.compile(r"\d[.,]\d\d\b")
 
 
@@ -73,6 +75,8 @@ def is_about_money(columns: Columns) -> bool:
     named = [h for h in table.headings if (suggested(h) or ("",))[0] in (*MONEY, "balance")]
     if columns.of("currency") or set(map(bare, named)) - _OF_ANYTHING:
         return table.is_recognised or bool(columns.of("date", "posted"))
+    if table.title and type_named(table, "") and columns.of("date", "posted"):
+        return True
     rows = [row[:30] for row in table.sample[:30]]
     amounts = [cell for row in rows for cell in row if not is_date(cell) and number_in(cell)]
     if any(map(unit_in, (*table.headings, *amounts))):
@@ -84,7 +88,7 @@ def is_about_money(columns: Columns) -> bool:
         return True
     # Under headings in an unknown language, sums of all sizes are worth a question.
     sizes = [abs(number_in(cell) or 1) for cell in with_cents and amounts]
-    is_foreign = not any(bare(heading) in ("date", "day", "日期", "时间") for heading in table.headings)
+    is_foreign = _DATES.isdisjoint(map(bare, table.headings))
     if has_names and is_foreign and sizes and max(sizes) > 3 * min(sizes):
         return True
     return has_names and bool(candidates.choose(columns, None)[0].of("balance"))

@@ -23,11 +23,10 @@ _WITHIN = re.compile(
 )
 
 
-def set_kinds(rows: Sequence[Sighting], labels: Sequence[str], *, is_card: bool) -> None:
-    """`labels` are the bank's own names for the rows' types. A payer may write anything."""
+def set_kinds(rows: Sequence[Sighting], words: Sequence[tuple[str, str]], *, is_card: bool) -> None:
+    """`words` are the bank's own name for each row's type, and its text, as a payer may write."""
     shops: set[str] | None = None
-    for row, label in zip(rows, labels, strict=True):
-        text = " ".join(filter(None, dict.fromkeys([label, *row.note.split(" · "), row.merchant])))
+    for row, (label, text) in zip(rows, words, strict=True):
         kind: Kind = kind_words.kind_of(text, row.direction, on_credit_card=is_card)
         if row.direction == "in" and not is_card and kind in ("refund", "repayment"):
             if shops is None:

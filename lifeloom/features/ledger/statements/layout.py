@@ -11,7 +11,7 @@ from lifeloom.features.ledger.statements.amounts import BLANKS, figure_in
 from lifeloom.features.ledger.statements.dates import is_date
 from lifeloom.features.ledger.statements.statement import Grid
 
-SAMPLE, PREVIEW_ROWS = 200, 6
+SAMPLE = 200
 MAX_TITLE_ROWS, MAX_COLUMNS = 60, 200
 
 

@@ -57,7 +57,7 @@ def _statement(
     for line, row in enumerate(rows, 1):
         if sighting := _sighting(account, row, setting):
             statement.add(line, sighting)
-            labels.append(row.get("TRNTYPE", ""))
+            labels.append(("", " ".join(row.get(tag, "") for tag in ("NAME", "MEMO", "TRNTYPE"))))
         else:
             statement.left_out.append(LeftOut(line, "zero", list(row.values())))
     set_kinds(statement.sightings, labels, is_card=source.type == "card")

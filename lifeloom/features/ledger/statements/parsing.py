@@ -1,27 +1,19 @@
 """From a file's bytes to its statements, with no database."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from lifeloom.core.decoding import NATIONAL, decode
-from lifeloom.core.errors import InvalidError
 from lifeloom.features.ledger.sighting import Sighting, on_local_clock
 from lifeloom.features.ledger.statements import files
 from lifeloom.features.ledger.statements.camt import is_camt, read_camt
 from lifeloom.features.ledger.statements.layout import find_tables
 from lifeloom.features.ledger.statements.ofx import is_ofx, read_ofx
 from lifeloom.features.ledger.statements.pdf_tables import table_of
-from lifeloom.features.ledger.statements.reading import Reading
 from lifeloom.features.ledger.statements.statement import (
-    DOUBTS,
-    Answer,
     Knowledge,
     Known,
-    QuestionError,
     Setting,
-    Source,
     Statement,
-    Topic,
     check_rows,
 )
 from lifeloom.features.ledger.statements.table import read_table
@@ -82,29 +74,3 @@ def _identify(sightings: list[Sighting]) -> None:
         row = f"{each.identity} {each.occurred_at.isoformat()[:16]} {each.flow} {each.currency}"
         seen[row] += 1
         each.identity = f"{row} {seen[row]}"
-
-
-def read_statements(
-    name: str, data: bytes, setting: Setting, answers: Callable[[str], Answer], password: str | None
-) -> list[Statement]:
-    """For the reader, which still asks one question at a time."""
-
-    def known(source: Source) -> Known:
-        answer = answers(source.layout)
-        told = Reading(**answer.model_dump(include={"date_order", "positive", "currency"}))
-        told.is_confirmed = bool(answer.skip_unreadable or answer.columns)
-        return Known(told, currency=setting.earlier_currency(source.layout))
-
-    found = read_file(name, data, setting, known, password)
-    if not found:
-        raise InvalidError(
-            "No table with dates and amounts was found. Upload a statement as your bank or "
-            "payment app exports it."
-        )
-    for each in found:
-        for doubt in each.doubts:
-            question = QuestionError(DOUBTS[doubt] + " $row", row=" ".join(each.rows[0]))
-            question.layout, question.preview = each.layout, [each.headings, *each.rows[:6]]
-            topics: dict[str, Topic] = {"date_order": "date_order", "positive": "positive"}
-            raise question.about(topics.get(doubt, "skip_unreadable"))
-    return found

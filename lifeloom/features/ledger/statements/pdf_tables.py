@@ -54,7 +54,7 @@ def table_of(pages: Sequence[Sequence[Word]]) -> Table | None:
     header = _align(lines)
     start = lines.index(header) + 1 if header else 0
     rows = [_split(line, header) for line in lines[start:]]
-    dated = [row for row in rows if row.days and row.figures and row.texts]
+    dated = [row for row in rows if row.days and row.figures and (row.texts or header)]
     if not dated and not (header and any(row.days for row in rows)):
         return None
     if not header:
@@ -204,7 +204,8 @@ def _merge(rows: list[_Row]) -> tuple[list[_Row], Grid]:
         for a, b in pairwise(rows)
     )
     body, notes, section, last = list[_Row](), Grid(), "", None
-    for row in rows:
+    ahead = list[Piece]()  # of a description that starts above its date
+    for before, row, after in zip([None, *rows], rows, [*rows[1:], None], strict=False):
         text = " ".join(piece.text for piece in row.texts)
         is_indented = all(piece.left >= margin for piece in row.texts)
         is_next = last is not None and row.line.follows(last, 2.2)
@@ -213,6 +214,10 @@ def _merge(rows: list[_Row]) -> tuple[list[_Row], Grid]:
             notes.append(row.line.cells)
             section = _section_of(text) or section
             continue
+        if not (row.days or row.figures) and _leads(before, row, after, is_begun=bool(ahead)):
+            ahead += row.texts
+            continue
+        row.texts, ahead = ahead + row.texts, []
         if row.days or (row.figures and (not is_open or label_of(text))):
             row.section = section
             body.append(row)
@@ -230,11 +235,22 @@ def _merge(rows: list[_Row]) -> tuple[list[_Row], Grid]:
     return _payments(body, notes), notes
 
 
+def _leads(before: _Row | None, row: _Row, after: _Row | None, *, is_begun: bool) -> bool:
+    """Whether a line of words goes with the line below, which is nearer than the one above."""
+    if after is None or not after.line.follows(row.line, 1.6):
+        return False
+    if is_begun or before is None or before.line.is_header:
+        return True
+    above, below = before.line.base - row.line.base, row.line.base - after.line.base
+    return below < 0.9 * above
+
+
 def _payments(rows: list[_Row], notes: Grid) -> list[_Row]:
     """A date and figures with no words are from a list of balances."""
     kept, day = list[_Row](), list[Piece]()
     for row in rows:
-        if row.figures and (row.texts or not row.days):
+        has_words = not all(is_date(each.text) or figure_in(each.text) for each in row.texts)
+        if row.figures and (has_words or not row.days):
             row.days, day = row.days or day, []
             kept.append(row)
         elif row.texts and not row.days and kept:

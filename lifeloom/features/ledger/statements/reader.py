@@ -5,22 +5,32 @@ events wait only for one batch. Booking a batch again changes nothing.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 from uuid import UUID
 
+from sqlmodel import select
+
 from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import App, Tx
-from lifeloom.core.errors import InvalidError, LifeloomError
+from lifeloom.core.errors import InvalidError, LifeloomError, PasswordError
 from lifeloom.features.ledger import booking
 from lifeloom.features.ledger.accounts import upgrading
 from lifeloom.features.ledger.models import TOPIC, Import, ImportState
 from lifeloom.features.ledger.statements import detection, files, filing
-from lifeloom.features.ledger.statements.blocks import Block, batches_of, line_of, store_blocks
+from lifeloom.features.ledger.statements.blocks import (
+    KIND,
+    Block,
+    batches_of,
+    line_of,
+    store_blocks,
+)
 from lifeloom.features.ledger.statements.opening import Opening, Placed
-from lifeloom.features.ledger.statements.statement import PasswordError, Statement
+from lifeloom.features.ledger.statements.statement import Statement
 from lifeloom.services.events import stream
-from lifeloom.services.events.models import Upload
+from lifeloom.services.events.models import Event, Upload
+from lifeloom.services.intake import pdfs
 from lifeloom.services.intake.reader import FileInfo, Store, in_memory
 from lifeloom.services.intake.text import inspect_text, read_text, storing
 
@@ -50,8 +60,13 @@ def _read(app: App, upload: Upload, data: bytes) -> Store:
     is_unclaimed = upload.is_attachment and not (upload.password or outcome.get("is_mine"))
     opening = Opening(app, upload, outcome)
     try:
+        if is_pdf := pdfs.is_pdf(data):  # searchable, whatever becomes of its rows
+            store = storing(upload, pdfs.text_of(app, data, upload.password))
+            with app.transaction(upload.user_id) as tx:
+                tx.need(Upload, upload.id, lock=True)
+                store(tx)
         if not (placed := opening.read(data)):
-            return _as_document(upload, _text_of(upload, data))
+            return _as_document(upload, None if is_pdf else _text_of(upload, data))
     except LifeloomError as error:
         is_locked = isinstance(error, PasswordError)
         if is_unclaimed and not is_locked:
@@ -76,9 +91,10 @@ def _text_of(upload: Upload, data: bytes) -> Store:
     return storing(upload, "\n\n".join(sheets))
 
 
-def _as_document(upload: Upload, store: Store) -> Store:
+def _as_document(upload: Upload, store: Store | None) -> Store:
     def finish(tx: Tx) -> None:
-        store(tx)
+        if store:
+            store(tx)
         if not upload.is_attachment:
             _note(tx, upload.id, "document")
 
@@ -160,13 +176,19 @@ def _store(app: App, opening: Opening) -> Store:
     counts = _counts(statements)
 
     def finish(tx: Tx) -> None:
-        before = stream.event_ids_of(tx, [upload.id])[upload.id]
+        before = _block_ids(tx, upload.id)
         _book(tx, upload, last, event_ids, before if is_rebooking else [])
         stream.delete_events(tx, list(set(before) - set(event_ids)))  # of an earlier reading
         _note(tx, upload.id, "done", **counts)
         booking.changed(tx)
 
     return finish
+
+
+def _block_ids(tx: Tx, upload_id: UUID) -> list[UUID]:
+    """Of its events but a PDF's text."""
+    own = select(Event.id).where(Event.upload_id == upload_id, Event.kind == KIND)
+    return list(tx.exec(own))
 
 
 def _book(
@@ -210,7 +232,7 @@ def _withdraw(tx: Tx, upload_id: UUID, error: dict[str, str]) -> None:
     is_table = upload and upload.media_type in _TABLE_TYPES and not upload.is_attachment
     if row and row.state == "booking":
         if not row.outcome.get("is_rebooking"):
-            stream.delete_events(tx, stream.event_ids_of(tx, [upload_id])[upload_id])
+            stream.delete_events(tx, _block_ids(tx, upload_id))
             row.outcome = {n: v for n, v in row.outcome.items() if n not in ("parts", "known")}
         _note(tx, upload_id, "failed", error=error)
         booking.changed(tx)
@@ -231,6 +253,10 @@ def _note(tx: Tx, upload_id: UUID, state: ImportState, **facts: Any) -> None:
 
 
 def _inspect(name: str, data: bytes) -> FileInfo:
+    if pdfs.is_pdf(data):
+        with suppress(PasswordError):  # which is asked for once it is stored
+            return pdfs.inspect_pdf(name, data)
+        return FileInfo("application/pdf")
     media_type = _MEDIA_TYPES.get(files.suffix_of(name), "application/octet-stream")
     return FileInfo(media_type, effort="long" if len(data) > LONG_BYTES else "usual")
 

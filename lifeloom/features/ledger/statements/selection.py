@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from itertools import pairwise
 
 from lifeloom.features.ledger.statements.amounts import BLANKS
@@ -85,7 +84,8 @@ def _summaries(lines: list[Line], columns: Columns) -> list[Suspects]:
 
 
 def _labels(lines: list[Line], columns: Columns) -> list[tuple[Label, bool] | None]:
-    texts, every = columns.of("merchant", "payer", "payee", "note", "type"), range(len(columns.roles))
+    texts = columns.of("merchant", "payer", "payee", "note", "type")
+    every = range(len(columns.roles))
     labels = [
         label_in(line, texts if line.is_dated and any(line.cells[n] for n in texts) else every)
         for line in lines

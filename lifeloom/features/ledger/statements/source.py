@@ -16,7 +16,7 @@ from lifeloom.features.ledger.statements.statement import AccountType, Source
 _CARD = words(
     r"信用卡|贷记卡|credit.?card|card ?member|card ?holder|minimum (payment|due)|credit limit"
     r"|kreditkarte|carte de credit|tarjeta de credito|cartao de credito|carta di credito|\bamex\b"
-    r"|ご?利用(日|店名|金額)|가맹점"
+    r"|クレジット|ご?利用(日|店名|金額)|가맹점"
 )
 _CURRENT = words(
     r"checking|chequing|savings|current account|girokonto|compte courant|conta corrente|借记卡"
@@ -62,7 +62,7 @@ def source_of(columns: Columns, known: Format | None, name: str, home: str) -> S
         table.signature,
         known.bank if known else bank,
         (numbers.pop() if len(numbers) == 1 else "") or number_in_title(table),
-        known.type if known else _type_of(table, name),
+        known.type if known else type_named(table, name),
         named_currency(columns, home) or (known.currency if known else None),
     )
 
@@ -76,7 +76,7 @@ def number_in_title(table: Table) -> str:
     return last_digits(found[1]) if (found := _OWN_NUMBER.search(table.title_text)) else ""
 
 
-def _type_of(table: Table, name: str) -> AccountType | None:
+def type_named(table: Table, name: str) -> AccountType | None:
     """A title may advertise another kind of account, so the first that it names counts."""
     text = folded(" ".join([table.title_text, *table.headings, name.replace("_", " ")]))
     card, current = _CARD.search(text), _CURRENT.search(text)

@@ -4,16 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, tzinfo
 from decimal import Decimal
-from typing import Annotated, Literal
-
-from pydantic import BaseModel, Field
+from typing import Literal
 
 from lifeloom.core.errors import InvalidError, LifeloomError, TooLargeError
-from lifeloom.core.errors import PasswordError as PasswordError
 from lifeloom.core.language import marked
-from lifeloom.features.ledger.money import Currency
 from lifeloom.features.ledger.sighting import Direction, Sighting
-from lifeloom.features.ledger.statements.reading import DateOrder, Reading
+from lifeloom.features.ledger.statements.reading import Reading
 
 MAX_ROWS = 500_000
 Grid = list[list[str]]
@@ -26,10 +22,6 @@ class Setting:
     zone: tzinfo
     today: date
     currency: str
-    earlier_currency: Callable[[str], str | None] = lambda layout: None
-
-    def currency_for(self, layout: str) -> str:
-        return self.earlier_currency(layout) or self.currency
 
 
 @dataclass(frozen=True)
@@ -139,14 +131,6 @@ class Statement:
     rows: Grid = field(default_factory=list)
     first_line: int = 1  # of `rows`
 
-    @property
-    def layout(self) -> str:
-        return self.source.layout
-
-    @property
-    def skipped(self) -> int:
-        return sum(each.reason != "summary" for each in self.left_out)
-
     def add(self, line: int, sighting: Sighting) -> None:
         self.lines.append(line)
         self.sightings.append(sighting)
@@ -170,44 +154,3 @@ def check_rows(count: int) -> None:
 
 def damaged() -> LifeloomError:
     return InvalidError("The statement is damaged or cut short. Export it again, then upload it.")
-
-
-# The reader still asks one question at a time.
-Topic = Literal["columns", "date_order", "positive", "skip_unreadable", "is_mine"]
-ColumnNumber = Annotated[int, Field(ge=0, le=999)]
-
-
-class Columns(BaseModel):
-    """Numbered from 0. Give `amount`, or else `money_out` and `money_in`."""
-
-    date: ColumnNumber
-    merchant: ColumnNumber | None = None
-    amount: ColumnNumber | None = None
-    money_out: ColumnNumber | None = None
-    money_in: ColumnNumber | None = None
-
-
-class Answer(BaseModel):
-    """What the user says about a layout. It is remembered for every file with that layout."""
-
-    columns: Columns | None = None
-    date_order: DateOrder | None = None
-    positive: Direction | None = Field(default=None, description="what a positive amount is")
-    currency: Currency | None = Field(default=None, description="for a file that names none")
-    skip_unreadable: bool | None = Field(default=None, description="holds for this file only")
-    is_mine: bool | None = Field(default=None, description="book this attachment of a mail")
-
-
-FOR_ONE_FILE = {"skip_unreadable", "is_mine"}
-
-
-class QuestionError(InvalidError):
-    """The file can be read in more than one way."""
-
-    topic: Topic
-    layout = ""
-    preview: Grid
-
-    def about(self, topic: Topic) -> "QuestionError":
-        self.topic = topic
-        return self

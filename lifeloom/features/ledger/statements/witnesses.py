@@ -108,7 +108,12 @@ class Witnesses:
         for line in lines:
             key = self.text(line), line.flow > 0
             is_open = any(line is each for each in self.evidence.unsigned or ())
-            if line.flow and not is_open and key not in seen and (way := by_words(key[0], is_card=is_card)):
+            if (
+                line.flow
+                and not is_open
+                and key not in seen
+                and (way := by_words(key[0], is_card=is_card))
+            ):
                 votes[way if line.flow > 0 else opposite(way)] += 1
             seen.add(key)
         return votes
