@@ -87,7 +87,7 @@ def is_about_money(columns: Columns) -> bool:
     if has_names and with_cents and (is_signed or table.is_recognised or not any(table.headings)):
         return True
     # Under headings in an unknown language, sums of all sizes are worth a question.
-    sizes = [abs(number_in(cell) or 1) for cell in with_cents and amounts]
+    sizes = [abs(size) for size in map(number_in, with_cents and amounts) if size]
     is_foreign = _DATES.isdisjoint(map(bare, table.headings))
     if has_names and is_foreign and sizes and max(sizes) > 3 * min(sizes):
         return True
