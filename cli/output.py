@@ -53,7 +53,4 @@ def user_zone() -> ZoneInfo:
 
 
 def local_time(iso: str) -> str:
-    """A date stays a date."""
-    if "T" not in iso:
-        return iso
     return f"{datetime.fromisoformat(iso).astimezone(user_zone()):%Y-%m-%d %H:%M}"

@@ -1,6 +1,6 @@
 """Commands for to-dos and reminders."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -19,11 +19,14 @@ def list_todos(context: typer.Context, as_json: AsJson = False) -> None:
     if context.invoked_subcommand:
         return
     page = {"items": connect().get_all("/todos", done=False, limit=200), "next_cursor": None}
-    for todo in sorted(listed(page, as_json), key=lambda todo: todo["due_at"] or "never"):
-        due = " ".join(
-            filter(None, [todo["due_at"] and local_time(todo["due_at"]), todo["repeat"]])
-        )
+    for todo in sorted(listed(page, as_json), key=lambda todo: _due(todo) or "never"):
+        due = " ".join(filter(None, [_due(todo), todo["repeat"]]))
         typer.echo(f"{dim(todo['id'])}  {plain(todo['title'])}  {dim(due)}")
+
+
+def _due(todo: dict[str, Any]) -> str | None:
+    due: str | None = todo["due_on"] or (todo["due_at"] and local_time(todo["due_at"]))
+    return due
 
 
 @commands.command()

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged, View
 from lifeloom.core import clock
+from lifeloom.core.accounts.users import zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.clock import Moment
 from lifeloom.core.paging import Page
@@ -21,7 +22,8 @@ router = Router(prefix="/todos", tags=["to-dos"])
 class TodoView(View):
     id: UUID
     title: str
-    due_at: datetime | date | None = Field(description="a date if it is due on a day")
+    due_at: datetime | None = Field(description="for a day, its start in the user's zone")
+    due_on: date | None = Field(description="the day, if it is due on one and not at a time")
     remind_at: datetime | None
     repeat: Repeat | None
     every: int
@@ -42,8 +44,10 @@ class Snooze(BaseModel):
 
 
 def _view(tx: Tx, todo: Todo) -> TodoView:
-    derived = {"due_at": todo.due, "done": todos.is_ticked(tx, todo)}
-    return TodoView.model_validate(todo.model_dump() | derived)
+    fields = todo.model_dump() | {"due_on": None, "done": todos.is_ticked(tx, todo)}
+    if todo.due_local and todo.is_for_a_day:
+        fields |= {"due_on": todo.due, "due_at": clock.aware(todo.due_local, zone_of(tx))}
+    return TodoView.model_validate(fields)
 
 
 @router.get("")

@@ -40,7 +40,7 @@ def plan_in_london(person):
 def check_in_new_york(person):
     person.ok("PATCH", "/me", json={"timezone": "America/New_York"})
     assert [(todo["due_at"], todo["remind_at"]) for todo in person.items("/todos")] == [
-        ("2099-07-10", "2099-07-10T13:00:00Z"),
+        ("2099-07-10T00:00:00-04:00", "2099-07-10T13:00:00Z"),
         ("2099-07-10T12:00:00Z", "2099-07-10T12:00:00Z"),
     ]
     assert person.items("/events", kind="note")[0]["occurred_at"] == "2026-07-10T04:00:00Z"

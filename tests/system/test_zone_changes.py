@@ -85,7 +85,8 @@ def test_every_dated_thing_through_a_journey(account, time_travel):
             "fixed": [shown(f"{day}T{hour}Z") for day in days],
         }
         for todo in call("GET", "/todos"):
-            assert (due := shown(todo["due_at"])) in wanted[todo["title"]]
+            assert (due := todo["due_on"] or shown(todo["due_at"])) in wanted[todo["title"]]
+            assert shown(todo["due_at"]).startswith(due) and todo["due_at"][:19] != todo["due_at"]
             assert shown(todo["remind_at"]) == (f"{due} 09:00" if due in days else due)
         for each in call("GET", "/calendar?start=2030-01-01&end=2031-01-01"):
             assert (start := shown(each["start"])) in wanted[each["title"]]
