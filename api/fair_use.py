@@ -24,6 +24,7 @@ from lifeloom.core.errors import LifeloomError, UnauthenticatedError
 from lifeloom.core.file_parts import PART_BYTES
 from lifeloom.core.rate_limits import AtOnce, PerMinute
 from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES
+from lifeloom.services.intake import large_reads
 
 EXPORTS_AT_ONCE = 2  # each holds a database connection
 # For each invited user.
@@ -105,6 +106,8 @@ async def _in_turn(request: Request, user_id: int, place: places.Place, held: Ex
             held.callback(asyncio.get_running_loop().run_in_executor, None, heap.trim)
         if size > MAX_UPLOAD_BYTES and request.scope["path"] == "/api/v1/uploads":
             size = 2 * PART_BYTES  # an archive is stored a part at a time
+        elif size > large_reads.LARGE_BYTES:
+            held.enter_context(large_reads.receiving(app_of(request).settings.home))
         await place.take(needs + places.memory_for(user_id, size, is_files=is_files))
 
     if request.method in SAFE_METHODS:

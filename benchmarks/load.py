@@ -30,7 +30,7 @@ from tests.proofs import samples
 
 SIZE = 40_000_000
 UPLOADS = next((int(each) for each in sys.argv if each.isdecimal()), 50)
-MESSAGES, CHATS, ROWS = 45, 32, 20_000
+MESSAGES, CHATS, ROWS = 45, 32, 50_000
 PASSWORD = "a password for the benchmark"
 MARK = b"0123-NUMBER-4567"  # each copy of a file has its own number in place of this
 

@@ -65,6 +65,14 @@ def test_each_line_of_a_tall_screenshot_is_read_once():
     assert [text.replace(" ", "") for text in found] == [text.replace(" ", "") for text in lines]
 
 
+def test_each_line_of_a_large_photo_is_read_once():
+    lines = [
+        f"Line {number} of the letter runs across the whole of the page" for number in range(20)
+    ]
+    image = decode(screenshot(lines, (1300, 1300))).resize((3000, 3000))
+    assert join_lines(read_lines(image)).replace(" ", "") == "\n".join(lines).replace(" ", "")
+
+
 def test_a_line_across_a_very_wide_image_is_read_once():
     line = " ".join(f"item{number}" for number in range(20, 60))
     found = join_lines(read_lines(decode(screenshot([line], (7000, 120)))))

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from lifeloom.core.app import App
 from lifeloom.core.child_process import ChildProcess
 from lifeloom.core.errors import TooLargeError
+from lifeloom.services.intake import large_reads
 from lifeloom.services.intake.reader import FileInfo
 from lifeloom.services.intake.text import check_length
 from lifeloom.services.ocr.process import join_lines, shared_ocr
@@ -45,6 +46,8 @@ def inspect_pdf(filename: str, data: bytes) -> FileInfo:
 def _pages(data: bytes, form: str, password: str | None, most: int = MAX_PAGES) -> Iterator[Any]:
     done, count = 0, 1
     while done < min(count, most):
+        if done:
+            large_reads.pause()
         count, pages = _pdfs.ask(data, range(done, most), form, password)
         done += len(pages)
         yield from pages

@@ -40,7 +40,7 @@ def read_some(app: App, due: list[Task]) -> bool:
     [task] = due
     with app.transaction(task.user_id) as tx:
         upload = tx.need(Upload, task.subject)
-    with large_reads.turn_for(upload.size):
+    with large_reads.turn_for(app.settings.home, upload):
         return _read(app, task, upload)
 
 

@@ -18,7 +18,6 @@ _PAGE_SIDE = 1024
 _MAX_PIXELS = 40_000_000
 # The detector takes only multiples of this.
 _STRIDE = 32
-_TILE = 1024
 _TILE_MARGIN = 32
 # Empty rows left above and below content, so that lines stay apart.
 _KEPT_GAP = 6
@@ -28,7 +27,7 @@ _outline = DBPostProcess(
 )
 
 
-def find_lines(pixels: Pixels, detector: Model, pool: Executor) -> Floats:
+def find_lines(pixels: Pixels, detector: Model, pool: Executor, tile_side: int) -> Floats:
     """Return four corners for each line, clockwise from its top left, in pixels."""
     height, width = pixels.shape[:2]
     scale = _scale(width, height)
@@ -36,7 +35,7 @@ def find_lines(pixels: Pixels, detector: Model, pool: Executor) -> Floats:
     small = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
     rows = _rows_worth_seeing(small)
     # Each skipped row takes the result of the last row seen.
-    heat = _heat_map(small[rows], detector, pool)[rows.cumsum() - 1]
+    heat = _heat_map(small[rows], detector, pool, tile_side)[rows.cumsum() - 1]
     return np.asarray(_outline(heat[None, None], (height, width))[0], np.float32)
 
 
@@ -54,7 +53,7 @@ def _rows_worth_seeing(pixels: Pixels) -> NDArray[np.bool_]:
     return cv2.dilate(changes, np.ones((2 * _KEPT_GAP + 1, 1), np.uint8))[:, 0] > 0
 
 
-def _heat_map(pixels: Pixels, detector: Model, pool: Executor) -> Floats:
+def _heat_map(pixels: Pixels, detector: Model, pool: Executor, tile_side: int) -> Floats:
     """How likely each pixel is to be text.
 
     Overlapping tiles fill one map and lines are outlined on the whole of it, so a line that
@@ -70,14 +69,15 @@ def _heat_map(pixels: Pixels, detector: Model, pool: Executor) -> Floats:
         heat[rows, columns][own_rows, own_columns] = tile[own_rows, own_columns]
 
     # Two tiles at least, so that an ordinary screenshot keeps two cores busy.
-    list(pool.map(fill, product(_spans(padded.shape[0], 2), _spans(padded.shape[1], 1))))
+    down, across = _spans(padded.shape[0], tile_side, 2), _spans(padded.shape[1], tile_side, 1)
+    list(pool.map(fill, product(down, across)))
     return heat[:height, :width]
 
 
-def _spans(length: int, at_least: int) -> Iterator[tuple[slice, slice]]:
+def _spans(length: int, tile_side: int, at_least: int) -> Iterator[tuple[slice, slice]]:
     """Yield each tile's extent and, within that, the part that is its own."""
     steps = length // _STRIDE
-    count = max(math.ceil(length / _TILE), at_least if length > 8 * _TILE_MARGIN else 1)
+    count = max(math.ceil(length / tile_side), at_least if length > 8 * _TILE_MARGIN else 1)
     for start, end in pairwise(steps * index // count * _STRIDE for index in range(count + 1)):
         first = max(0, start - _TILE_MARGIN)
         yield slice(first, end + _TILE_MARGIN), slice(start - first, end - first)

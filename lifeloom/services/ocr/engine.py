@@ -16,28 +16,29 @@ from lifeloom.services.ocr.onnx_models import Floats, Model, Pixels, models
 from lifeloom.services.pictures.cuts import cut_rows
 
 _THREADS = min(4, os.cpu_count() or 1)
-_LARGE_PIXELS = 10_000_000  # past this, one tile at a time, to spare memory
+_LARGE_PIXELS = 5_000_000  # more than a phone's screen: one small tile at a time spares memory
+_TILE, _SMALL_TILE = 1024, 512
 _LINE_HEIGHT = 48
 _LINE_WIDTH = 3200
 _MIN_SCORE = 0.5
 _SURE_SCORE = 0.9
 
 
-def recognise(image: Image.Image) -> list[Line]:
+def recognise(pixels: Pixels) -> list[Line]:
     """The lines of an RGB image, in no particular order."""
-    pixels = np.asarray(image)
+    size = width, height = pixels.shape[1], pixels.shape[0]
+    if is_large := width * height > _LARGE_PIXELS:
+        heap.trim()  # what decoding it took
     detector, recogniser = models()
 
     def read(corners: Floats) -> Line:
-        left, top = (corners.min(axis=0) / image.size).tolist()
-        right, bottom = (corners.max(axis=0) / image.size).tolist()
+        left, top = (corners.min(axis=0) / size).tolist()
+        right, bottom = (corners.max(axis=0) / size).tolist()
         text = _read(get_rotate_crop_image(pixels, corners), recogniser)
         return Line(text, (left, top, right, bottom))
 
-    if is_large := image.width * image.height > _LARGE_PIXELS:
-        heap.trim()  # what decoding it took
     with ThreadPoolExecutor(1 if is_large else _THREADS) as pool:
-        found = find_lines(pixels, detector, pool)
+        found = find_lines(pixels, detector, pool, _SMALL_TILE if is_large else _TILE)
     with ThreadPoolExecutor(_THREADS) as pool:
         return [line for line in pool.map(read, found) if line.text]
 

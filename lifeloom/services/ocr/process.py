@@ -19,9 +19,14 @@ class OcrStoppedError(LifeloomError):
 
 def read_lines(image: Image.Image) -> list[Line]:
     """The text of an image from `decode`, in reading order. The models stay in this process."""
+    import numpy as np
+
+    pixels = np.asarray(image)
+    del image  # which frees it, if the caller kept none
+
     from lifeloom.services.ocr.engine import recognise
 
-    return [line for row in in_rows(recognise(image)) for line in row]
+    return [line for row in in_rows(recognise(pixels)) for line in row]
 
 
 def _stopped() -> OcrStoppedError:
