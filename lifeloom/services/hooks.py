@@ -24,6 +24,13 @@ class AfterRestore:
 
 
 @dataclass(frozen=True)
+class AfterSentAgain:
+    """A stored file has come again: from the user, or attached by another sender."""
+
+    run: Callable[[Tx, UUID], None]
+
+
+@dataclass(frozen=True)
 class AfterZoneChange:
     """Works out again what was derived from the user's zone. It is given the old one."""
 
@@ -70,6 +77,7 @@ class MeetingTimes:
 type Hook = (
     AfterReply
     | AfterRestore
+    | AfterSentAgain
     | AfterZoneChange
     | BeforeClosing
     | BeforeDeletion

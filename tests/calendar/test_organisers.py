@@ -4,7 +4,9 @@ from email.message import EmailMessage
 
 import pytest
 
+from lifeloom.core import clock
 from lifeloom.core.paging import Paging
+from lifeloom.services.intake.uploads import accept, attach
 from lifeloom.services.review import queue
 from tests.calendar.conftest import agenda, ics, upload, vevent
 from tests.sources.conftest import events_of
@@ -94,6 +96,29 @@ def test_nobody_else_passes_for_the_organiser(account, inviter, raw):
     answer(account, "reject")
     upload(account, ics(vevent(BY_ANN, WEEKLY)))
     assert (agenda(account), questions(account)) == (PLANNED, [])
+
+
+@pytest.mark.parametrize("meanwhile", ["asked", "rejected", "unread"])
+@pytest.mark.parametrize("then", [ANN, "the user", "bob@example.org"])
+def test_a_file_that_a_stranger_sent_first_counts_from_the_organiser(account, meanwhile, then):
+    receive(account, ANN, INVITATION)
+    if meanwhile == "unread":
+        with account.transaction() as tx:
+            attach(tx, "invite.ics", MOVED, clock.now(), False, MALLORY)
+    else:
+        receive(account, MALLORY, MOVED)
+    if meanwhile == "rejected":
+        answer(account, "reject")
+    with account.transaction() as tx:
+        if then == "the user":
+            accept(tx, "invite.ics", MOVED)
+        else:
+            attach(tx, "invite.ics", MOVED, clock.now(), False, then)
+    account.work("read", "restate_appointments")
+    if then.startswith("bob"):
+        assert agenda(account) == PLANNED and len(questions(account)) == (meanwhile != "rejected")
+    else:
+        assert (agenda(account), questions(account)) == (CHANGES["moves one"][1], [])
 
 
 def test_coming_first_gains_nothing(account):

@@ -1,6 +1,5 @@
 """The calls as the app makes them: no header, multipart forms, and a base with a trailing slash."""
 
-import io
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
@@ -15,15 +14,21 @@ from lifeloom.features.phone import retries
 from lifeloom.features.phone.sync_marks import Mark
 from lifeloom.services.feed import notes
 from tests.harness.fake_model import Say
+from tests.pictures import encode
 
 DEVICE = "Google_Pixel 8_ab12"
 TAKEN = 1_780_000_000_000
 
 
+def picture(shade):
+    return encode(Image.new("L", (40, 40), shade), "PNG")
+
+
 class AndroidApp(httpx2.Client):
     def __init__(self, person):
         super().__init__(verify=False, timeout=60)
-        self.token = person.write("/tokens", name="Pixel", scope="device")["token"]
+        made = person.write("/tokens", name="Pixel", scope="device")
+        self.id, self.token = made["id"], made["token"]
         self.base = f"{person.instance.url}/d/{self.token}/"
 
     def call(self, method, path, **options):
@@ -37,10 +42,8 @@ class AndroidApp(httpx2.Client):
         return self.call("GET", "/photos/sync-state", params={"device_id": DEVICE})
 
     def upload(self, shade, media_id, taken):
-        picture = io.BytesIO()
-        Image.new("L", (40, 40), shade).save(picture, "PNG")
         ids = {"device_id": DEVICE, "local_media_store_id": media_id, "original_timestamp": taken}
-        return self.form("/photos/upload", ("a.jpg", picture.getvalue(), "image/jpeg"), **ids)
+        return self.form("/photos/upload", ("a.jpg", picture(shade), "image/jpeg"), **ids)
 
 
 @pytest.fixture
@@ -67,6 +70,20 @@ def test_onboarding_sync_and_shares(person, android, instance):
     assert android.get(f"{instance.url}/d/wrong/api/health").status_code == 401
     assert android.get(f"{instance.url}/d/{person.token}/api/health").status_code == 403
     assert android.token not in instance.output and instance.files_holding(android.token) == []
+
+
+def test_a_screenshot_goes_with_the_last_phone_unless_it_came_another_way(person):
+    def remove(phone, erase):
+        person.ok("DELETE", f"/sources/{phone.id}", params={"erase": erase})
+        return len(person.items("/uploads"))
+
+    with AndroidApp(person) as first, AndroidApp(person) as second, AndroidApp(person) as third:
+        person.upload(picture(1))
+        for shade in range(1, 7):
+            first.upload(shade, shade if shade < 5 else 0, TAKEN)
+        person.upload(picture(2))
+        second.upload(3, 9, TAKEN), second.upload(4, 10, TAKEN), third.upload(4, 9, TAKEN)
+        assert [remove(third, False), remove(first, True), remove(second, True)] == [6, 4, 3]
 
 
 @given(st.lists(st.tuples(st.integers(0, 40), st.booleans()), min_size=1, max_size=30))

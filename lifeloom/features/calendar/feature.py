@@ -15,7 +15,7 @@ from lifeloom.features.calendar import (
 )
 from lifeloom.services.feature import Feature
 from lifeloom.services.feed.digest import Section
-from lifeloom.services.hooks import AfterZoneChange, MeetingTimes
+from lifeloom.services.hooks import AfterSentAgain, AfterZoneChange, MeetingTimes
 
 FEATURE = Feature(
     readers=[reader.READER],
@@ -24,5 +24,9 @@ FEATURE = Feature(
     jobs=[reminders.REMIND, store.RESTATE],
     digest=[Section(marked("Appointments"), digest.lines, place=10)],
     reviews=[reviews.KIND],
-    hooks=[AfterZoneChange(store.follow_zone), MeetingTimes(occurrences.meeting_times)],
+    hooks=[
+        AfterSentAgain(store.judge_again),
+        AfterZoneChange(store.follow_zone),
+        MeetingTimes(occurrences.meeting_times),
+    ],
 )

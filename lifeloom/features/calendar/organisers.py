@@ -9,6 +9,7 @@ from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.features.calendar.copies import Copy, series_of
 from lifeloom.features.calendar.entries import address_in
+from lifeloom.services.events.models import Upload
 from lifeloom.services.review import queue
 
 REVIEW = "appointment_change"
@@ -18,7 +19,11 @@ SERVICES = ("calendar-notification@google.com", "noreply@email.apple.com")
 
 def judge(tx: Tx, copies: Sequence[Copy]) -> None:
     """A copy that does not count is put to the user, if it would change anything still to come."""
-    copies = [copy for copy in copies if copy.row.standing not in ("answer", "refused")]
+    copies = [copy for copy in copies if copy.row.standing != "answer"]
+    for copy in copies:
+        if copy.row.sender is not None and copy.event.upload_id:
+            _try_later_senders(tx, copy, copies, tx.need(Upload, copy.event.upload_id))
+    copies = [copy for copy in copies if copy.row.standing != "refused"]
     if not (mailed := [c for c in copies if c.row.sender is not None]):
         return
     accepted = _accepted(copies)
@@ -33,6 +38,22 @@ def judge(tx: Tx, copies: Sequence[Copy]) -> None:
             queue.withdraw(tx, copy.row.id, REVIEW)
         else:
             queue.ask(tx, REVIEW, copy.row.id)
+
+
+def _try_later_senders(tx: Tx, copy: Copy, copies: Sequence[Copy], file: Upload) -> None:
+    """The same file is stored once, whoever sends it. It counts if any of them may."""
+    row, first = copy.row, copy.row.sender
+    others = [each for each in copies if each is copy or each.row.standing != "refused"]
+    later: Sequence[str | None] = file.senders[1:] if file.is_attachment else [None]
+    if not later or row.standing == "confirmed" or copy in _accepted(others):
+        return
+    for sender in later:
+        row.sender = sender
+        if sender is None or copy in _accepted(others):
+            row.standing = "applied"
+            queue.withdraw(tx, row.id, REVIEW)
+            return
+    row.sender = first
 
 
 def organiser_of(copy: Copy) -> str:

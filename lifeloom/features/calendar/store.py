@@ -37,6 +37,10 @@ _CONTESTED = """
     SELECT uid_label FROM appointments WHERE uid_label = ANY(%s::bigint[]) GROUP BY uid_label
     HAVING count(edits) > 0 OR (count(sender) > 0 AND count(*) > 1)
 """
+_NOT_APPLIED = """
+    SELECT event_id FROM appointments JOIN events ON events.id = event_id
+    WHERE upload_id = %s AND standing IN ('doubted', 'refused')
+"""
 _NEAREST_FIRST = """
     SELECT event_id FROM appointments
     ORDER BY greatest(starts_at - %s, %s - ends_at, interval '0') NULLS LAST
@@ -111,6 +115,11 @@ def _restate_events(tx: Tx, event_ids: Collection[UUID]) -> None:
     restate(tx, set(tx.exec(labels)))
 
 
+def judge_again(tx: Tx, upload_id: UUID) -> None:
+    """The organiser, or the user, may now have sent a file that a stranger sent first."""
+    outbox.enqueue(tx, RESTATE.kind, tx.sql(_NOT_APPLIED, upload_id).scalars().all())
+
+
 def follow_zone(tx: Tx, old: ZoneInfo) -> None:
     """Search needs each appointment's time as text, so that text is written again."""
     event_ids = tx.sql(_NEAREST_FIRST, clock.now(), clock.now()).scalars().all()
@@ -122,7 +131,7 @@ def _row(tx: Tx, entry: Entry, event_id: UUID, upload: Upload | None) -> dict[st
     starts_at, ends_at = bounds(entry.parts)
     sender = None
     if upload and upload.is_attachment:
-        sender = upload.sender if upload.sender and upload.sender not in entry.guests else ""
+        sender = next((each for each in upload.senders[:1] if each not in entry.guests), "")
     return {
         "event_id": event_id,
         "uid_label": tx.label("appointment", entry.uid),

@@ -56,9 +56,10 @@ def take_photo(tx: Tx, token_id: UUID, photo: Photo, file: IO[bytes]) -> tuple[i
         is_known = bool(photo.media_id and items.known(tx, token_id, [key]))
         if not is_known:
             taken = datetime.fromtimestamp(photo.taken / 1000, UTC)
-            accepted = uploads.accept(tx, photo.filename, file, taken)
+            accepted = uploads.accept(tx, photo.filename, file, taken, is_from_phones=True)
             is_new = not accepted.duplicate
-            items.remember(tx, token_id, [items.Item(key, str(accepted.id) if is_new else "")])
+            held = str(accepted.id)
+            items.remember(tx, token_id, [items.Item(key if photo.media_id else held, held)])
         if photo.media_id:
             mark.note_upload(photo.taken, clock.now().timestamp(), is_new=not is_known)
     heard_from(tx, phone, is_new)

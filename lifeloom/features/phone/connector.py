@@ -76,9 +76,12 @@ def _refuse(link: Link[Phone]) -> None:
 
 def _revoke(tx: Tx, source_id: UUID, phone: Phone, erase: bool) -> None:
     tx.exec(delete(Token).where(col(Token.id) == source_id))
-    for item in items.known(tx, source_id).values() if erase else ():
-        upload = tx.get(Upload, UUID(item.version)) if item.version else None  # a screenshot
-        if upload:
+    if not erase:
+        items.leave(tx, source_id, source_id.bytes)  # so that erasing another phone spares them
+        return
+    for upload_id in items.versions_only_in(tx, source_id) - {""}:  # a screenshot's is its upload
+        upload = tx.get(Upload, UUID(upload_id))
+        if upload and upload.is_from_phones:
             delete_upload(tx, upload.id)
 
 

@@ -21,13 +21,19 @@ class Upload(Row, table=True):
     occurred_at: datetime
     password: str | None = Field(default=None, sa_type=SealedText)  # opens the file
     is_attachment: bool = False  # it came only with mail, and goes with it
-    sender: str | None = Field(default=None, sa_type=SealedText)  # of that mail, unless in doubt
+    is_from_phones: bool = False  # it came only from phones, and goes with the last of them
+    # A line for each sender of such mail, empty for one that is in doubt.
+    sender: str | None = Field(default=None, sa_type=SealedText)
     quiet: bool = False  # and so are its events
     is_import: bool = False  # it takes long to read, and so is kept from holding up other files
     holds_deleted: bool = False  # the stored file still has an item that the user deleted
     edition: int = 0  # of the stored file: how often it was written again without such items
     # Where the reader of an import goes on.
     place: dict[str, Any] | None = Field(default=None, sa_type=SealedJSON, repr=False)
+
+    @property
+    def senders(self) -> list[str]:
+        return [] if self.sender is None else self.sender.split("\n")
 
     @property
     def is_image(self) -> bool:

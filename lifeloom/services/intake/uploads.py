@@ -19,9 +19,11 @@ from lifeloom.core.accounts.users import first_plausible
 from lifeloom.core.app import Tx
 from lifeloom.core.errors import InvalidError
 from lifeloom.core.file_parts import PART_BYTES
+from lifeloom.core.offers import offered
 from lifeloom.core.outbox import Urgency
 from lifeloom.core.upload_limits import MAX_UPLOAD_BYTES, check_size
 from lifeloom.services.events.models import Upload
+from lifeloom.services.hooks import AfterSentAgain
 from lifeloom.services.intake.file_names import time_in_name
 from lifeloom.services.intake.originals import write_original
 from lifeloom.services.intake.reader import queue_reading
@@ -29,6 +31,7 @@ from lifeloom.services.intake.reading import reader_for, rewound
 from lifeloom.services.intake.views import retry_upload
 
 LONG_BYTES = 2 * 1024 * 1024  # any larger file but an image is an import
+MAX_SENDERS = 20  # of one file; past that, the first and the latest are kept
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ def accept(
     password: str | None = None,
     *,
     is_attachment: bool = False,
+    is_from_phones: bool = False,
     quiet: bool = False,
     is_bulk: bool = False,
 ) -> Accepted:
@@ -69,13 +73,17 @@ def accept(
         occurred_at=dated or clock.now(),
         password=password or None,
         is_attachment=is_attachment,
+        is_from_phones=is_from_phones,
         quiet=quiet,
     )
     upload.is_import = info.effort == "long" or (size > LONG_BYTES and not upload.is_image)
-    # A file that the user also uploaded no longer goes with its mail.
+    # A file that also came another way no longer goes with its mail or its phone.
     statement = insert(Upload).on_conflict_do_update(
         index_elements=["user_id", "digest"],
-        set_={"is_attachment": col(Upload.is_attachment) & is_attachment},
+        set_={
+            "is_attachment": col(Upload.is_attachment) & is_attachment,
+            "is_from_phones": col(Upload.is_from_phones) & is_from_phones,
+        },
     )
     stored_id = (
         tx.connection()
@@ -90,14 +98,24 @@ def accept(
         queue_reading(tx, upload, Urgency.BULK if is_bulk or quiet else urgency)
     elif password:
         retry_upload(tx, stored_id, password)
+    elif not is_attachment:
+        _sent_again(tx, stored_id)
     return Accepted(stored_id, duplicate=stored_id != upload.id)
 
 
 def attach(tx: Tx, filename: str, data: bytes, sent_at: datetime, quiet: bool, sender: str) -> UUID:
     accepted = accept(tx, filename, data, sent_at, is_attachment=True, quiet=quiet)
-    if not accepted.duplicate:
-        tx.need(Upload, accepted.id).sender = sender.lower()
+    upload, sender = tx.need(Upload, accepted.id), "".join(sender.lower().split())
+    if sender not in upload.senders:
+        upload.sender = "\n".join([*upload.senders[:MAX_SENDERS], sender])
+        if accepted.duplicate:
+            _sent_again(tx, upload.id)
     return accepted.id
+
+
+def _sent_again(tx: Tx, upload_id: UUID) -> None:
+    for hook in offered(AfterSentAgain):
+        hook.run(tx, upload_id)
 
 
 def _all_of(file: IO[bytes]) -> bytes:

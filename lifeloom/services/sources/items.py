@@ -36,6 +36,13 @@ def known(tx: Tx, source_id: UUID, keys: Iterable[str] | None = None) -> dict[st
     return {row[0]: Item(*row) for row in tx.exec(query)}
 
 
+def versions_only_in(tx: Tx, source_id: UUID) -> set[str]:
+    """Among the items without an event, the versions that no other source has or left."""
+    query = select(SourceItem.version).where(col(SourceItem.event_id).is_(None))
+    others = query.where(col(SourceItem.source_id).is_distinct_from(source_id))
+    return set(tx.exec(query.where(SourceItem.source_id == source_id))) - set(tx.exec(others))
+
+
 def remember(tx: Tx, source_id: UUID, items: Sequence[Item]) -> None:
     shared = {"user_id": tx.user_id, "created_at": clock.now(), "source_id": source_id}
     rows = [
