@@ -7,6 +7,7 @@ import signal
 import sys
 
 from infra import layout
+from infra.scrubbing import scrub
 from lifeloom.core import heap
 from lifeloom.core.accounts.credentials import sign_in_link
 from lifeloom.core.accounts.users import owner_id
@@ -44,6 +45,8 @@ def resume_after_restore(app: App) -> None:
 
 def prepare(settings: Settings) -> None:
     app = open_app(settings)
+    if not settings.database_url:
+        scrub(layout.Layout(settings.home), layout.database_url(settings))
     print(sign_in_link(app, owner_id(app)))
     gc.freeze()  # so that it exits at once
 
