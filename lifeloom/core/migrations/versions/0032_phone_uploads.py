@@ -4,8 +4,8 @@ from alembic import op
 
 from lifeloom.core.migrations.rewriting import each_user
 
-revision = "0029"
-down_revision = "0028"
+revision = "0032"
+down_revision = "0031"
 
 
 def upgrade() -> None:
