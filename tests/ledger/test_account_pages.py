@@ -8,12 +8,6 @@ MARKED = (
 )
 
 
-def shot(page, name):
-    for width in (390, 1280):
-        page.set_viewport_size({"width": width, "height": 900})
-        page.screenshot(path=f"/tmp/acc_{name}_{width}.png", full_page=True)
-
-
 def test_one_screen_books_what_it_shows(page, person):
     page.goto("/ledger")
     file = {"name": "joint.csv", "mimeType": "text/csv", "buffer": MARKED.encode()}
@@ -21,17 +15,16 @@ def test_one_screen_books_what_it_shows(page, person):
     expect(page.get_by_text("Nothing is booked yet")).to_be_visible()
     expect(page.get_by_text("Pending, failed or cancelled")).to_be_visible()
     screen = page.locator("#screen:not([aria-busy])")
-    screen.get_by_label("Way", exact=False).select_option("direction")
+    screen.get_by_label("Way").select_option("direction")
     screen.get_by_label("Dates").select_option("dmy")
     screen.get_by_label("“P” means").select_option("out")
     screen.get_by_label("“Q” means").select_option("in")
     screen.get_by_label("Garage").uncheck()
     expect(screen.locator(".figures dd")).to_have_text(["$12.50", "$70.00", "$57.50"])
-    shot(page, "screen")
     assert person.items("/ledger/entries") == []
     page.get_by_role("button", name="Book it").click()
-    page.get_by_text("2 left out").wait_for()
-    shot(page, "imports")
+    page.get_by_text("Read as you said").wait_for()
+    expect(page.get_by_role("link", name="2 left out")).to_be_visible()
     assert [(e["day"], e["direction"]) for e in person.items("/ledger/entries")] == [
         ("2026-10-05", "in"),
         ("2026-10-03", "out"),
@@ -44,16 +37,13 @@ def test_one_screen_books_what_it_shows(page, person):
     page.get_by_label("At the end of").fill("2026-10-05")
     page.get_by_role("button", name="Enter the balance").click()
     expect(page.get_by_text("The bank has $18.00 less.")).to_be_visible()
-    shot(page, "account")
     page.goto("/ledger/accounts")
     expect(page.get_by_text("Differs by $18.00")).to_be_visible()
-    shot(page, "accounts")
 
 
 def test_the_same_on_the_command_line(person, tmp_path):
     def run(*arguments):
         done = person.instance.run(*arguments, URL=person.instance.url, TOKEN=person.token)
-        print(done.stdout, done.stderr)
         return done.stdout
 
     (path := tmp_path / "a.csv").write_text(MARKED)

@@ -154,6 +154,13 @@ def test_the_preview_follows_the_answer_and_books_nothing(books):
     assert (books.spent(), view(books, upload).grounds) == ({"USD": 4}, ["Read as you said"])
 
 
+def test_a_sheet_that_is_no_statement_is_a_document_and_says_so(books):
+    upload = books.upload("Date,Item,Cost\n2027-01-17,Hotel (estimate),900.00\n", "budget.csv")
+    [event_id] = upload.event_ids
+    assert (view(books, upload).state, books.entries()) == ("document", [])
+    assert "Hotel" in books.ask(stream.get_event, event_id).text
+
+
 def test_moving_merging_and_renaming_keep_the_edits(books):
     books.upload(rows(1, 2, 3), "a.csv")
     second = books.upload(rows(1, 2, 3, 4), "a.csv")

@@ -27,10 +27,12 @@ _CJK = (
 _CJK_RUN = re.compile(rf"[{_CJK}](?:\s{{0,2}}[{_CJK}])*")
 _WORD = re.compile(rf"(?P<word>[^\W\d_{_CJK}]+)(?:['’](?:s|t|d|m|ll|re|ve)(?![a-z]))?")
 _NUMBER = re.compile(r"(?<![0-9])(?:[0-9]{1,3}(?:, ?[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?")
-# Both hold a digit. A part is a run of letters and digits, and a chain joins parts.
-_PART = re.compile(r"(?<![a-z0-9])[a-z]*+[0-9][a-z0-9]*")
+# Both hold a digit, and more than digits.
+# A part is a run of letters and digits, and a chain joins parts.
+_PART = re.compile(r"(?<![a-z0-9])(?=[0-9]*+[a-z])[a-z]*+[0-9][a-z0-9]*")
 _CHAIN = re.compile(
-    r"(?<![a-z0-9])(?<![a-z0-9][-_/:])(?:[a-z]++[-_/:])*+[a-z]*+[0-9][a-z0-9]*(?:[-_/:][a-z0-9]+)*"
+    r"(?<![a-z0-9])(?=[0-9]*+[a-z]|[0-9]++[-_/:][a-z0-9])(?<![a-z0-9][-_/:])"
+    r"(?:[a-z]++[-_/:])*+[a-z]*+[0-9][a-z0-9]*(?:[-_/:][a-z0-9]+)*"
 )
 _ALPHANUMERIC = re.compile(r"[a-z0-9]+")
 _SPACED_PREFIX = re.compile(r"(?<![a-z0-9'’])[a-z]{1,3} [0-9]{2,}(?:[-_/][0-9]+)*(?![a-z0-9])")
@@ -86,7 +88,9 @@ def bag_of_terms(text: str) -> list[str]:
         bag += characters
         bag += map(add, characters, characters[1:])
     with_digits = "\n".join(filter(_DIGIT.search, folded.split("\n")))  # no number spans lines
-    return bag + [term for term, _, _, _ in _numeric(with_digits) if len(term) <= MAX_TERM_LENGTH]
+    bag += chain.from_iterable(map(_terms_of_number, _NUMBER.findall(with_digits)))
+    codes = set(_codes(with_digits))
+    return bag + [term for term, _, _, _ in codes if len(term) <= MAX_TERM_LENGTH]
 
 
 def tokens(text: str, among: Container[str] | None = None) -> list[Token]:
@@ -163,6 +167,12 @@ def _term_of(written: str) -> str:
     return str(_own.stemmer.stemWord(base)) if len(word) <= MAX_TERM_LENGTH else ""
 
 
+@lru_cache(maxsize=16384)
+def _terms_of_number(written: str) -> tuple[str, ...]:
+    """For a match of `_NUMBER`."""
+    return tuple(term for term, _, _, _ in _numbers(written) if len(term) <= MAX_TERM_LENGTH)
+
+
 def _numeric(folded: str) -> set[_Found]:
     return {*_numbers(folded), *_codes(folded)} if _DIGIT.search(folded) else set()
 
@@ -199,8 +209,6 @@ def _numbers(folded: str) -> Iterator[_Found]:
 def _codes(folded: str) -> Iterator[_Found]:
     for pattern in (_CHAIN, _PART, _SPACED_PREFIX, _SPACED_DIGITS):
         for match in pattern.finditer(folded):
-            if match[0].isdigit():
-                continue
             parts = _ALPHANUMERIC.findall(match[0])
             if pattern is not _SPACED_PREFIX or parts[0] not in STOP_WORDS:
                 yield "".join(parts), *match.span(), "code"

@@ -93,14 +93,16 @@ def _check_free(accounts: Directory, name: str, but_for: Account | None = None) 
 def rebook(
     tx: Tx, account: Account, layout: str | None = None, but_for: UUID | None = None
 ) -> None:
-    """Have its files read again, or only those with this layout."""
+    """Have its files read again, or only those with this layout. One that was removed, with a
+    month that the user deleted, stays as it is booked."""
     files = {
         row.id
         for row, part in booked_parts(tx)
         if part.account_id == str(account.id) and layout in (None, part.layout)
     }
     for upload_id in sorted(files - {but_for}):
-        queue_reading(tx, tx.need(Upload, upload_id))
+        if (upload := tx.need(Upload, upload_id)).size:
+            queue_reading(tx, upload)
 
 
 def merge(tx: Tx, account_id: UUID, into_id: UUID) -> None:

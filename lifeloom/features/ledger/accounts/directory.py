@@ -1,6 +1,7 @@
 """Finds the account that a sighting names, and opens one for a name that is new."""
 
 import re
+from collections.abc import Iterable
 from itertools import chain, count
 
 from sqlmodel import col, select
@@ -55,9 +56,10 @@ class Directory:
         """By its id, its name or a card's last digits."""
         return self.by_id.get(choice) or self.named(choice)
 
-    def is_own_row(self, row: Sighting, account: Account) -> bool:
+    def own_rows(self, rows: Iterable[Sighting], account: Account) -> list[Sighting]:
         """A payment app also lists what was paid by card, or from its funds and credit."""
-        return not row.provider or row.card in _APP_BALANCES or self.named(row.card) is account
+        cards = {*_APP_BALANCES, *account.aliases}
+        return [row for row in rows if not row.provider or row.card in cards]
 
     def unused(self, name: str) -> str:
         numbered = (f"{name} {n}" for n in count(2))

@@ -127,6 +127,8 @@ class Proposer:
         type_ = part.type or type_of(f"{name} {part.title}")
         if not name:
             title = part.bank or part.title.title() or localise(self._tx, TYPE_NAMES[type_])
+            if not part.number and self.accounts.named(title):
+                title = part.title.title() or title
             name = self.accounts.unused(f"{title} ••{part.number}" if part.number else title)
         return self.accounts.draft(name, type_, part.currency or "")
 

@@ -58,14 +58,14 @@ def _file(tx: Tx, row: Import, evidence: list[Seen]) -> None:
         last=max(each.day for each in rows),
     )
     part.key = f"{part.layout} 1"
-    proposer = Proposer(tx)
+    proposer = Proposer(tx, row.id)
     account = proposer.propose(part, rows).account
     if reading := row.outcome.get("reading"):
         account.readings = account.readings | {part.layout: reading}
     tx.add(account)
     set_parts(row, [part])
-    own = (each for each in evidence if proposer.accounts.is_own_row(each.sighting, account))
-    rewrite(tx, [moved(tx, each, part.account_id) for each in own])
+    own = set(map(id, proposer.accounts.own_rows(rows, account)))
+    rewrite(tx, [moved(tx, e, part.account_id) for e in evidence if id(e.sighting) in own])
     tx.flush()
 
 

@@ -42,11 +42,10 @@ def file_under_accounts(tx: Tx, upload_id: UUID, placed: list[Placed]) -> dict[s
         accounts, part = Directory(tx), each.part
         # An account's number is not that of its card, which texts show.
         card = part.number if account.type == "card" else ""
-        for row in each.statement.sightings:
-            if accounts.is_own_row(row, account):
-                row.account_id, row.card = part.account_id, row.card or card
-        cards = {row.card for row in each.statement.sightings if row.account_id == part.account_id}
-        accounts.also_call(account, *sorted(cards))
+        own = accounts.own_rows(each.statement.sightings, account)
+        for row in own:
+            row.account_id, row.card = part.account_id, row.card or card
+        accounts.also_call(account, *sorted({row.card for row in own}))
     return {
         each.part.key: {name: each.told[name] for name in _FOR_ONE_FILE & each.told.keys()}
         for each in placed

@@ -22,6 +22,7 @@ from lifeloom.features.ledger.statements.answers import Answer, answered
 from lifeloom.features.ledger.statements.statement import Check, Grid, LeftOut
 from lifeloom.features.ledger.statements.wording import DOUBT_TEXTS, GROUNDS
 from lifeloom.services.events.models import Upload
+from lifeloom.services.intake import originals
 from lifeloom.services.intake.reader import READ_KINDS, queue_reading
 
 Topic = Literal["columns", "date_order", "positive", "skip_unreadable", "is_mine", "account"]
@@ -148,6 +149,8 @@ def answer_import(tx: Tx, import_id: UUID, answer: Answer) -> None:
     """Read the file again, with this answer."""
     upload = tx.need(Upload, import_id, lock=True)
     row = tx.need(Import, import_id)
+    if not upload.size:
+        raise originals.removed()
     row.outcome = answered(row.outcome, answer)
     queue_reading(tx, upload)
     tx.announce(TOPIC)
