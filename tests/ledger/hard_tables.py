@@ -152,6 +152,18 @@ Savings,3/15/2026,AMAZON,,-9.99""",
         "Date,Description,Amount\nPending,Hotel,-50.00\n03/14/2026,Aa,-10.00\n03/13/2026,Bb,-1.00",
         "03-14 -10, 03-13 -1",
     ),
+    "pending by a caption": (
+        """Date,Description,Amount
+Pending transactions,,
+03/20/2026,Hotel,-50.00
+Posted transactions,,
+03/14/2026,Aa,-10.00""",
+        "03-14 -10",
+    ),
+    "a card's purchases and nothing else": (
+        "Date,Description,Amount\n14/03/2026,TESCO STORES,12.00\n16/03/2026,STARBUCKS 12,2.99",
+        "03-14 -12, 03-16 -2.99",
+    ),
     "an unknown status": (
         """Date,Description,Amount,Status
 2026-03-01,Aa,-10.00,Completed

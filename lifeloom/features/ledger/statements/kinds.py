@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from lifeloom.features.ledger import kind_words
 from lifeloom.features.ledger.merchants import words_of
 from lifeloom.features.ledger.sighting import Kind, Sighting
+from lifeloom.features.ledger.statements.headings import folded
+from lifeloom.features.ledger.statements.witnesses import CARD_PAYOFF
 
 # The bank's own words for money that comes back to a card.
 _BY_CARD = re.compile(r"\b(?:card|pos|visa|purchase|merchant)[ _-](?:refund|return|reversal)", re.I)
@@ -34,6 +36,8 @@ def set_kinds(rows: Sequence[Sighting], words: Sequence[tuple[str, str]], *, is_
             is_stated = kind_words.REFUND.search(label.lower()) or _BY_CARD.search(text)
             is_known = not shops.isdisjoint(words_of(row.merchant))
             kind = kind if kind == "refund" and (is_stated or is_known) else "income"
+        elif is_card and row.direction == "in" and CARD_PAYOFF.search(folded(text)):
+            kind = kind if kind_words.REFUND.search(text.lower()) else "repayment"
         elif kind == "expense" and not is_card and _TO_A_CARD.search(text):
             kind = "repayment"
         row.kind = "transfer" if _WITHIN.match(text) else kind

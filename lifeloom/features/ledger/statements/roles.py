@@ -92,9 +92,8 @@ def propose(table: Table) -> Columns:
     for column in columns.of("direction")[1:]:  # such as the balance's own Dr or Cr
         roles[column] = "ignored"
     _drop_the_holder(columns)
-    if not columns.of(*_TEXTS[:-1]) and (free := [n for n in texts if roles[n] == "ignored"]):
-        best = max(free, key=lambda n: sum(map(str.isalpha, "".join(set(table.cells(n))))))
-        roles[best] = "merchant"
+    if not columns.of("merchant", "payer", "payee"):
+        _find_names(columns, [n for n in texts if roles[n] == "ignored"])
     _one_set_of_amounts(columns, contents)
     return columns
 
@@ -129,6 +128,18 @@ def _by_values(table: Table, column: int) -> Role | None:
     return (
         "status" if False in made and (None not in made or (is_free and len(values) < 3)) else None
     )
+
+
+def _find_names(columns: Columns, free: list[int]) -> None:
+    """The column with most words, if it has far more than the notes."""
+
+    def letters(column: int) -> int:
+        own = " ".join(set(columns.table.cells(column))).split()
+        return sum(len(word) for word in own if not any(map(str.isdigit, word)))
+
+    notes = max(map(letters, columns.of("note")), default=-1)
+    if free and letters(best := max(free, key=letters)) > 2 * notes:
+        columns.roles[best] = "merchant"
 
 
 def _drop_the_holder(columns: Columns) -> None:

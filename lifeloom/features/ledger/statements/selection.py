@@ -50,6 +50,7 @@ def select(lines: list[Line], columns: Columns, told: Reading) -> list[Suspects]
             line.reason = None
     free = [line for line in lines if line.number not in chosen]
     found = [*_summaries(free, columns), *_by_status(free, columns, told)]
+    found.append(_under_pending(free, columns))
     found += _unposted([line for line in free if not line.reason], columns)
     found += _idle([line for line in free if not line.reason], columns)
     return [each for each in found if each.lines]
@@ -168,14 +169,31 @@ def _by_status(lines: list[Line], columns: Columns, told: Reading) -> list[Suspe
     ]
 
 
+def _under_pending(lines: list[Line], columns: Columns) -> Suspects:
+    """Rows below a caption such as "Pending transactions", up to the next caption."""
+    above = [row for row in columns.table.title if any(row)][-1:]
+    is_pending, found = any(_is_caption(row) and starts_pending("".join(row)) for row in above), []
+    for line in lines:
+        if not line.value and _is_caption(line.cells):
+            is_pending = starts_pending("".join(line.cells))
+        elif is_pending and not line.reason:
+            line.reason = "status"
+            found.append(line)
+    # With no caption after them, it is not said where they end.
+    is_open = is_pending and len(found) > 1
+    return Suspects(found, "status", "rows" if is_open else None)
+
+
+def _is_caption(row: list[str]) -> bool:
+    return sum(map(bool, row)) == 1 and not any(map(str.isdigit, "".join(row)))
+
+
 def _unposted(paid: list[Line], columns: Columns) -> list[Suspects]:
     """Rows that look pending, though no status says so."""
     texts, days = columns.of("merchant", "note", "type"), columns.of("date", "posted")
     status = columns.first("status")
     paid = [e for e in paid if e.balance is None and not was_made(status(e.cells))]
     said = [line for line in paid if any(starts_pending(line.cells[n]) for n in texts)]
-    if starts_pending(" ".join(columns.table.title[-1] if columns.table.title else ())):
-        said = paid
     for line in said:
         line.reason = "status"
     blank = [

@@ -16,7 +16,7 @@ from lifeloom.features.ledger.statements.statement import AccountType, Source
 _CARD = words(
     r"信用卡|贷记卡|credit.?card|card ?member|card ?holder|minimum (payment|due)|credit limit"
     r"|kreditkarte|carte de credit|tarjeta de credito|cartao de credito|carta di credito|\bamex\b"
-    r"|クレジット|ご?利用(日|店名|金額)|가맹점"
+    r"|消費日|クレジット|ご?利用(日|店名|金額)|가맹점"
 )
 _CURRENT = words(
     r"checking|chequing|savings|current account|girokonto|compte courant|conta corrente|借记卡"

@@ -23,7 +23,7 @@ SAMPLE = 500
 MOST_VALUES = 8  # of a column that says the direction
 CARD_PAYOFF = words(
     r"payment\W+(received\W*)?(thank|$)|thank you|autopay|^(online|mobile|internet) (payment|pymt)"
-    r"|还款|繳款|ausgleich|pagamento (recebido|de fatura)|su pago|paiement.{0,9}merci"
+    r"|还款|繳款|扣繳|ausgleich|pagamento (recebido|de fatura)|su pago|paiement.{0,9}merci"
 )
 EARNED = words(
     r"\b(salary|payroll|wages|gehalt|salaire|nomina|lohn|l[oø]nn?|loon|salaris|salario|sueldo"
@@ -78,7 +78,11 @@ class Witnesses:
         below = [line for line in lines if line.flow < 0]
         votes, is_card = self.votes(), self.type == "card"
         if not below and not self.evidence.chain.links:  # it may be any list of sums
-            return ("in" if votes["in"] > votes["out"] and not is_card else "out"), is_card
+            if votes["in"] > votes["out"] and not is_card:
+                return "in", False
+            # Tills write their names in capitals, as no budget does.
+            tills = {text for text in map(self.text, above) if text.isupper() and _is_a_shop(text)}
+            return "out", is_card or (len(tills) > 1 and not votes["in"])
         if votes["in"] > 2 * votes["out"]:
             return "in", len(below) >= len(above) or votes["in"] > 1 or self._is_an_asset()
         if votes["out"] > 2 * votes["in"] and len(above) >= len(below) - 1:
