@@ -64,8 +64,10 @@ def table_of(pages: Sequence[Sequence[Word]]) -> Table | None:
         return None
     for row in rows:
         _keep_aligned(row, spans)
-    body, notes = _merge(rows)
     title = [line.cells for line in lines[:start] if line is not header]
+    body, notes = _merge(rows, _section_of(" ".join(title[-1])) if title else "")
+    used = [piece for row in body for piece in row.figures]
+    spans = [s for s in spans if s.heading or any(s.distance(piece) < 0 for piece in used)]
     headings, grid = _grid(body, spans, header)
     return Table(title, headings, grid, 1, notes, is_printed=True) if grid else None
 
@@ -95,6 +97,7 @@ def _is_upper_half(upper: Printed, lower: Printed) -> bool:
         and len(both) > 3
         and not re.search(r"\d", "".join(both))
         and not upper.is_header
+        and (len(upper.pieces) > 1 or not is_header(lower.cells))
         and is_header(both)
         and all(len(cell) < 25 for cell in both)
     )
@@ -191,7 +194,7 @@ def _keep_aligned(row: _Row, spans: list[_Span]) -> None:
     row.figures = aligned
 
 
-def _merge(rows: list[_Row]) -> tuple[list[_Row], Grid]:
+def _merge(rows: list[_Row], section: str) -> tuple[list[_Row], Grid]:
     """One row for each payment, with its wrapped lines; and the lines that belong to none."""
     margins = [row.texts[-1].left for row in rows if row.days and row.texts]
     margin = min((row.days[-1].right for row in rows if row.days and row.figures), default=0)
@@ -203,7 +206,7 @@ def _merge(rows: list[_Row]) -> tuple[list[_Row], Grid]:
         a.texts and not (a.figures or a.days) and b.figures and b.texts and not b.days
         for a, b in pairwise(rows)
     )
-    body, notes, section, last = list[_Row](), Grid(), "", None
+    body, notes, last = list[_Row](), Grid(), None
     ahead = list[Piece]()  # of a description that starts above its date
     for before, row, after in zip([None, *rows], rows, [*rows[1:], None], strict=False):
         text = " ".join(piece.text for piece in row.texts)
