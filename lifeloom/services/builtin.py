@@ -15,7 +15,7 @@ from lifeloom.services.people import tools as people_tools
 from lifeloom.services.search import embedding
 from lifeloom.services.sources import syncing
 from lifeloom.services.todos import digest as todo_digest
-from lifeloom.services.todos import reminders, todos
+from lifeloom.services.todos import reminders, timing
 from lifeloom.services.todos import tools as todo_tools
 
 FEATURE = Feature(
@@ -44,7 +44,7 @@ FEATURE = Feature(
     reviews=reviews.KINDS,
     hooks=[
         *erasure.HOOKS,
-        AfterZoneChange(todos.follow_zone),
+        AfterZoneChange(timing.follow_zone),
         AfterZoneChange(sending.follow_zone),
         AfterZoneChange(digest.follow_zone),
     ],

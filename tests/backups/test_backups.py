@@ -25,7 +25,7 @@ from lifeloom.services.gateway.models import Approval
 from lifeloom.services.notify import sending
 from lifeloom.services.notify.models import Push, Receiver
 from lifeloom.services.todos.models import Todo
-from lifeloom.services.todos.todos import REMIND_KIND
+from lifeloom.services.todos.timing import REMIND_KIND
 from tests.backups.conftest import PASSPHRASE, everything, invite, large_upload, upload
 from tests.conftest import Account
 from tests.harness.servers import Sink

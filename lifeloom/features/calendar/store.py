@@ -1,8 +1,6 @@
 """Stores entries: an event for search, and a copy for the agenda."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
-from datetime import datetime, timedelta
 from itertools import batched
 from typing import Any
 from uuid import UUID
@@ -11,25 +9,20 @@ from zoneinfo import ZoneInfo
 from sqlmodel import col, delete, select
 
 from lifeloom.core import clock, outbox
-from lifeloom.core.accounts.users import language_for, localise, wall_time, zone_of
 from lifeloom.core.app import Tx
 from lifeloom.core.jobs import Job
 from lifeloom.core.rows import has_any
 from lifeloom.core.upserts import upsert
-from lifeloom.features.calendar import edits, organisers, reminders, wording
+from lifeloom.features.calendar import drafts, edits, organisers, reminders
 from lifeloom.features.calendar.copies import Copy, copies_by_label, edits_of, series_of
-from lifeloom.features.calendar.models import KIND, TOPIC, Appointment, Standing
-from lifeloom.features.calendar.parts import Entry, Part, bounds, codec
-from lifeloom.features.calendar.series import Series
+from lifeloom.features.calendar.models import TOPIC, Appointment
+from lifeloom.features.calendar.parts import Entry, bounds, codec
 from lifeloom.services.events.models import Upload
-from lifeloom.services.events.stream import Draft, delete_events
+from lifeloom.services.events.stream import delete_events
 from lifeloom.services.search.index import record
 
 SOURCE = "calendar"
 BATCH = 1000
-NEAR = timedelta(days=14)  # the reasoning reads such appointments and invitations, and no others
-# Messages between attendees and organiser. They can be searched, and change no appointment.
-ANSWERS = ("REPLY", "COUNTER", "DECLINECOUNTER", "REFRESH")
 REWORDED_AT_ONCE = 100  # on a change of zone, the nearest in time; a job does the rest
 
 _RENEWED = ("uid_label", "is_invitation", "starts_at", "ends_at", "parts", "form")
@@ -57,8 +50,8 @@ def keep(
     """Add or replace entries, given by external id. Returns the id of each one's event."""
     event_ids: dict[str, UUID] = {}
     for names in batched(entries, BATCH):
-        drafts = [_draft(tx, entries[name], source, name, upload) for name in names]
-        event_ids |= zip(names, record(tx, drafts).ids, strict=True)
+        worded = [drafts.draft_of(tx, entries[name], source, name, upload) for name in names]
+        event_ids |= zip(names, record(tx, worded).ids, strict=True)
         rows = [_row(tx, entries[n], event_ids[n], upload) | {"form": form} for n in names]
         upsert(tx, Appointment, rows, ["event_id"], _RENEWED)
         restate(tx, tx.sql(_CONTESTED, [row["uid_label"] for row in rows]).scalars().all())
@@ -97,16 +90,16 @@ def restate(tx: Tx, labels: Collection[int]) -> None:
     """Decide which copies of these appointments count, and word their events as things stand."""
     if not labels:
         return
-    drafts = []
+    worded = []
     for copies in copies_by_label(tx, labels).values():
         made = edits_of(copies)
         organisers.judge(tx, copies)
         edited = edits.amended(series_of(c for c in copies if c.counts), made) if made else None
         for copy in copies:
             copy.row.edits = (stored(made) or None) if copy.counts else None
-            drafts.append(_restated(tx, copy, edited if copy.counts else None))
+            worded.append(drafts.restated(tx, copy, edited if copy.counts else None))
     tx.flush()
-    record(tx, drafts, followed_up=False)
+    record(tx, worded, followed_up=False)
     changed(tx)
 
 
@@ -140,83 +133,8 @@ def _row(tx: Tx, entry: Entry, event_id: UUID, upload: Upload | None) -> dict[st
         "ends_at": ends_at,
         "parts": codec().dump_python(entry.parts, mode="json", exclude_defaults=True),
         "sender": sender,
-        "standing": _standing(entry),
+        "standing": drafts.standing_of(entry),
     }
-
-
-def _standing(entry: Entry) -> Standing:
-    return "answer" if entry.method in ANSWERS else "applied"
-
-
-def _draft(tx: Tx, entry: Entry, source: str, name: str, upload: Upload | None) -> Draft:
-    main = entry.parts[0]
-    start = _start(tx, main) or clock.now()
-    is_news = entry.method not in ("", "PUBLISH") or abs(start - clock.now()) < NEAR
-    return Draft(
-        source=source,
-        external_id=name,
-        kind=KIND,
-        title=_title(tx, main, _standing(entry)),
-        text=f"{wording.schedule_of(language_for(tx), main, zone_of(tx))}\n{entry.details}".strip(),
-        author=entry.organiser,
-        occurred_at=start,
-        upload_id=upload.id if upload else None,
-        quiet=not is_news or bool(upload and upload.quiet),
-    )
-
-
-def _restated(tx: Tx, copy: Copy, edited: Series | None) -> Draft:
-    """Only the first line of an event's text holds times."""
-    event, main, language, zone = copy.event, copy.parts[0], language_for(tx), zone_of(tx)
-    draft = Draft(
-        **event.model_dump(include=set(Draft.__dataclass_fields__) - {"title"}),
-        title=_title(tx, main, copy.row.standing),
-    )
-    held = [each for each in (edited.master, *edited.changes.values()) if each] if edited else []
-    mine = [each.part for each in held if each.is_edited]
-    copy.row.starts_at, copy.row.ends_at = bounds([*copy.parts, *mine])
-    if not main.start:
-        return draft
-    main = held[0].part if mine else main
-    words = [wording.schedule_of(language, main, zone)]
-    if edited and mine:
-        changes = _edits_in_words(tx, edited)
-        words.append(localise(tx, "Changed in Lifeloom: $changes", changes=changes))
-        if not copy.row.form:
-            words.append(localise(tx, "The calendar that it came from was not changed."))
-    return replace(
-        draft,
-        title=_title(tx, main, copy.row.standing),
-        text=f"{'. '.join(words)}\n{event.text.partition('\n')[2]}".strip(),
-        occurred_at=_start(tx, main) or event.occurred_at,
-    )
-
-
-def _edits_in_words(tx: Tx, series: Series) -> str:
-    language, zone = language_for(tx), zone_of(tx)
-    dates = {
-        f"{wall_time(tx, series.clock.placed(slot)).date()} → ": held
-        for slot, held in sorted(series.changes.items())
-    }
-    return "; ".join(
-        date + wording.in_full(language, held.part, zone)
-        for date, held in ({"": series.master} | dates).items()
-        if held and held.is_edited
-    )
-
-
-def _start(tx: Tx, part: Part) -> datetime | None:
-    return part.start and clock.aware(part.placed(part.start), zone_of(tx))
-
-
-def _title(tx: Tx, main: Part, standing: Standing) -> str:
-    if standing == "answer":
-        title = wording.heading(language_for(tx), replace(main, status="confirmed"))
-        return localise(tx, "Answer to an invitation: $title", title=title)
-    title = wording.heading(language_for(tx), main)
-    if standing in ("doubted", "refused"):
-        return localise(tx, "Not applied, as it is not from the organiser: $title", title=title)
-    return title
 
 
 def has_appointments(tx: Tx) -> bool:

@@ -19,7 +19,7 @@ from lifeloom.services.pictures.findings import DATES_SEEN, Dated
 from lifeloom.services.pictures.models import Screenshot
 from lifeloom.services.review import queue
 from lifeloom.services.search.terms import overlap
-from lifeloom.services.todos import todos
+from lifeloom.services.todos import timing, todos
 from lifeloom.services.todos.models import Todo
 
 REVIEW = "reminder"
@@ -68,7 +68,7 @@ def _describe(tx: Tx, todo_id: UUID) -> queue.Doubt:
 def _confirm(tx: Tx, todo_id: UUID) -> None:
     todo = tx.need(Todo, todo_id, lock=True)
     todo.state = "accepted"
-    todos.schedule(tx, todo, even_if_past=True)
+    timing.schedule(tx, todo, even_if_past=True)
 
 
 def _edit(tx: Tx, todo_id: UUID, content: str) -> None:

@@ -12,7 +12,7 @@ from lifeloom.core.app import Tx
 from lifeloom.core.paging import Page, Paging, page_of
 from lifeloom.core.rows import by_id
 from lifeloom.services.search.terms import has_words
-from lifeloom.services.todos import todos
+from lifeloom.services.todos import timing
 from lifeloom.services.todos.models import Todo
 
 
@@ -62,7 +62,7 @@ def due_from(tx: Tx, todo: Todo, day: date) -> datetime | None:
         return None
     if (due := wall_time(tx, todo.due_local or todo.due_at)).date() >= day:
         return due
-    return todos.occurrence_after(todo, datetime.combine(day, time()) - todos.INSTANT)
+    return timing.occurrence_after(todo, datetime.combine(day, time()) - timing.INSTANT)
 
 
 def found_in(tx: Tx, event_id: UUID, limit: int) -> Sequence[Todo]:

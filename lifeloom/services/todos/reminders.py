@@ -9,7 +9,7 @@ from lifeloom.core.jobs import Job
 from lifeloom.core.language import translate
 from lifeloom.core.outbox import Task
 from lifeloom.services.feed import notes
-from lifeloom.services.todos import todos
+from lifeloom.services.todos import timing, todos
 from lifeloom.services.todos.models import Todo
 
 LATE_AFTER = timedelta(seconds=30)
@@ -25,8 +25,8 @@ def _remind(app: App, due: list[Task]) -> None:
 
 def _deliver(tx: Tx, todo: Todo, *, is_late: bool) -> None:
     language = language_for(tx)
-    todos.set_due(tx, todo, todo.reminds_for)
-    todos.catch_up(tx, todo)
+    timing.set_due(tx, todo, todo.reminds_for)
+    timing.catch_up(tx, todo)
     title = summary = todo.title
     if is_late:
         title = translate(language, "Late reminder: $title", title=todo.title)
@@ -37,7 +37,7 @@ def _deliver(tx: Tx, todo: Todo, *, is_late: bool) -> None:
     notes.announce(tx, note, "found_dates" if todo.event_id else None, subject=todo.id)
     if todo.reminds_for:
         todo.ticked_at = todo.ticked_local = None
-    todos.remind_next(tx, todo)
+    timing.remind_next(tx, todo)
 
 
-REMIND = Job(todos.REMIND_KIND, _remind, workflow="reminder", is_timer=True, is_notice=True)
+REMIND = Job(timing.REMIND_KIND, _remind, workflow="reminder", is_timer=True, is_notice=True)

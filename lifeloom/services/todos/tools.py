@@ -17,7 +17,7 @@ from lifeloom.services.feed.models import Category
 from lifeloom.services.gateway.tool import EVERY_DOOR, Result, ToolList, deleting, go_on
 from lifeloom.services.llm.prompts import fence
 from lifeloom.services.search.snippets import snippet
-from lifeloom.services.todos import lists, todos
+from lifeloom.services.todos import lists, timing, todos
 from lifeloom.services.todos.models import Todo
 
 _TODOS_CUE = re.compile(
@@ -53,7 +53,7 @@ def create_todo(tx: Tx, new: todos.NewTodo) -> Result:
 def _reminder(tx: Tx, todo: Todo) -> str:
     if not todo.remind_at:
         return "It has no reminder."
-    if todo.remind_at < clock.now() - todos.JUST_PAST:
+    if todo.remind_at < clock.now() - timing.JUST_PAST:
         return "That time has passed, so it reminds now."
     return f"It reminds at {todos.when(tx, todo.remind_at)}."
 
@@ -94,9 +94,9 @@ def _restore(tx: Tx, undo: dict[str, Any]) -> None:
     before = Todo.model_validate(todo.model_dump() | undo)
     if before.due_local and before.due_at and undo.keys() & _TIMES and "due_local" not in undo:
         before.due_local = wall_time(tx, before.due_at)  # recorded before local times were stored
-    todos.remind_at(tx, todo, before.remind_at)
+    timing.remind_at(tx, todo, before.remind_at)
     todo.sqlmodel_update(before.model_dump())
-    todos.place_in_zone(tx, todo)
+    timing.place_in_zone(tx, todo)
 
 
 class _Edit(todos.TodoEdit):
