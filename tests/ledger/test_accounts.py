@@ -189,6 +189,18 @@ def test_an_account_goes_with_all_that_named_it(books):
     assert accounts(books) == {}
 
 
+def test_a_row_that_may_repeat_a_text_still_counts_in_its_accounts_balance(books):
+    books.upload(
+        "Posted Date,Description,Amount,Balance\n"
+        + (
+            "2026-03-01,Rent,-90.00,410.00\n2026-03-02,Deli,-4.00,406.00\n2026-03-09,Bus,-2.00,404.00\n"
+        )
+    )
+    for hour in (9, 15):
+        books.hear("Card ending 1234 was charged $4.00 at QWOP.", f"2026-03-02 {hour:02}:00")
+    assert books.reviews() and accounts(books)["Bank account"].difference == 0
+
+
 def test_balances_show_a_missing_month_and_a_removed_payment(books):
     def upload(month, balance):
         lines = (f"2026-{month:02}-{d:02},Shop {d},-10.00,{balance - 10 * n}.00\n" for n, d in days)

@@ -18,16 +18,22 @@ from lifeloom.features.ledger.store import recategorise
 
 RETURN_WITHIN = timedelta(days=120)
 
+_REACH = """
+    WITH written AS (SELECT id, day FROM ledger_entries WHERE id = ANY(%b))
+    SELECT min(day), max(day),
+           ARRAY(SELECT id FROM ledger_entries WHERE refund_of IN (SELECT id FROM written))
+    FROM written
+"""
+
 type Purchase = tuple[UUID, str, Figures]  # with its state
 
 
 def link_refunds(tx: Tx, entry_ids: list[UUID]) -> None:
     """For the refunds that these entries, which have just been written, may affect."""
-    period = "SELECT min(day), max(day) FROM ledger_entries WHERE id = ANY(%b)"
-    start, end = tx.sql(period, entry_ids).one()
+    start, end, linked = tx.sql(_REACH, entry_ids).one()
     affected = (col(Entry.kind) == "refund") & (
         col(Entry.day).between(start, end + RETURN_WITHIN)
-        | (col(Entry.refund_of) == any_(literal(entry_ids, ARRAY(Uuid))))
+        | (col(Entry.id) == any_(literal(linked, ARRAY(Uuid))))
     )
     query = select(Entry.id, Entry.merchant_label, Entry.refund_of, col(Entry.figures))
     refunds = tx.exec(query.where(affected, Entry.state == "booked")).all()

@@ -22,7 +22,8 @@ MISSING_DAYS = 28  # a shorter time between two statements may just have had no 
 _DAY = timedelta(days=1)
 _BOOKED = """
     SELECT e.id, CASE WHEN e.edits IS NOT NULL THEN e.figures END, e.edits, array_agg(s.sighting)
-    FROM ledger_entries e JOIN ledger_evidence s ON s.entry_id = e.id
+    FROM ledger_evidence s JOIN ledger_entries own ON own.id = s.entry_id
+    JOIN ledger_entries e ON e.id = CASE own.state WHEN 'doubled' THEN own.twin_id ELSE own.id END
     WHERE e.state = 'booked' AND e.day > %s::date - 31 GROUP BY e.id
 """
 

@@ -73,7 +73,7 @@ def _learn(tx: Tx, upload_id: UUID, placed: Placed) -> None:
 
 
 def _remember(tx: Tx, upload_id: UUID, account: Account, layout: str, reading: Reading) -> None:
-    lasting = reading.model_dump(exclude_defaults=True, exclude={*_FOR_ONE_FILE, "currency"})
+    lasting = reading.for_other_files().model_dump(exclude_defaults=True, exclude={"currency"})
     if lasting == account.readings.get(layout):
         return
     account.readings = account.readings | {layout: lasting}
