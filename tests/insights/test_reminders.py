@@ -189,7 +189,7 @@ def test_an_urgent_todo_is_listed_before_newer_and_stale_ones(life):
     assert listed(state="done") == ["0 to-dos match (done)."]
     with life.transaction() as tx:
         text = briefing.lay_out(tx, briefing.Briefing(), [])[0]
-    assert "T1: Renew the passports (2027-03-11)" in text and "11 less urgent" in text
+    assert "T1: Renew the passports (2027-03-11)" in text and "And others" in text
 
 
 def find(life, text, occurred_at=NOON, **found):
