@@ -43,7 +43,8 @@ def match(
     evidence: Sequence[Seen], answers: Answers = lambda _: None
 ) -> tuple[list[Payment], list[Doubt]]:
     if len({each.sighting.origin for each in evidence}) == 1:
-        return _Payments(_units(evidence)).all(), []
+        own = list(_units(evidence))
+        return _Payments(own).all() if any(each.bond for each in evidence) else own, []
     found, apart, leads = list[Payment](), list[Payment](), list[Lead]()
     alike = defaultdict[object, list[Payment]](list)
     for unit in _units(evidence):
