@@ -24,6 +24,7 @@ from sqlmodel import select
 
 from benchmarks.measure import milliseconds, report, spread
 from lifeloom.core.database import connect_as_given
+from lifeloom.features.ledger import editing
 from lifeloom.features.ledger.models import Evidence
 from lifeloom.features.ledger.sighting import Sighting
 from lifeloom.services.review.queue import count_reviews
@@ -186,11 +187,17 @@ def an_import(instance, rows, days=1460):
         ask = partial(person.get, f"{instance.url}{path}", params=query)
         assert ask().status_code == 200
         report(f"  GET {path} {query}", spread([milliseconds(ask) for _ in range(5)]))
-    with person.transaction() as tx:  # as a change does, but with no job to make them again
+    [last] = person.read("/ledger/entries", limit=1)["items"]
+    ask = partial(person.read, "/ledger/report", month="2025-12")
+    with person.transaction() as tx:  # with no job to make the subtotals again
+        editing.change_entry(tx, uuid.UUID(last["id"]), editing.Changes(amount=Decimal(1)))
+        tx.sql("DELETE FROM outbox WHERE kind = 'watch_money'")
+    report("  the report just after an edit", spread([milliseconds(ask) for _ in range(5)]))
+    with person.transaction() as tx:
         clear = "UPDATE ledger_months SET by_account = NULL, by_day = NULL, by_merchant = NULL"
         tx.sql(f"{clear} WHERE month = '2025-12-01'")
-    times = [milliseconds(lambda: person.read("/ledger/report", month="2025-12")) for _ in range(3)]
-    report("  the report just after a change in its month", spread(times))
+    times = [milliseconds(ask) for _ in range(3)]
+    report("  just after a deletion or a large change in its month", spread(times))
     undoing = milliseconds(lambda: person.ok("DELETE", f"/ledger/imports/{upload_id}"))
     report("  undoing it", f"{undoing / 1000:.1f} s")
 

@@ -4,13 +4,14 @@ from typing import Annotated, Literal
 
 import typer
 
-from cli import ledger_accounts, ledger_imports
+from cli import ledger_accounts, ledger_categories, ledger_imports
 from cli.connection import connect
 from cli.output import AsJson, bold, dim, listed, plain
 
 commands = typer.Typer(name="ledger")
 commands.add_typer(ledger_accounts.commands)
 commands.add_typer(ledger_imports.commands)
+commands.add_typer(ledger_categories.commands)
 Day = Annotated[str | None, typer.Option(help="A day, such as 2027-03-01.")]
 
 
@@ -21,6 +22,8 @@ def list_entries(
     start: Day = None,
     end: Day = None,
     category: str | None = None,
+    tag: str | None = None,
+    ids: Annotated[bool, typer.Option("--ids", help="Show each entry's id.")] = False,
     only: Literal["missed", "duplicates", "removed"] | None = None,
     limit: int = 30,
     as_json: AsJson = False,
@@ -32,10 +35,12 @@ def list_entries(
     if context.invoked_subcommand:
         return
     wanted = {"q": find, "start": start, "end": end, "category": category, "only": only}
-    page = connect().get("/ledger/entries", limit=limit, **wanted)
+    page = connect().get("/ledger/entries", limit=limit, tag=tag, **wanted)
     for entry in listed(page, as_json, "No entries. `lifeloom import FILE` reads a statement."):
         amount = f"{'+' if entry['direction'] == 'in' else '-'}{entry['amount']}"
-        what = f"{plain(entry['merchant'])}  {dim(entry['category'] or entry['kind'])}"
+        split = " + ".join(f"{part['category']} {part['amount']}" for part in entry["split"])
+        about = [split or entry["category"] or entry["kind"], *(f"#{t}" for t in entry["tags"])]
+        what = f"{plain(entry['merchant'])}  {dim(' '.join(about + [entry['id']] * ids))}"
         typer.echo(f"{entry['occurred_at'][:10]} {amount:>12} {entry['currency']}  {what}")
 
 
@@ -49,7 +54,7 @@ def report(month: Annotated[str | None, typer.Argument()] = None, as_json: AsJso
     for part in listed(found, as_json, f"Nothing in {found['month']}.", key="currencies"):
         typer.echo(bold(f"{part['currency']}: spent {part['spent']}, income {part['income']}"))
         for each in part["categories"]:
-            typer.echo(f"{each['spent']:>12}  {each['key']}")
+            typer.echo(f"{each['spent']:>12}  {plain(each['key'])}")
 
 
 @commands.command()
@@ -63,13 +68,72 @@ def add(amount: str, merchant: str, currency: str | None = None, kind: str = "ex
 
 
 @commands.command()
-def budget(amount: str, category: str | None = None, currency: str | None = None) -> None:
+def edit(
+    ids: list[str],
+    category: str | None = None,
+    merchant: str | None = None,
+    note: str | None = None,
+    tag: Annotated[str, typer.Option(help="Tags to add, with commas between them.")] = "",
+    untag: str = "",
+) -> None:
+    """Change these entries, and no others. `lifeloom ledger --ids` shows their ids.
+
+    Example: lifeloom ledger edit ID ID --category travel --tag Lisbon
+    """
+    body: dict[str, object] = {"ids": ids, "category": category, "merchant": merchant, "note": note}
+    body |= {"add_tags": tag, "remove_tags": untag}
+    typer.echo(f"{connect().send('PATCH', '/ledger/entries', json=body)['changed']} changed.")
+
+
+@commands.command()
+def split(entry_id: str, parts: Annotated[list[str] | None, typer.Argument()] = None) -> None:
+    """Put parts of an entry's amount in other categories. With none, end its split.
+
+    Example: lifeloom ledger split ID health=12.50 gifts=5
+    """
+    pairs = (part.rpartition("=") for part in parts or ())
+    body = {"split": [{"category": name, "amount": amount} for name, _, amount in pairs]}
+    connect().send("PATCH", f"/ledger/entries/{entry_id}", json=body | {"only_this": True})
+
+
+@commands.command()
+def tags(as_json: AsJson = False) -> None:
+    """Show what was spent under each tag.
+
+    Example: lifeloom ledger tags
+    """
+    found = {"items": connect().get_all("/ledger/sums", by="tag")}
+    for each in listed(found, as_json, "No tags. `lifeloom ledger edit ID --tag NAME` adds one."):
+        typer.echo(f"{each['spent']:>12} {each['currency']}  {plain(each['key'])}")
+
+
+@commands.command()
+def budgets(month: Annotated[str | None, typer.Argument()] = None, as_json: AsJson = False) -> None:
+    """Show a month's budgets.
+
+    Example: lifeloom ledger budgets 2027-03
+    """
+    for each in listed(connect().get("/ledger/budgets", month=month), as_json, "No budgets."):
+        name = plain(each["category"] or "all spending")
+        typer.echo(f"{each['spent']:>12} of {each['amount']} {each['currency']}  {name}")
+
+
+@commands.command()
+def budget(
+    amount: str,
+    category: str | None = None,
+    currency: str | None = None,
+    month: Annotated[str | None, typer.Option(help="The first month, such as 2027-03.")] = None,
+    only_that_month: bool = False,
+) -> None:
     """Set a monthly budget, for one category or for all spending.
 
     Example: lifeloom ledger budget 300 --category dining
     """
-    found = connect().post("/ledger/budgets", amount=amount, category=category, currency=currency)
-    typer.echo(f"{found['spent']} of {found['amount']} {found['currency']} spent this month.")
+    body = {"amount": amount, "category": category, "currency": currency, "month": month}
+    found = connect().post("/ledger/budgets", only_that_month=only_that_month, **body)
+    when = f"in {month}" if month else "this month"
+    typer.echo(f"{found['spent']} of {found['amount']} {found['currency']} spent {when}.")
 
 
 @commands.command()

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 from api.routing import FullTx, ReaderTx, Router
 from api.v1.common import Paged
 from lifeloom.core.clock import Day
-from lifeloom.core.paging import Page
+from lifeloom.core.paging import Page, Paging, slice_of
 from lifeloom.features.ledger import (
     budgets,
     corrections,
@@ -20,12 +20,13 @@ from lifeloom.features.ledger import (
     reports,
 )
 from lifeloom.features.ledger.budgets import BudgetView
-from lifeloom.features.ledger.categories import Category
+from lifeloom.features.ledger.category_list import CategoryName
 from lifeloom.features.ledger.entries import EntryView
 from lifeloom.features.ledger.filters import AccountId, Filter, Only
 from lifeloom.features.ledger.money import Currency
 from lifeloom.features.ledger.reports import Month
 from lifeloom.features.ledger.sighting import Kind
+from lifeloom.features.ledger.tags import Tag
 
 router = Router(prefix="/ledger", tags=["ledger"])
 _BLANK = BeforeValidator(lambda value: value or None)  # a form sends its empty fields too
@@ -36,7 +37,10 @@ async def _filter(
     start: Annotated[Day | None, _BLANK] = None,
     end: Annotated[Day | None, _BLANK, Query(description="included")] = None,
     kind: Annotated[Kind | None, _BLANK] = None,
-    category: Annotated[Category | None, _BLANK] = None,
+    category: Annotated[CategoryName | None, _BLANK] = None,
+    tag: Annotated[Tag | None, _BLANK] = None,
+    merchant: Annotated[str, Query(max_length=1000, description="in any of its spellings")] = "",
+    as_paid: Annotated[bool, Query(description="refunds on their own days")] = False,
     currency: Annotated[Currency | None, _BLANK] = None,
     account: Annotated[AccountId | None, _BLANK] = None,
     only: Annotated[Only | None, _BLANK] = None,
@@ -47,6 +51,9 @@ async def _filter(
         end=end,
         kind=kind,
         category=category,
+        tag=tag,
+        merchant=merchant or None,
+        as_paid=as_paid,
         currency=currency,
         account=account,
         only=only,
@@ -65,6 +72,20 @@ def list_entries(tx: ReaderTx, wanted: Filtered, paging: Paged) -> Page[EntryVie
 @router.post("/entries", status_code=201)
 def add_entry(tx: FullTx, body: editing.NewEntry) -> EntryView:
     return entries.view_entry(tx, editing.add_entry(tx, body))
+
+
+@router.patch("/entries")
+def change_entries(tx: FullTx, wanted: Filtered, body: editing.BulkChanges) -> dict[str, int]:
+    """Those with these `ids`, or with `all_matching` all that the filter finds."""
+    return {"changed": editing.change_many(tx, wanted, body)}
+
+
+@router.post("/remove", status_code=204)
+def remove_entries(
+    tx: FullTx, ids: Annotated[list[UUID], Body(embed=True, min_length=1, max_length=200)]
+) -> None:
+    for entry_id in dict.fromkeys(ids):
+        corrections.remove_entry(tx, entry_id)
 
 
 @router.post("/merge")
@@ -119,10 +140,10 @@ def monthly_report(tx: ReaderTx, month: Month | None = None) -> reports.Report:
 
 @router.get("/sums")
 def list_sums(
-    tx: ReaderTx, wanted: Filtered, by: reports.Grouping | None = None
+    tx: ReaderTx, wanted: Filtered, by: reports.Grouping | None = None, cursor: str | None = None
 ) -> Page[reports.Sum]:
-    """Spending and income for each currency; up to 1,000 groups."""
-    return Page(reports.sums(tx, wanted, by)[:1000])
+    """Spending and income for each currency; 1,000 groups a page."""
+    return slice_of(reports.sums(tx, wanted, by), Paging(cursor, 1000))
 
 
 @router.get("/recurring")
@@ -137,13 +158,14 @@ def list_budgets(tx: ReaderTx, month: Month | None = None) -> Page[BudgetView]:
 
 @router.post("/budgets")
 def set_budget(tx: FullTx, body: budgets.NewBudget) -> BudgetView:
-    """It replaces the budget of the same category and currency."""
+    """The amount holds from `month` until the next change. Earlier months keep theirs."""
     return budgets.set_budget(tx, body)
 
 
 @router.delete("/budgets/{budget_id}", status_code=204)
-def delete_budget(tx: FullTx, budget_id: UUID) -> None:
-    budgets.delete_budget(tx, budget_id)
+def delete_budget(tx: FullTx, budget_id: UUID, month: Month | None = None) -> None:
+    """From this month on. Earlier months keep it."""
+    budgets.delete_budget(tx, budget_id, month)
 
 
 @router.get("/export", response_class=Response)

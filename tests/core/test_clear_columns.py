@@ -34,6 +34,7 @@ CLEAR = {
         achievements.day health_day_parts.day health_logs.day health_readings.day health_replies.day
         health_reports.monday health_series.year health_workouts.day
         health_workouts.duration_seconds health_workouts.elapsed_seconds ledger_entries.counts_on
+        ledger_changes.counts_on
         ledger_entries.day ledger_evidence.day ledger_months.month stories.day todos.every
         todos.repeat
     """,

@@ -39,6 +39,8 @@ def test_kept_subtotals_equal_the_entries_after_any_change(books):
     for action, *arguments in (
         (editing.change_entry, one.id, Changes(category="health")),
         (editing.change_entry, one.id, Changes(amount=1, occurred_at="2025-12-31T23:00")),
+        (editing.change_entry, other.id, Changes(tags="trip", merchant="Lidl")),
+        (editing.add_entry, editing.NewEntry(amount=3, occurred_at="2026-02-02T10:00")),
         (corrections.remove_entry, other.id),
         (stream.delete_upload, uploads[0].id),
     ):
@@ -46,5 +48,6 @@ def test_kept_subtotals_equal_the_entries_after_any_change(books):
         check()  # before the subtotals are made again
         books.account.work("restate_entries", "watch_money")
         stale = "SELECT count(*) FROM ledger_months WHERE by_day IS NULL"
+        stale += " OR EXISTS (TABLE ledger_changes)"
         assert books.ask(lambda tx: tx.sql(stale).scalar()) == 0  # noqa: B023
         check()

@@ -52,6 +52,7 @@ def use_features(user, model, word):
         "/memories": {"content": text, "entities": [{"name": word, "type": "place"}]},
         "/calendar/appointments": {"title": text, "start": (now + timedelta(1)).isoformat()},
         "/ledger/entries": {"amount": "5", "merchant": text},
+        "/ledger/categories": {"name": word},
         "/ledger/budgets": {"amount": "100"},
         "/health/logs": {"kind": "meal", "text": text},
         "/phone/messages": {"from": word, "text": text},

@@ -1,4 +1,4 @@
-// The Money pages: importing statements, and choosing entries to merge.
+// The Money pages: importing statements.
 import { call, toast, uploadAndWait } from "./api.js";
 
 const chooser = document.getElementById("statements");
@@ -21,12 +21,4 @@ chooser.addEventListener("change", async () => {
   } finally {
     chooser.value = "";
   }
-});
-
-document.addEventListener("change", (event) => {
-  if (!event.target.matches(".pick")) return;
-  const ids = [...document.querySelectorAll(".pick:checked")].map((box) => box.value);
-  const button = document.getElementById("merge");
-  button.hidden = ids.length < 2;
-  button.dataset.body = JSON.stringify({ ids });
 });

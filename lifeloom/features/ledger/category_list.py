@@ -53,7 +53,8 @@ class Categories:
 
     def key(self, name: str) -> str:
         """Of the category that someone named. A merged built-in one stands for its successor."""
-        if key := self.current(self.find(name)):
+        found = self.find(name)
+        if (key := self.current(found)) and (key != OTHER or found == OTHER):
             return key
         raise InvalidError(
             "There is no category “$name”. Add it under Money, or choose one of: $known.",

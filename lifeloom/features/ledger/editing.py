@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from decimal import Decimal
+from itertools import islice
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -19,12 +20,15 @@ from lifeloom.core.rows import by_id
 from lifeloom.features.ledger import booking
 from lifeloom.features.ledger.category_list import Categories, CategoryName
 from lifeloom.features.ledger.derivation import card_in
+from lifeloom.features.ledger.entries import matching
 from lifeloom.features.ledger.figures import MOVES, Figures, padded
+from lifeloom.features.ledger.filters import Filter
 from lifeloom.features.ledger.models import Entry
 from lifeloom.features.ledger.money import Amount, Currency, exact, home_currency
 from lifeloom.features.ledger.refunds import follow_purchases
 from lifeloom.features.ledger.sighting import Kind, Sighting, direction_of, on_local_clock
 from lifeloom.features.ledger.store import recategorise
+from lifeloom.features.ledger.subtotals import note_changes
 from lifeloom.features.ledger.tags import MAX_TAGS, Tags, retagged
 
 MAX_AT_ONCE = 5000
@@ -60,6 +64,11 @@ class Changes(SharedChanges):
     split: Annotated[list[Part], Field(max_length=20)] | None = Field(
         default=None, description="what is left stays in `category`; [] ends a split"
     )
+
+
+class BulkChanges(SharedChanges):
+    ids: list[UUID] = []
+    all_matching: bool = Field(default=False, description="all that the query's filter finds")
 
 
 class Correction(Changes):
@@ -109,6 +118,15 @@ def change_entry(tx: Tx, entry_id: UUID, changes: Changes, *, only_this: bool = 
     return entry_id
 
 
+def change_many(tx: Tx, wanted: Filter, bulk: BulkChanges) -> int:
+    """Gives the number of entries that were not so already."""
+    if bulk.all_matching == bool(bulk.ids):
+        raise InvalidError("Choose the entries: give either `ids` or `all_matching`.")
+    tx.lock_events()
+    ids = bulk.ids or [entry_id for entry_id, _ in islice(matching(tx, wanted), MAX_AT_ONCE + 1)]
+    return len(change_entries(tx, ids, Changes.model_validate(bulk.model_dump())))
+
+
 def change_entries(tx: Tx, entry_ids: Collection[UUID], changes: Changes) -> dict[UUID, Edits]:
     """Change only these entries. Gives the new edits of those that differ."""
     categories, found = Categories(tx), {}
@@ -125,6 +143,7 @@ def locked(tx: Tx, entry_ids: Collection[UUID]) -> list[Entry]:
     if len(entry_ids) > MAX_AT_ONCE:
         raise InvalidError("At most $n entries can change at once. Choose fewer.", n=MAX_AT_ONCE)
     tx.lock_events()
+    note_changes(tx)
     found = by_id(tx, Entry, list(entry_ids))
     if found.keys() != set(entry_ids):
         raise gone()

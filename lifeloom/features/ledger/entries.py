@@ -109,10 +109,6 @@ def list_entries(tx: Tx, wanted: Filter, paging: Paging) -> Page[EntryView]:
     return Page(items, cursor_after(found[-2][1].occurred_at, ids[-1]))
 
 
-def count_entries(tx: Tx, wanted: Filter) -> int:
-    return sum(1 for _ in matching(tx, wanted))
-
-
 def view_entry(tx: Tx, entry_id: UUID) -> EntryView:
     return views(tx, [tx.need(Entry, entry_id)])[0]
 
@@ -151,6 +147,7 @@ def views(tx: Tx, entries: Sequence[Entry]) -> list[EntryView]:
     def view(entry: Entry) -> EntryView:
         f, own = entry.figures, evidence[entry.id]
         price = next((e.sighting for e in own if e.sighting.currency != f.currency), None)
+        parts = [PartView(category, exact(share)) for category, share in f.shares.items()]
         return EntryView(
             *(entry.id, entry.state, exact(f.amount), f.currency, f.kind, f.direction),
             *(f.day, f.occurred_at, f.has_time, f.merchant, f.shown_category),
@@ -162,7 +159,7 @@ def views(tx: Tx, entries: Sequence[Entry]) -> list[EntryView]:
             foreign_amount=exact(price.amount) if price else None,
             foreign_currency=price.currency if price else None,
             tags=f.tags,
-            split=[PartView(key, exact(share)) for key, share in f.shares.items() if f.split],
+            split=[] if list(f.shares) == [f.shown_category] else parts,
         )
 
     return list(map(view, entries))

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from datetime import date
+from decimal import Decimal
 
 from lifeloom.core.app import Tx
 from lifeloom.features.ledger.entries import matching
@@ -24,18 +25,24 @@ def _inert(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
+def _signed(row: Figures, amount: Decimal) -> Decimal:
+    return exact(amount if row.direction == "in" else -amount)
+
+
 def as_csv(tx: Tx, wanted: Filter) -> str:
-    """The byte order mark makes Excel read it as UTF-8."""
-    file = io.StringIO()
-    writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-    writer.writerow(
-        ["Date", "Time", "Type", "Amount", "Currency", "Merchant", "Category", "Account", "Note"]
-    )
-    for row in _rows(tx, wanted):
-        amount = exact(row.amount if row.direction == "in" else -row.amount)
-        texts = (row.merchant, row.shown_category or "", row.account, row.note)
+    """A line for each part of a split entry. The byte order mark makes Excel read it as UTF-8."""
+    file, wanted = io.StringIO(), wanted.resolved(tx)
+    rows, writer = _rows(tx, wanted), csv.writer(file, quoting=csv.QUOTE_ALL)
+    headings = ["Date", "Time", "Type", "Amount", "Currency", "Merchant", "Category", "Account"]
+    headings += ["Note", "Tags"] if any(row.tags for row in rows) else ["Note"]
+    writer.writerow(headings)
+    for row in rows:
         clock = f"{row.occurred_at:%H:%M:%S}" if row.has_time else ""
-        writer.writerow([row.day, clock, row.kind, amount, row.currency, *map(_inert, texts)])
+        for category, share in row.shares.items():
+            if wanted.category in (None, category):
+                figures = row.day, clock, row.kind, _signed(row, share), row.currency
+                texts = row.merchant, category or "", row.account, row.note, ", ".join(row.tags)
+                writer.writerow([*figures, *map(_inert, texts)][: len(headings)])
     return f"\ufeff{file.getvalue()}"
 
 
@@ -43,26 +50,31 @@ def _quoted(text: str) -> str:
     return '"{}"'.format(" ".join(text.split()).replace("\\", "\\\\").replace('"', '\\"'))
 
 
-def _own_account(name: str) -> str:
+def _account_part(name: str) -> str:
     """Beancount wants each part of a name to start with a capital or a digit."""
-    part = "-".join(re.findall(r"[A-Za-z0-9\u4e00-\u9fff]+", name)) or "Unknown"
-    part = part[0].upper() + part[1:] if part[0].isascii() else f"X-{part}"
-    return f"{'Liabilities' if _CREDIT.search(name) else 'Assets'}:{part}"
+    part = "-".join(re.findall(r"[^\W_]+", name)) or "Unknown"
+    return part[0].upper() + part[1:] if part[0].isascii() else f"X-{part}"
+
+
+def _own_account(name: str) -> str:
+    return f"{'Liabilities' if _CREDIT.search(name) else 'Assets'}:{_account_part(name)}"
 
 
 def as_beancount(tx: Tx, wanted: Filter) -> str:
     """Each side of a transfer is its own entry, so both go through Equity:Transfers."""
     opened, transactions = dict[str, date](), []
     for row in _rows(tx, wanted):
-        day, category = row.day, row.shown_category
         root = "Income" if row.kind == "income" else "Expenses"
-        own = _own_account(row.account)
-        other = f"{root}:{category.title()}" if category else "Equity:Transfers"
-        change = exact(row.amount if row.direction == "in" else -row.amount)
-        opened.setdefault(own, day), opened.setdefault(other, day)
-        transactions.append(
-            f"{day} * {_quoted(row.merchant)} {_quoted(row.note)}\n"
-            f"  {own}  {change} {row.currency}\n  {other}  {-change} {row.currency}\n"
-        )
+        postings = [(_own_account(row.account), _signed(row, row.amount))]
+        for category, share in row.shares.items():
+            other = f"{root}:{_account_part(category)}" if category else "Equity:Transfers"
+            postings.append((other, -_signed(row, share)))
+        lines = [f"{row.day} * {_quoted(row.merchant)} {_quoted(row.note)}\n"]
+        if row.tags:  # Beancount's own tags can only be ASCII
+            lines.append(f"  labels: {_quoted(', '.join(row.tags))}\n")
+        for name, change in postings:
+            opened.setdefault(name, row.day)
+            lines.append(f"  {name}  {change} {row.currency}\n")
+        transactions.append("".join(lines))
     openings = "".join(f"{day} open {name}\n" for name, day in sorted(opened.items()))
     return "\n".join([openings, *transactions])

@@ -1,5 +1,6 @@
 """Charges that come round, and rises in their price."""
 
+from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,18 +56,38 @@ class Recurring:
     entry_id: UUID  # of the last charge
 
 
+def _may_recur(days: list[int]) -> bool:
+    """By the days alone, counted from today, so that most merchants' entries stay sealed."""
+    for _, length, slack, least in _PERIODS.values():
+        ends = days[bisect_left(days, -length - min(length, 40) - slack) :]
+        if ends and least == len(days) == 2 and abs(days[1] - days[0] - length) <= slack:
+            return True
+        for _ in range(max(least, 3) - 1 if ends else 0):  # go back a period at a time
+            steps = (end - length for end in set(ends))
+            ends = [
+                day
+                for step in steps
+                for day in days[bisect_left(days, step - slack) : bisect(days, step + slack)]
+            ]
+        if ends:
+            return True
+    return False
+
+
 def _charges(tx: Tx, since: timedelta) -> list[tuple[str, list[_Charge]]]:
     """Of each merchant that was paid lately, in each currency, where some price repeats."""
     counted = (
         *(Entry.state == "booked", Entry.kind == "expense", col(Entry.twin_id).is_(None)),
         Entry.day >= today(tx) - LOOKS_BACK,
     )
-    merchants = select(Entry.merchant_label).where(*counted).group_by(col(Entry.merchant_label))
-    merchants = merchants.having(
+    days = func.array_agg(col(Entry.day) - today(tx))
+    paid_on = select(Entry.merchant_label, days).where(*counted).group_by(col(Entry.merchant_label))
+    paid_on = paid_on.having(
         func.count().between(2, MAX_CHARGES), func.max(Entry.day) >= today(tx) - since
     )
+    merchants = [label for label, own in tx.exec(paid_on) if _may_recur(sorted(own))]
     query = select(Entry.id, Entry.merchant_label, col(Entry.figures)).where(
-        *counted, col(Entry.merchant_label).in_(merchants.correlate(None))
+        *counted, col(Entry.merchant_label).in_(merchants)
     )
     found = defaultdict[tuple[int | None, str], list[_Charge]](list)
     for entry_id, label, paid in tx.exec(query.order_by(col(Entry.day), col(Entry.occurred_at))):

@@ -17,6 +17,7 @@ from lifeloom.features.ledger.derivation import DERIVED, Deriver, state_of
 from lifeloom.features.ledger.figures import Figures, padded
 from lifeloom.features.ledger.matching import Payment
 from lifeloom.features.ledger.similarity import Seen
+from lifeloom.features.ledger.subtotals import note_changes
 from lifeloom.services.review import queue
 
 UNSURE_REVIEW = "payment"
@@ -57,6 +58,7 @@ def write(
     tx: Tx, payments: list[Payment], touched: set[UUID], sizes: Counter[UUID | None]
 ) -> list[Payment]:
     """Store the payments that differ from their entries, and return those."""
+    note_changes(tx)
     changed = [
         payment
         for payment in payments

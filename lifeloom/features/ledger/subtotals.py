@@ -1,10 +1,11 @@
 """Subtotals of the booked entries, kept sealed for each month, so that a sum opens few values.
 
-They are only a short cut. A trigger clears a month's whenever one of its entries changes, and its
-entries are added up instead until `refresh` has run.
+They are only a short cut. A trigger notes a small change in `ledger_changes`, by which they are
+amended when read. A larger one clears them, and the month's entries are added up instead. Either
+lasts until `refresh` has run.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, get_args
@@ -45,7 +46,7 @@ class Subtotal(NamedTuple):
         return (self.shown_category,)
 
 
-_AMOUNT = Subtotal._fields.index("amount")
+_NAME, _AMOUNT = map(Subtotal._fields.index, ("name", "amount"))
 
 
 def subtotals(tx: Tx, wanted: Filter, *details: Detail) -> list[list[Subtotal]]:
@@ -53,13 +54,12 @@ def subtotals(tx: Tx, wanted: Filter, *details: Detail) -> list[list[Subtotal]]:
     wanted = wanted.resolved(tx)
     start, end = wanted.start or date.min, wanted.end or date.max
     found, days = [list[Subtotal]() for _ in details], list[date]()
-    for first, *kept in _months(tx, start, end, *details):
-        last = first + _MONTH - _DAY
-        if all(kept) and start <= first and last <= end and not wanted.needs_entries:
-            for parts, sealed in zip(found, kept, strict=True):
-                parts += filter(wanted.covers, _opened(tx, sealed))
+    for month in [] if wanted.needs_entries else _months(tx, start, end, details):
+        if month.is_kept and start <= month.first and month.last <= end:
+            for parts, detail in zip(found, details, strict=True):
+                parts += filter(wanted.covers, month.opened(tx, detail))
         else:
-            days += _days(max(first, start), min(last, end))
+            days += _days(max(month.first, start), min(month.last, end))
     rows = _rows(tx, wanted, days) if days or wanted.needs_entries else []
     for parts, detail in zip(found, details, strict=True):
         parts += filter(wanted.covers, _added_up(rows, detail))
@@ -73,42 +73,99 @@ def days_without(tx: Tx, wanted: Filter) -> list[date]:
         return []
     return [
         day
-        for first, kept in _months(tx, date.min, date.max, "account")
-        if kept and not any(map(wanted.covers, _opened(tx, kept)))
-        for day in _days(first, first + _MONTH - _DAY)
+        for month in _months(tx, date.min, date.max, ["account"])
+        if month.is_kept and not any(map(wanted.covers, month.opened(tx, "account")))
+        for day in _days(month.first, month.last)
     ]
+
+
+def note_changes(tx: Tx) -> None:
+    """Let this transaction's small changes keep the subtotals. It must call `booking.changed`."""
+    tx.sql("SET LOCAL lifeloom.notes_changes = on")
 
 
 def refresh(app: App, user_id: int) -> None:
     """A month a transaction. Whoever changes its entries meanwhile waits for its row."""
     with app.transaction(user_id) as tx:
-        stale = tx.sql("SELECT month FROM ledger_months WHERE by_day IS NULL").scalars().all()
-    for first in sorted(stale, reverse=True):
+        months = _months(tx, date.min, date.max, ["account"])
+    for month in sorted(months, key=lambda each: each.first, reverse=True):
+        if month.is_kept and not month.changes:
+            continue
         with app.transaction(user_id, is_durable=False) as tx:
-            tx.sql("SELECT FROM ledger_months WHERE month = %s FOR UPDATE", first)
-            rows = _rows(tx, Filter(), _days(first, first + _MONTH - _DAY))
+            tx.sql("SELECT FROM ledger_months WHERE month = %s FOR UPDATE", month.first)
+            rows = _rows(tx, Filter(), _days(month.first, month.last))
             tx.sql(
                 "UPDATE ledger_months SET by_account = %s, by_day = %s, by_merchant = %s "
                 "WHERE month = %s",
                 *(app.keyring.seal(padded(_added_up(rows, each))) for each in get_args(Detail)),
-                first,
+                month.first,
             )
+            noted = "DELETE FROM ledger_changes WHERE counts_on BETWEEN %s AND %s"
+            tx.sql(noted, month.first, month.last)
 
 
-def _months(tx: Tx, start: date, end: date, *details: Detail) -> list[tuple[Any, ...]]:
-    columns = ", ".join(f"by_{detail}" for detail in details)
-    query = f"SELECT month, {columns} FROM ledger_months WHERE month BETWEEN %s AND %s"
-    return tx.driver().execute(query, [start.replace(day=1), end], binary=True).fetchall()
+class _Month(NamedTuple):
+    first: date
+    sealed: dict[Detail, bytes]
+    changes: list[tuple[date, int | None, bytes, bool]]  # as entries' rows, and whether added
+
+    @property
+    def last(self) -> date:
+        return self.first + _MONTH - _DAY
+
+    @property
+    def is_kept(self) -> bool:
+        return all(self.sealed.values())
+
+    def opened(self, tx: Tx, detail: Detail) -> list[Subtotal]:
+        kept = []
+        for fields in from_json(tx.app.keyring.open(self.sealed[detail])):
+            fields[_AMOUNT] = Decimal(fields[_AMOUNT])
+            kept.append(Subtotal(*fields))
+        if not self.changes:
+            return kept
+        gone, added = (
+            _added_up(Filter().sift(tx, [c[:3] for c in self.changes if c[3] == side]), detail)
+            for side in (False, True)
+        )
+        return _amended(kept, gone, added)
+
+
+def _months(tx: Tx, start: date, end: date, details: Sequence[Detail]) -> list[_Month]:
+    """In one statement, so that the subtotals and their changes are of one moment."""
+    query = f"""
+        SELECT month, ARRAY(
+            SELECT (counts_on, merchant_label, figures, is_added) FROM ledger_changes
+            WHERE counts_on >= month AND counts_on < (month + interval '1 month')::date
+        ), {", ".join(f"by_{detail}" for detail in details)}
+        FROM ledger_months WHERE month BETWEEN %s AND %s
+    """
+    rows = tx.driver().execute(query, [start.replace(day=1), end], binary=True)
+    return [
+        _Month(first, dict(zip(details, sealed, strict=True)), changes)
+        for first, changes, *sealed in rows
+    ]
+
+
+def _amended(kept: list[Subtotal], gone: list[Subtotal], added: list[Subtotal]) -> list[Subtotal]:
+    def group(part: Subtotal) -> tuple[Any, ...]:
+        return *part[:_NAME], *part.tags
+
+    found = {group(part): part for part in kept}
+    for sign, parts in ((1, added), (-1, gone)):
+        for part in parts:
+            old = found.setdefault(group(part), part)
+            if old is not part:
+                found[group(part)] = old._replace(
+                    amount=old.amount + sign * part.amount,
+                    entries=old.entries + sign * part.entries,
+                    further_parts=old.further_parts + sign * part.further_parts,
+                )
+    return [part for part in found.values() if part.entries or part.further_parts]
 
 
 def _days(first: date, last: date) -> list[date]:
     return list(map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1)))
-
-
-def _opened(tx: Tx, sealed: bytes) -> Iterator[Subtotal]:
-    for fields in from_json(tx.app.keyring.open(sealed)):
-        fields[_AMOUNT] = Decimal(fields[_AMOUNT])
-        yield Subtotal(*fields)
 
 
 def _rows(tx: Tx, wanted: Filter, days: list[date]) -> list[tuple[Any, Figures]]:

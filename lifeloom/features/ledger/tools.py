@@ -241,7 +241,7 @@ def change_payments(tx: Tx, arguments: Change) -> Result:
 
 @TOOLS.write(undo=undoing.undo_merge, is_available=_has_books, topic=topics.MERGE)
 def merge_payments(tx: Tx, ids: Ids) -> Result:
-    """Make one payment of entries that show the same one."""
+    """Make one payment of entries that show the same one; or a transfer, of one out and one in."""
     merged, undo = undoing.merge(tx, ids)
     entry = entries.view_entry(tx, merged)
     summary = localise(tx, "Merged into one: $entry", entry=entries.described(tx, entry))
