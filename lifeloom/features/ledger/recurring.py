@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from uuid import UUID
 
 from dateutil.relativedelta import relativedelta
+from sqlalchemy import Integer, type_coerce
 from sqlmodel import col, func, select
 
 from lifeloom.core import once
@@ -80,7 +81,7 @@ def _charges(tx: Tx, since: timedelta) -> list[tuple[str, list[_Charge]]]:
         *(Entry.state == "booked", Entry.kind == "expense", col(Entry.twin_id).is_(None)),
         Entry.day >= today(tx) - LOOKS_BACK,
     )
-    days = func.array_agg(col(Entry.day) - today(tx))
+    days = func.array_agg(type_coerce(col(Entry.day) - today(tx), Integer))
     paid_on = select(Entry.merchant_label, days).where(*counted).group_by(col(Entry.merchant_label))
     paid_on = paid_on.having(
         func.count().between(2, MAX_CHARGES), func.max(Entry.day) >= today(tx) - since
