@@ -107,6 +107,8 @@ def test_each_change_is_undone(books):
         ("Recategorise Tesco as health", "change_payments list_payments"),
         ("把那笔瑞幸删掉", "remove_payments list_payments"),
         ("这两笔重复了", "merge_payments list_payments"),
+        ("How many orders did I place?", "sum_spending list_payments"),
+        ("去年电费一共交了多少", "sum_spending list_payments"),
         ("Am I over budget?", "list_budgets"),
         ("Remove the dentist appointment", ""),
     ],

@@ -53,6 +53,7 @@ def test_a_recurring_charge_and_its_price_rise(books):
     pay(books, 1)
     [found] = books.ask(recurring.list_recurring)
     assert (found.period, found.raised_from) == ("monthly", Decimal("9.99"))
+    assert "since 2026-02-22, before that 9.99" in call(books, "list_budgets")[1].text
     assert books.notes() == ["NETFLIX has raised its price"]
     assert [line.text for line in books.ask(digest.lines)] == [
         "Spent $4.00 yesterday, and $4.00 in its month",

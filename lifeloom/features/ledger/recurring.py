@@ -55,6 +55,8 @@ class Recurring:
     next_on: date
     raised_from: Decimal | None  # the price before, if the last charge was higher
     entry_id: UUID  # of the last charge
+    earlier_amount: Decimal | None = None  # before its price last changed
+    changed_on: date | None = None  # the first charge at the present price
 
 
 def _may_recur(days: list[int]) -> bool:
@@ -109,8 +111,14 @@ def list_recurring(tx: Tx, since: timedelta = LOOKS_BACK) -> list[Recurring]:
             if now <= last.day + step + timedelta(days=min(days, 40)):
                 raised_from = exact(before.amount) if last.amount > before.amount else None
                 charge = last.merchant, exact(last.amount), currency, period, last.day
-                found.append(Recurring(*charge, last.day + step, raised_from, last.entry_id))
+                latest = last.day + step, raised_from, last.entry_id
+                found.append(Recurring(*charge, *latest, *_last_change(charges)))
     return sorted(found, key=lambda each: (each.next_on, each.merchant))
+
+
+def _last_change(charges: list[_Charge]) -> tuple[Decimal | None, date | None]:
+    changes = [(exact(a.amount), b.day) for a, b in pairwise(charges) if a.amount != b.amount]
+    return changes[-1] if changes else (None, None)
 
 
 def _series(charges: list[_Charge]) -> list[tuple[list[_Charge], Period]]:

@@ -53,7 +53,7 @@ class Which(Arguments):
     merchant: Annotated[list[Name], Field(max_length=30), BeforeValidator(listed)] = Field(
         default=[], description="any of"
     )
-    words: Name = ""
+    query: Name = ""
     category: CategoryName | None = None
     tag: Tag | None = None
     account: Name = ""
@@ -62,7 +62,7 @@ class Which(Arguments):
     def as_filter(self, tx: Tx) -> Filter:
         same = self.model_dump(include={"start", "end", "category", "tag", "kind"})
         account = _account_id(tx, self.account) if self.account else None
-        return Filter(q=self.words, any_of=self.merchant, account=account, **same).resolved(tx)
+        return Filter(q=self.query, any_of=self.merchant, account=account, **same).resolved(tx)
 
 
 class Spending(Which):
@@ -198,7 +198,7 @@ def list_budgets(tx: Tx, month: reports.Month | None = None, cursor: str | None 
         for b in budgets.list_budgets(tx, month)
     ] + [
         f"{r.merchant}: {r.amount} {r.currency} {r.period}, next on {r.next_on}"
-        + (f", up from {r.raised_from}" if r.raised_from else "")
+        + (f"; since {r.changed_on}, before that {r.earlier_amount}" if r.changed_on else "")
         for r in recurring.list_recurring(tx)
     ]
     page = slice_of(lines, Paging(cursor, MAX_LINES))

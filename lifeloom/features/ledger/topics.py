@@ -10,6 +10,8 @@ def _of_a_payment(words: str) -> str:
 SUM = (
     r"\b(?:spen[dt]|cost|pa(?:y|id)|charge|bought|purchase|expense|income|earn|salary|refund"
     r"|transaction|transfer)|[花付]了|花费|多少钱|消费|支出|收入|工资|退款|开销|转账|扣[了款费]"
+    r"|\b(?:total|how much)\b.{0,60}\bbills?\b|how many.{0,30}\borders\b|\badd(?:ed|s)? up\b"
+    r"|费.{0,20}[交缴]了|[交缴]了.{0,20}费"
 )
 CHANGE = (
     r"categori[sz]|\btag\b|\b(?:count|file|put|move)\b.{1,80} (?:as|under)\b|分类改|改.{0,20}分类"
