@@ -20,6 +20,14 @@ READ = [
     ("【东方航空】航班变动通知", "MU5101 改至 14:30 起飞。"),
     ("温馨提示", "您的信用卡账单已出，应还 3200 元。分期享限时优惠。"),
     ("三年级通知", "各位家长：周五前请交回执。"),
+    ("About SH482", "It will not operate. You are on SH486 at 21:10. Save 20% on the lounge!"),
+    ("It's on its way", "1Z999AA10123456784 arrives Thursday. Socks are 30% off."),
+    ("We couldn't collect your Direct Debit", "84.20 is outstanding."),
+    ("See you Wednesday", "You are seeing Dr Amin on 6 January."),
+    ("quist.example expires in 7 days", "Auto-renew is off. Get 15% off with two years."),
+    ("列车停运通知", "您购买的1月6日G1234次列车因故停运。"),
+    ("信用卡电子账单", "本期应还金额3,482.10元，到期还款日1月18日。分期享5折优惠！"),
+    ("包裹已到驿站", "请凭取件码 6-2-1043 领取，超过3天将退回。"),
 ]
 DROPPED = [
     ("Wei, your next flight awaits", "Fares from £49. Use code FLY2027."),
@@ -31,6 +39,8 @@ DROPPED = [
     ("Parenting picks", "Dear parents, toys are 30% off."),
     ("林女士，您的专属优惠券已到账", "满200减30，优惠码 VIP8888。"),
     ("(AD)您的会员即将到期", "续费"),
+    ("Hello, Wei", "Your member number is AB123456.\nThe sale ends on 9 January at 23:59."),
+    ("Your next flight from 29 EUR", "Book by 9 January. Manage your booking in our app."),
     ("科技周刊第12期", "本周要闻"),
 ]
 
@@ -48,6 +58,7 @@ def test_evidence_decides_where_words_do_not(account):
         mail("unheld", "Air <a@air.example>", "Z9ZZ9Z is our new jet.", **BULK),
         mail("known", "Choir <list@choir.example>", "We meet in the crypt.", **BULK),
         mail("pitch", "Choir <list@choir.example>", "Our CD is 20% off.", **BULK),
+        mail("term", "Oak School <office@oak.example>", "Our newsletter.", **BULK),
         mail("coupon", SHOP, "Shop now.", subject="Use code SAVE20", **BULK),
         mail("headerless", SHOP, "Winter sale!\nUnsubscribe here"),
         mail("booked", "Agent <desk@agent.example>", "K7XQ2M, paid with SAVE20", 40),
@@ -55,7 +66,9 @@ def test_evidence_decides_where_words_do_not(account):
     )
     dropped = {"unheld", "pitch", "Use code SAVE20", "headerless"}
     assert {title for title, event in events.items() if event.is_advert} == dropped
-    assert {title for title, event in events.items() if not event.quiet} == {"held", "known"}
+    assert {title for title, event in events.items() if not event.quiet} == {
+        *("held", "known", "term")
+    }
 
 
 def test_links_are_kept_but_not_an_adverts_hundreds(account):

@@ -23,6 +23,13 @@ from tests.sources.test_mail_files import upload
         ("> Shall we?\n\nYes. And who drives?", True),
         ("麻烦把合同编号发给我。", True),
         ("周六有空吗", True),
+        ("这周六包饺子，你们来不来", True),
+        ("初稿见附件，看完给我个意见。", True),
+        ("I need your figures before I can close the deck.", True),
+        ("I would like a repair. I look forward to hearing from you.", True),
+        ("Can you come? No need to reply today.", True),
+        ("Wasn't it a lovely day? No need to reply.", False),
+        ("Guess what? I got the job. Let me know if you ever need a hand.", False),
         ("How are you? Here are the photos.", False),
         ("Please find it attached. Let me know if you have any questions.", False),
         ("Please reply to this mail if you have any questions.", False),
@@ -67,6 +74,9 @@ def test_replies_are_open_as_a_person_would_say(account, outgoing):
         mail("called", GORDON, "Wei, can you come?", to=DAVID, Cc=ME),
         mail("copied", GORDON, ask, to=DAVID, Cc=ME),
         mail("his", GORDON, "Hi David,\ncan you come?", to=f"{ME}, {DAVID}"),
+        mail("fyi", GORDON, "David, can you come?\nWei, just so you know.", to=f"{ME}, {DAVID}"),
+        mail("Lunch?", GORDON, "Sent from my phone"),
+        mail("Fwd: Is tea good for you?", GORDON, "An article."),
         mail("bulk", GORDON, ask, **BULK),
         mail("robot", "Shop <no-reply@shop.example>", ask),
         mail("survey", "Shop <service@shop.example>", "How did we do?"),
@@ -85,7 +95,7 @@ def test_replies_are_open_as_a_person_would_say(account, outgoing):
         mail("sure", DAVID, "Sure.", 4, after="got"),
         mail("memo", ME, "Buy milk?"),
     )
-    assert open_subjects(account, "owed") == {"owed", "passed", "called", "desk"}
+    assert open_subjects(account, "owed") == {"owed", "passed", "called", "desk", "Lunch?"}
     assert "old" in open_subjects(account, "owed", days=90)
     assert open_subjects(account, "awaited") == {"awaited"}
     digest.write_digest(account.app, account.user_id)

@@ -21,6 +21,7 @@ from lifeloom.services.search.filters import holding
 Verdict = Literal["notice", "circular", "advert"]
 
 OPENING_CHARACTERS = 1500  # footers speak of "your account" too
+LEAD_CHARACTERS = 400
 MAX_REFERENCES = 3
 
 _URL = re.compile(r"https?://[!-~]+")
@@ -29,7 +30,7 @@ _SELLS = re.compile(
     r"|(?:special|exclusive|limited|member|new)[ -](?:time )?offers?|offer ends|use code"
     r"|(?:shop|buy|book|order|apply|upgrade|subscribe) (?:now|today)|save (?:up to|[$£€]?\d+)"
     r"|free (?:shipping|delivery|gift)|new arrivals|black friday|last chance|we miss you"
-    r"|upgrade your"
+    r"|upgrade your|based on your|you may also like|from (?:[$£€]\d+|\d+ (?:eur|usd|gbp))(?![.,]?\d| to)"
     r"|your (?:cart|basket|bag)|(?:fares|flights|prices|just|only) from|pre-?approved)\b"
     r"|优惠|優惠|促销|促銷|特惠|特价|特價|秒杀|折扣|\d折|满\d+减|立减|抢购|领券|红包|限时|大促|新品",
     re.I,
@@ -81,6 +82,19 @@ _ANY_CODE = re.compile(_CODE)
 _NO_REFERENCE = re.compile(
     rf"(?i:code|coupon|voucher|use|[惠扣换]码|券)[ :：\"“]{{0,3}}{_CODE}|\d{{4}}-\d\d-\d\d"
 )
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\b"
+_WHEN = re.compile(
+    rf"\b\d\d?(?:st|nd|rd|th)? {_MONTH}|\b{_MONTH}\.? \d\d?(?!\d)|\d[/-]\d\d?[/-]\d|\d:\d\d"
+    r"|\d ?[ap]m\b|\b(?:with)?in \d+ (?:hours|days)|\d月\d+[日号]|\d(?:天|日内|小时|点)",
+    re.I,
+)
+_AMOUNT = re.compile(r"\d[.,]\d\d(?![\d%])|[$£€¥￥]\d|\d元")
+_READER = re.compile(r"\byour?\b|[您你请請]", re.I)
+_PENDING = re.compile(
+    r"\b(?:(?:over)?due|expir\w+|arriv\w+|cancell?ed|delayed|collect\w*)\b|[到逾过]期|截止|送达|取件",
+    re.I,
+)
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
 _LEAVING = re.compile(r"unsubscribe|opt[ -]out|退订|退訂|取消[订訂][阅閱]", re.I)
 _SCHOOL = re.compile(
     r"school|academy|kindergarten|nursery|daycare|\.(?:edu|sch|k12)\b|学校|學校|小学|中学|幼儿园",
@@ -132,18 +146,39 @@ def judge(
         # "Upgrade your plan", above a discount, is a pitch.
         if _NEWS.search(subject) or subject.lower().startswith(("your", "您", "你")):
             return "circular"
-    is_school = _SCHOOL.search(str(sender)) and (is_acquainted or _PARENTS.search(whole))
+    is_school = _SCHOOL.search(str(sender)) and (
+        is_acquainted or not sells or _PARENTS.search(whole)
+    )
     if is_school or (_TO_PARENTS.search(opening) and (is_acquainted or not sells)):
         return "circular"
     for news in _NEWS.finditer(opening):
         is_mine = re.search("your?|[您你]", opening[max(news.start() - 20, 0) : news.end()], re.I)
         if not _SELLS.search(news[0]) and (is_mine or not (sells or is_periodical)):
             return "circular"
+    if not (subject_sells or is_periodical) and _gives_particulars(f"{subject}\n{_lead(opening)}"):
+        return "circular"
     if sells or is_periodical:
         # A membership number heads every advert, so here only the subject's codes count.
         return "circular" if any(map(held, _codes(subject))) else "advert"
-    is_near = is_acquainted or _ABOUT.search(opening[:400]) or any(map(held, _codes(whole)))
+    is_near = (
+        is_acquainted or _ABOUT.search(opening[:LEAD_CHARACTERS]) or any(map(held, _codes(whole)))
+    )
     return "circular" if is_near else "advert"
+
+
+def _lead(opening: str) -> str:
+    """What it says before the first sentence that sells."""
+    if not (pitch := _SELLS.search(opening)):
+        return opening[:LEAD_CHARACTERS]
+    ends = (each.end() for each in _SENTENCE_END.finditer(opening, 0, pitch.start()))
+    return opening[: min(max(ends, default=0), LEAD_CHARACTERS)]
+
+
+def _gives_particulars(lead: str) -> bool:
+    """Whatever its words, a notice opens with a time, an amount or a code, and an advert sells."""
+    when = _WHEN.search(lead)
+    signs = [when, _AMOUNT.search(lead), _codes(lead), _PENDING.search(lead)]
+    return sum(map(bool, signs)) >= 2 or bool(when and _READER.search(lead))
 
 
 def _opening(body: str) -> str:

@@ -23,7 +23,9 @@ _ASKS = re.compile(
     r"|share|sign|tell)|(?:send|tell|give|e-?mail) (?:me|us)|wonder(?:ing|ed)? (?:if|whether) you"
     r"|(?:await(?:ing)?|waiting (?:for|on)|need|appreciate|like|love) your (?:\w+ )?(?:answer"
     r"|approval|comments|confirmation|decision|feedback|input|reply|response|sign-off|thoughts)"
-    r"|(?:grateful|appreciate it|great|helpful) if you)\b"
+    r"|(?:grateful|appreciate it|great|helpful) if you|(?:I|we) (?:still )?need your"
+    r"|drop (?:me|us) a|forward to (?:hearing (?:back )?from you|your (?:reply|answer|response)))\b"
+    r"|[你您][^，。]{0,12}(?:([\u4e00-\u9fff])不\1|有[没沒]有)|[给給]我[^，。]{0,3}(?:意[见見]|答[复覆]|反馈)"
     r"|(?:请|請|麻烦|麻煩|烦请|劳烦|还望)[^，。]{0,30}"
     r"(?:回复|回覆|答复|确认|確認|告知|告诉|告訴|提供|反馈|审批|审阅|批准|签|簽|回信|发|發|寄)"
     r"|(?:发|發|寄|传|傳)给?給?我|告[诉訴]我|(?:跟|和)我[说說]一?[声聲下]|能否|可否|能不能|可不可以"
@@ -34,10 +36,11 @@ _ASKS = re.compile(
 # Courtesies, offers of help and footers, which wait for no answer.
 _COURTESY = re.compile(
     r"\bhow(?:['’]s| is| are| have) (?:you|things|it going|life|everything|the family)"
-    r"(?: all| doing| been| keeping| today)?\?|\bhope\b[^.?]{0,50}\b(?:well|good|fine|ok)\?"
+    r"(?: all| doing| been| keeping| today)?\?|\bguess (?:what|who)\?"
+    r"|\bhope\b[^.?]{0,50}\b(?:well|good|fine|ok)\?"
     r"|\b(?:(?:please,? )?(?:just |do )?(?:let (?:me|us) know|tell me|(?:call|e-?mail) (?:me|us)) )"
     r"(?:if|should|in case) (?:you (?:have|need) (?:any|more|further|help)|there (?:is|are) any"
-    r"|there['’]s any|any|I can|we can)[^.?]*"
+    r"|you ever|there['’]s any|any|I can|we can)[^.?]*"
     r"|(?:\bplease (?:reply|respond|call|e-?mail)[^.?]{0,30})?"
     r"\b(?:if|should) you (?:have|need) (?:any|more|further)[^.?]*|\b(?:any )?questions\?"
     r"|\bif you (?:are not the|(?:have )?received this)[^.?]*"
@@ -46,6 +49,11 @@ _COURTESY = re.compile(
     r"|(?:如|若)果?(?:还|您|你)?有?(?:任何|其他|什么)?(?:问题|問題|疑问|疑問|需要)[^。？]*"
     r"|(?:请勿|請勿|无需|不用|不必)(?:直接)?回[复覆]|(?:你|您|最近|近来)还?好[吗嗎]？?"
     r"|[请請]查收|(?:谢谢|感谢|謝謝|感謝)[^，。？]*",
+    re.I,
+)
+_WAIVES = re.compile(
+    r"\bno (?:need to (?:reply|respond|answer|write back)|(?:reply|response) (?:needed|necessary))"
+    r"(?=[.!]|\s*$)|(?:无需|不用|不必)回[复覆信][啦了哦]?(?=[。！]|\s*$)",
     re.I,
 )
 _CLOSES = re.compile(
@@ -70,15 +78,17 @@ def own_words(body: str) -> str:
     return _URL.sub("", _HISTORY.split(text, maxsplit=1)[0]).strip()
 
 
-def request_in(words: str) -> str:
-    """The sentences that ask for something. Empty if none does."""
+def request_in(words: str, subject: str = "") -> str:
+    """The sentences that ask for something, or else a subject that does. Empty if none does."""
+    if _WAIVES.search(words[-_CLOSING_CHARACTERS:]):
+        return ""
     asked = ""
     for sentence in (" ".join(each.split()) for each in _SENTENCE_END.split(words)):
         if _HINT.search(sentence.lower()) and _ASKS.search(_COURTESY.sub("", sentence)):
             asked = f"{asked} {sentence}".lstrip()
         if len(asked) > REQUEST_CHARACTERS:
             return f"{asked[:REQUEST_CHARACTERS]}…"
-    return asked
+    return asked or (subject and request_in(subject))
 
 
 def wants_a_letter(request: str) -> bool:

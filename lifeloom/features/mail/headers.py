@@ -17,6 +17,7 @@ RECENT = timedelta(days=14)  # in a mailbox, older mail costs no model call
 ANSWER_PREFIX = re.compile(
     r"^(?:\s*(?:re|aw|sv|回复|回覆|答复|答覆)\s*(?:\[\d+\])?[:：]\s*)+", re.I
 )
+_FORWARD_PREFIX = re.compile(r"\s*(?:fwd?|wg|转发|轉寄)\s*[:：]", re.I)
 _FOOTER = re.compile(r"(?:\A|\n\n)To: (.*)(?:\nAttachments: .*)?\Z")
 _PARTY = re.compile(r"(?:^|, )((?:[^<>@]*<[^<>]+>)|[^\s,<>]+@[^\s,<>]+)(?=, |$)")
 
@@ -39,6 +40,9 @@ class Headers(BaseModel):
         """`subject` and `body` are as they are stored, with their secrets masked."""
         words = asking.own_words(body)
         ancestors = mail.parents or list({mail.sent_id or mail.thread} - {mail.own_id, ""})
+        is_own_subject = not (
+            mail.parents or ANSWER_PREFIX.match(subject) or _FORWARD_PREFIX.match(subject)
+        )
         return cls(
             message_id=mail.own_id,
             references=[*ancestors[:1], *ancestors[1:][1 - MAX_REFERENCES :]],
@@ -49,7 +53,7 @@ class Headers(BaseModel):
             cc=mail.cc[:MAX_PARTIES],
             subject=subject,
             greeting=words[:40],
-            request=asking.request_in(words),
+            request=asking.request_in(words, subject if is_own_subject else ""),
             closes=asking.closes(words),
         )
 

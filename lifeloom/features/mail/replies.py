@@ -120,22 +120,24 @@ def _asks_me(headers: Headers, me: _Me) -> bool:
     readers = [*headers.to, *headers.cc]
     if not (mine := [party for party in readers if party.key in me.keys]):
         return False
+    for text in (headers.request, headers.greeting):
+        if _calls(text, me.name) or _calls(text, mine[0].name):
+            return True
+        if any(_calls(text, party.name) for party in me.others(readers)):
+            return False
+    return any(party.key in me.keys for party in headers.to)
 
-    def is_called(name: str) -> bool:
-        return any(
-            re.search(
-                rf"(?:^|@|[.!?,。，] ?|\b(?:hi|hello|hey|dear|and) ){re.escape(word)} ?[,，:：\n]"
-                rf"|@{re.escape(word)}(?![a-z])",
-                f"{headers.greeting}\n{headers.request}",
-                re.I | re.M,
-            )
-            for word in name.replace(",", " ").split()[:4]
+
+def _calls(text: str, name: str) -> bool:
+    return any(
+        re.search(
+            rf"(?:^|@|[.!?,。，] ?|\b(?:hi|hello|hey|dear|and) ){re.escape(word)} ?[,，:：\n]"
+            rf"|@{re.escape(word)}(?![a-z])",
+            f"{text}\n",
+            re.I | re.M,
         )
-
-    if is_called(me.name) or is_called(mine[0].name):
-        return True
-    is_in_to = any(party.key in me.keys for party in headers.to)
-    return is_in_to and not any(is_called(party.name) for party in me.others(readers))
+        for word in name.replace(",", " ").split()[:4]
+    )
 
 
 def _open(
