@@ -1,7 +1,7 @@
 """The user's own name and addresses: what they said, and else what their mail shows."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from email.utils import parseaddr
 from typing import ClassVar
@@ -24,19 +24,12 @@ FURTHER_MAILS = 3  # that none of the user's known addresses accounts for
 NAME_MAILS = 200
 _NAME = re.compile(r"[^\W\d_]{1,20}(?:[ ,.'’·-]{1,2}[^\W\d_]{1,20}){0,3}\.?")
 
-_MARKED = """
-    SELECT correspondent_id, role FROM appearances WHERE role IN ('own', 'sent', 'delivered')
-    GROUP BY 1, 2 HAVING role = 'own' OR count(*) >= %s
-"""
-_COMMONEST = """
-    SELECT correspondent_id, count(DISTINCT event_id) FROM appearances a WHERE NOT EXISTS (
-        SELECT FROM appearances WHERE event_id = a.event_id AND correspondent_id = ANY(%s::uuid[]))
-    GROUP BY 1 ORDER BY 2 DESC LIMIT 2
-"""
-_SENDERS = """
-    SELECT count(DISTINCT sender.correspondent_id) FROM appearances sender
-    WHERE role = 'from' AND correspondent_id <> %s AND event_id IN (
-        SELECT event_id FROM appearances WHERE correspondent_id = %s AND role = %s LIMIT 1000)
+# One pass and no join: during an import the planner takes the table for empty, and would loop.
+_CASTS = """
+    SELECT ids, roles, count(*) FROM (
+        SELECT array_agg(correspondent_id) AS ids, array_agg(role) AS roles
+        FROM appearances GROUP BY event_id
+    ) mail GROUP BY 1, 2
 """
 
 
@@ -112,22 +105,31 @@ def _own_ids(tx: Tx) -> set[UUID]:
         labels = [label_of(tx, Party("", address)) for address in addresses]
         return set(tx.exec(select(Correspondent.id).where(col(Correspondent.label).in_(labels))))
 
-    def hears_from_several(who: UUID, role: str) -> bool:
-        return bool(tx.sql(_SENDERS, who, who, role).scalar_one() >= WITNESSES)
-
-    said = preferences.load(tx, Corrections)
+    casts, said = tx.sql(_CASTS).all(), preferences.load(tx, Corrections)
+    mails_as, senders = Counter[tuple[UUID, str]](), defaultdict[tuple[UUID, str], set[UUID]](set)
+    for ids, roles, count in casts:
+        parts = list(zip(ids, roles, strict=True))
+        authors = {who for who, role in parts if role == "from"}
+        for who, role in parts:
+            mails_as[who, role] += count
+            senders[who, role] |= authors - {who}
     own = ids_of([*said.addresses, preferences.load(tx, Mailer).address])
-    for who, role in tx.sql(_MARKED, WITNESSES).all():
-        if role != "delivered" or hears_from_several(who, role):
+    for (who, role), count in mails_as.items():
+        witnesses = {"own": WITNESSES, "sent": count, "delivered": len(senders[who, role])}
+        if witnesses.get(role, 0) >= WITNESSES:
             own.add(who)
-    total = tx.sql("SELECT count(*) FROM appearances WHERE role = 'from'").scalar_one()
+    total = sum(count for (_, role), count in mails_as.items() if role == "from")
 
     def owner(apart_from: set[UUID], enough: float) -> set[UUID]:
         """A mailbox's owner takes part in more of its mail than anyone else."""
-        if not (commonest := tx.sql(_COMMONEST, list(apart_from)).all()):
+        shares = Counter[UUID]()
+        for ids, _, count in casts:
+            if apart_from.isdisjoint(ids):
+                shares.update(dict.fromkeys(ids, count))
+        if not (commonest := shares.most_common(2)):
             return set()
         (who, mails), rival = commonest[0], commonest[1][1] if commonest[1:] else 0
-        is_owner = mails > rival and mails >= enough and hears_from_several(who, "to")
+        is_owner = mails > rival and mails >= enough and len(senders[who, "to"]) >= WITNESSES
         return {who} if is_owner else set()
 
     own |= owner(set(), total / 4)
