@@ -186,7 +186,7 @@ def _own_up(context: Context, state: State) -> None:
         stream.say(translate(context.language, "Not done: $reason", reason=reason))
     if undone or state["draft"]["is_continuation"]:
         return
-    if context.must_act or intent.claims_an_action(stream.shown):
+    if context.must_act or intent.claims_an_action(stream.shown, context.question.content):
         stream.say(translate(context.language, "(This reply added, changed and sent nothing.)"))
 
 

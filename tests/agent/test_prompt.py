@@ -115,6 +115,16 @@ def test_a_reply_does_not_pass_for_an_action(ask, model, message, chat, ending):
         ("What is on today? And cancel the gym.", True),
         ("明天早上提醒我交房租", True),
         ("把牙医改到周一", True),
+        ("Put the dentist on my calendar for Friday", True),
+        ("Remind me to call Piet at 5?", True),
+        ("明天下午三点开会，记一下", True),
+        ("能把牙医改到周一吗？", True),
+        ("Email from Piet, what does it say?", False),
+        ("Schedule for tomorrow", False),
+        ("Mark's phone number", False),
+        ("Can you remind me the wifi password?", False),
+        ("取消的航班是哪一班？", False),
+        ("提醒我一下护照号是多少", False),
         ("Remind me what Gordon said", False),
         ("Add up my taxi fares", False),
         ("When did we move and change schools?", False),
@@ -123,3 +133,20 @@ def test_a_reply_does_not_pass_for_an_action(ask, model, message, chat, ending):
 )
 def test_commands_are_told_from_questions(message, is_command):
     assert intent.asks_to_act(message) == is_command
+
+
+@pytest.mark.parametrize(
+    ("message", "reply", "claims"),
+    [
+        ("I need milk", "Done! Added to your to-do list.", True),
+        ("Tell Gus that it is fine", "The email has been sent to Gus.", True),
+        ("跟王芳说我们去", "邮件已发送。", True),
+        ("周五交房租", "好的，我会在周五提醒你。", True),
+        ("Parcel news", "It has been sent [1].", False),
+        ("Is my reminder there?", "Yes, a reminder is set for 9:00.", False),
+        ("What did I write?", 'You wrote: "I have sent the keys."', False),
+        ("牙医是几点？", "9:30。诊所会提前一天短信提醒你。", False),
+    ],
+)
+def test_a_claim_to_have_acted_is_told_from_a_report(message, reply, claims):
+    assert intent.claims_an_action(reply, message) == claims

@@ -5,6 +5,7 @@ These only choose what the model is shown, and when the user is told that no too
 
 import re
 
+from lifeloom.core.citations import NUMBERS
 from lifeloom.services.search.terms import query_tokens
 
 FEW_WORDS = 2
@@ -17,21 +18,38 @@ _QUESTION = re.compile(
 )
 _COMMAND = re.compile(
     r"(?:\A|[.!,;:?\n]|\b(?:and|then|please|pls|(?:can|could|would) (?:you|u))\b)\s*"
-    r"(?:remind me (?!wh|how|of)|don'?t let me forget|add(?! up)|create|set|schedule|move|postpone"
-    r"|reschedule|cancel|delete|remove|forget|mark|snooze|send(?! me)|e-?mail|reply|forward|log"
-    r"|merge|recategori[sz]e|change|rename)\b"
-    r"|提醒我|(?:帮我|请|给我)(?:添?加|创建|新建|设|删|取消|发|回复|记一?[笔下]|改)"
-    r"|把.{1,40}(?:改[到成为]|[推挪移]|删|取消|合并|归[到类]|发给|加[到入])|\A(?:添加|新建|删除|取消|回复)",
+    r"(?:remind me(?! (?:wh|how|of|the|my))|don'?t let me forget|add(?! up)|create|set|schedule"
+    r"|move|postpone|reschedule|cancel|delete|remove|forget|mark|snooze|send(?! me)|e-?mail|reply"
+    r"|forward|log|merge|recategori[sz]e|change|rename|make a note|put .{1,80} (?:on|in) my)\b"
+    r"(?!['’]s| (?:from|of|for|in) )"  # then it is a noun
+    r"|提醒我|记一[笔下]\W*\Z|(?:帮我|请|给我)(?:添?加|创建|新建|设|删|取消|发|回复|记一?[笔下]|改)"
+    r"|把.{1,40}(?:改[到成为]|[推挪移]|删|取消|合并|归[到类]|发给|加[到入])"
+    r"|\A(?:添加|新建|删除|取消|回复)(?![的了过我])",
     re.I,
 )
-_CLAIM = re.compile(
-    r"\bI(?: have|['’]ve)? (?:now |just |successfully )?(?:added|created|set|scheduled|moved|booked"
-    r"|rescheduled|cancell?ed|deleted|removed|marked|sent|e-?mailed|replied|logged|merged|changed"
-    r"|updated)\b|\bI(?: will|['’]ll) remind you\b"
-    r"|\b(?:reminder|to-?do) (?:is |has been )?(?:now )?(?:set|added|created|scheduled)\b"
-    r"|(?:我已经?|已经?[为帮给][你您])(?:[为帮给][你您])?(?:[把将添创设删取发回改记])|我?会.{0,20}提醒[你您]",
+_ENDS_AS_A_QUESTION = re.compile(r"(?:[?？]|是(?:多少|什么|谁|哪.{0,3}))\s*\Z")
+_POLITE = re.compile(
+    r"\b(?:please|pls|(?:can|could|would|will) (?:you|u)|ok(?:ay)?|remind me (?:to|at|in|on))\b"
+    r"|帮我|请(?!问)|可以|能|[好行]吗",
     re.I,
 )
+_DONE = (
+    r"(?:added|created|set|scheduled|moved|booked|rescheduled|cancell?ed|deleted|removed|marked"
+    r"|sent|e-?mailed|replied|logged|merged|changed|updated|saved)\b"
+)
+_I_DID = re.compile(
+    rf"\bI(?: have|['’]ve)? (?:now |just |successfully )?{_DONE}|\bI(?: will|['’]ll) remind you\b"
+    r"|(?:我已经?|已经?[为帮给][你您])(?:[为帮给][你您])?(?:[把将添创设删取发回改记])"
+    r"|(?:我|\A|[，。！])会.{0,20}提醒[你您]",
+    re.I,
+)
+_IT_IS_DONE = re.compile(
+    rf"\A\W*(?:done\b|all set\b|{_DONE})|\b(?:has|have) been (?:now |successfully )?{_DONE}"
+    rf"|\b(?:reminder|to-?do) (?:is )?(?:now )?{_DONE}|\b(?:on|in) your (?:[\w-]+ )?\w+ now\b"
+    r"|已经?(?:成功)?(?:添加|加入|创建|设[置好]|删除|取消|发[送出]|回复|[修更]?改|记[录下])",
+    re.I,
+)
+_QUOTATION = re.compile(r"\"[^\"]*\"|“[^”]*”|「[^」]*」|^>.*", re.M)
 _REFERS_BACK = re.compile(
     r"\b(?:it|its|that|this one|they|them|their|those|he|him|his|she|her|there|then)\b"
     r"|\A\W*(?:and|but|so|(?:what|how) about)\b|[他她它那这]|呢",
@@ -41,16 +59,23 @@ _REFERS_BACK = re.compile(
 
 def asks_to_act(message: str) -> bool:
     """A question may speak of acting: "did I reply and send it?"."""
-    sentences = re.split(r"(?<=[?？.!。！\n])", message[:2000])
-    return any(_COMMAND.search(each) and not _QUESTION.match(each) for each in sentences)
+    return any(
+        _COMMAND.search(each)
+        and not _QUESTION.match(each)
+        and (_POLITE.search(each) or not _ENDS_AS_A_QUESTION.search(each))
+        for each in re.split(r"(?<=[?？.!。！\n])", message[:2000])
+    )
 
 
 def only_asks(message: str) -> bool:
     return bool(_QUESTION.search(message[:2000])) and not asks_to_act(message)
 
 
-def claims_an_action(reply: str) -> bool:
-    return bool(_CLAIM.search(reply))
+def claims_an_action(reply: str, message: str) -> bool:
+    """A passive such as "it has been sent" only reports, after a question or with a source."""
+    said = _QUOTATION.sub("", reply)
+    is_report = only_asks(message) or _ENDS_AS_A_QUESTION.search(message) or NUMBERS.search(reply)
+    return bool(_I_DID.search(said) or (_IT_IS_DONE.search(said) and not is_report))
 
 
 def refers_back(message: str) -> bool:
