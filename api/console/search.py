@@ -11,7 +11,7 @@ from api.v1.common import OptionalDay, Paged
 from lifeloom.core.paging import Page, Paging
 from lifeloom.services.intake.library import kinds_of
 from lifeloom.services.search.filters import Query as Asked
-from lifeloom.services.search.query import search
+from lifeloom.services.search.query import newest, search
 
 router = Router()
 RESULTS = 20
@@ -37,7 +37,9 @@ def search_page(
     filters = {"kind": kind, "source": source, "person": person, "start": start, "end": end}
     form = {"q": q} | {name: value or "" for name, value in filters.items()}
     is_plain = not (paging.cursor or any(filters.values()))
-    page = search(tx, asked.during(tx, start, end), wanted) if q.strip() else Page([])
+    is_asked = bool(q.strip() or any(filters.values()))
+    find = search if q.strip() else newest
+    page = find(tx, asked.during(tx, start, end), wanted) if is_asked else Page([])
     is_fragment = hx_target or paging.cursor
     return render(
         tx,
@@ -47,4 +49,5 @@ def search_page(
         shortcuts=shortcuts(tx, q) if q.strip() and is_plain else [],
         kinds=[] if is_fragment else kinds_of(tx),
         is_quick=is_quick,
+        is_asked=is_asked,
     )

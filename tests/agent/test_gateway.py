@@ -267,3 +267,8 @@ def test_unknown_arguments_are_found_at_any_depth_of_an_outside_schema():
     tool.parse({"stops": [{"city": "a", "then": {"city": "b"}}], "notes": {"x": 1}, "loop": {}})
     with pytest.raises(InvalidError, match=r"stops.0.then.town. The known .* stops.0.then.city"):
         tool.parse({"stops": [{"then": {"town": "b"}}]})
+
+
+def test_null_stands_for_an_argument_that_is_left_out():
+    chosen = own_tools()["list_items"].parse({"query": None, "cursor": None, "author": "Ann"})
+    assert (chosen.query, chosen.cursor, chosen.author) == ("", "", "Ann")

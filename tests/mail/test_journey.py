@@ -75,3 +75,10 @@ def test_only_a_sources_own_link_opens_and_it_shows_its_host(page, person, model
     page.goto(f"/events/{ids['Flight']}?q=accept")
     expect(page.locator("a.outward")).to_have_attribute("href", LINK)
     expect(page.locator(".host")).to_have_text("air.example")
+
+
+def test_the_search_page_lists_a_persons_items_without_words(person):
+    person.add("The keys are here", author="Gus Orr")
+    person.add("Lunch at one", author="Ida Berg")
+    page = person.get(f"{person.instance.url}/search", params={"person": "gus"}).text
+    assert "The keys are here" in page and "Lunch at one" not in page

@@ -23,12 +23,15 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.UAdd: operator.pos,
 }
 _SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**", "（": "(", "）": ")", "\n": " "})
+# Only as a factor: "100 + 15%" has two readings.
+_PERCENTAGE = re.compile(r"(?<=\*) ?(\d+(?:\.\d+)?)%")
 _VALUE = re.compile(r"\d{4}-\d\d-\d\d(?![\d.])|(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+")
 
 
 def calculate(expression: str) -> str:
     # As strings, values reach `_value` with every digit.
-    source = _VALUE.sub(lambda found: repr(found[0]), expression.translate(_SIGNS).strip())
+    plain = _PERCENTAGE.sub(r"(\1 / 100)", expression.translate(_SIGNS).strip())
+    source = _VALUE.sub(lambda found: repr(found[0]), plain)
     with localcontext(Context(prec=DIGITS, Emax=DIGITS, Emin=-DIGITS)) as context:
         try:
             result = _value(ast.parse(source, mode="eval").body)

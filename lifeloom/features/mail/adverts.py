@@ -30,7 +30,8 @@ _SELLS = re.compile(
     r"|(?:special|exclusive|limited|member|new)[ -](?:time )?offers?|offer ends|use code"
     r"|(?:shop|buy|book|order|apply|upgrade|subscribe) (?:now|today)|save (?:up to|[$£€]?\d+)"
     r"|free (?:shipping|delivery|gift)|new arrivals|black friday|last chance|we miss you"
-    r"|upgrade your|based on your|you may also like|from (?:[$£€]\d+|\d+ (?:eur|usd|gbp))(?![.,]?\d| to)"
+    r"|upgrade your|based on your|you may also like"
+    r"|from (?:[$£€]\d+|\d+ (?:eur|usd|gbp))(?![.,]?\d| to)"
     r"|your (?:cart|basket|bag)|(?:fares|flights|prices|just|only) from|pre-?approved)\b"
     r"|优惠|優惠|促销|促銷|特惠|特价|特價|秒杀|折扣|\d折|满\d+减|立减|抢购|领券|红包|限时|大促|新品",
     re.I,

@@ -118,6 +118,10 @@ class Tool[A: Arguments]:
 
     def parse(self, arguments: object) -> A:
         refuse_unknown(arguments, self.schema["function"]["parameters"])
+        if isinstance(arguments, dict):  # models write null for what they mean to leave out
+            fields = self.arguments.model_fields
+            defaulted = {name for name, each in fields.items() if each.default is not None}
+            arguments = {k: v for k, v in arguments.items() if v is not None or k not in defaulted}
         try:
             return self.arguments.model_validate(arguments)
         except ValidationError as error:

@@ -18,6 +18,7 @@ from lifeloom.services.search import authors, postings, ranking, rerank
 from lifeloom.services.search.candidates import Pool, gather
 from lifeloom.services.search.dates import Period, periods, undated
 from lifeloom.services.search.filters import Query, between, passages_of, scope_of
+from lifeloom.services.search.listing import Listing
 from lifeloom.services.search.nearest import Meaning, meaning_of, nearest
 from lifeloom.services.search.passages import Trait, array, read
 from lifeloom.services.search.postings import Mask, Numbers, Postings, Scores
@@ -71,6 +72,14 @@ def search(tx: Tx, query: Query, paging: Paging) -> Page[Hit]:
     hits = _hits(tx, dict(page.items), query.text)
     _set_planner(tx, "TO DEFAULT")
     return Page(hits, page.next_cursor)
+
+
+def newest(tx: Tx, query: Query, paging: Paging) -> Page[Hit]:
+    """The events that pass the filters, where there are no words to rank them by."""
+    page = Listing(tx, query).page(paging)
+    first = "SELECT min(number) FROM passages WHERE event_id = %s GROUP BY event_id"
+    numbers = [number for event in page.items for number in tx.sql(first, event.id).scalars()]
+    return Page(_hits(tx, dict.fromkeys(numbers, 0.0), ""), page.next_cursor)
 
 
 def _set_planner(tx: Tx, value: str) -> None:
