@@ -44,7 +44,7 @@ _I_DID = re.compile(
     re.I,
 )
 _IT_IS_DONE = re.compile(
-    rf"\A\W*(?:done\b|all set\b|{_DONE})|\b(?:has|have) been (?:now |successfully )?{_DONE}"
+    rf"\A\W*(?:(?:done|ok|okay|sure)\W+)?{_DONE}|\b(?:has|have) been (?:now |successfully )?{_DONE}"
     rf"|\b(?:reminder|to-?do) (?:is )?(?:now )?{_DONE}|\b(?:on|in) your (?:[\w-]+ )?\w+ now\b"
     r"|已经?(?:成功)?(?:添加|加入|创建|设[置好]|删除|取消|发[送出]|回复|[修更]?改|记[录下])",
     re.I,
