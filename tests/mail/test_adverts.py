@@ -25,6 +25,7 @@ READ = [
     ("We couldn't collect your Direct Debit", "84.20 is outstanding."),
     ("See you Wednesday", "You are seeing Dr Amin on 6 January."),
     ("quist.example expires in 7 days", "Auto-renew is off. Get 15% off with two years."),
+    ("Correction to yesterday's message", "Please use this link instead."),
     ("列车停运通知", "您购买的1月6日G1234次列车因故停运。"),
     ("信用卡电子账单", "本期应还金额3,482.10元，到期还款日1月18日。分期享5折优惠！"),
     ("包裹已到驿站", "请凭取件码 6-2-1043 领取，超过3天将退回。"),
@@ -49,6 +50,11 @@ DROPPED = [
 def test_bulk_mail_is_judged_by_whom_it_concerns(subject, body):
     verdict = judge(Party.of(SHOP), subject, body, False, lambda code: False)
     assert (verdict == "advert") == ((subject, body) in DROPPED)
+
+
+def test_a_known_firms_sales_desk_sends_adverts():
+    sender = Party.of("Air <deals@air.example>")
+    assert judge(sender, "Escape to Auckland", "See fares", True, lambda code: False) == "advert"
 
 
 def test_evidence_decides_where_words_do_not(account):

@@ -59,6 +59,7 @@ def test_a_reply_is_owed_then_edited_sent_and_remembered(page, person, model):
     with page.expect_response("**/settings/identity"):
         page.get_by_label("Your name").press("Enter")
     assert person.read("/settings/identity")["addresses"] == ["me@example.com", "old@example.org"]
+    page.wait_for_timeout(500)  # Chromium can hang if it is closed while the form is being reloaded
 
 
 def test_only_a_sources_own_link_opens_and_it_shows_its_host(page, person, model):

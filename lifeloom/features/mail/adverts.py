@@ -36,6 +36,7 @@ _SELLS = re.compile(
     r"|优惠|優惠|促销|促銷|特惠|特价|特價|秒杀|折扣|\d折|满\d+减|立减|抢购|领券|红包|限时|大促|新品",
     re.I,
 )
+_SALES_DESK = re.compile(r"(?:deals?|offers?|promo(?:tions?)?|marketing|edm)@", re.I)
 _DECLARED = re.compile(r"[(（\[【<](?:AD|ADV|广告|廣告)[)）\]】>]")
 _PERIODICAL = re.compile(
     r"\b(?:newsletter|digest|weekly|daily|monthly|round-?up|briefing|edition|issue #?\d+|webinar"
@@ -56,7 +57,8 @@ _AFFAIR_ZH = (
 )
 _ABOUT = re.compile(
     rf"{_YOUR_AFFAIR}|\b(?:action (?:required|needed)|security alert|new sign-?in|receipt from"
-    r"|recall|(?:price|fare|rate|schedule|gate|time) (?:change|increase)|outage|check[- ]in)\b"
+    r"|correction to|recall|(?:price|fare|rate|schedule|gate|time) (?:change|increase)"
+    r"|outage|check[- ]in)\b"
     rf"|[您你][^，。]{{0,12}}的[^，。]{{0,12}}{_AFFAIR_ZH}|{_AFFAIR_ZH}[^，。]{{0,4}}(?:通知|提醒)|电子[账客]|停[水电气]",
     re.I,
 )
@@ -136,7 +138,7 @@ def judge(
         return "advert"
     opening = _opening(body)
     whole, subject_sells = f"{subject}\n{opening}", bool(_SELLS.search(subject))
-    sells = subject_sells or bool(_SELLS.search(opening))
+    sells = subject_sells or bool(_SELLS.search(opening) or _SALES_DESK.match(sender.address))
     is_periodical = bool(_PERIODICAL.search(f"{sender.name} {subject}"))
     # "Your first order: WELCOME10" is a coupon.
     if any(not sells or each["label"] or each["label_zh"] for each in _REFERENCE.finditer(whole)):
