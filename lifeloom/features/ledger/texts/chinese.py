@@ -45,7 +45,17 @@ _BETWEEN = re.compile(
 _FIELD = re.compile(r"金[额額][为為]?[: ]*$")
 _AFTER = re.compile(r"[ 的]*(?:[^,¤]{0,8}?已[^,¤]{0,4}?|[^,¤]{0,6}?|,已)$")
 _ONE_OCCASION = re.compile(r"[已了]|成功|完成|[一本#][笔筆項次]|#|实付|到[账賬帳]|微信支付|通知")
-_ATTESTED = re.compile(r"已|成功|完成|[发發]生|[一1#][笔筆項]|[余餘][额額]|可用[额額]度|了¤")
+_ASPECT = re.compile(r"已[经經]?|成功")
+_EVENT = re.compile(r"完成|[发發]生|[一1#][笔筆項]")
+_BALANCE = re.compile(r"(?:[余餘][额額]|可用[额額]度)[为為:]?[¤#]")
+_AFTER_AN_AMOUNT = any_of(
+    r"(?:[至到给給予]|存入|[转轉]入|退回)\w*|(?:[点點][击此擊]|详[情见]|感[谢謝]|[收付]款[方人]|商[户戶]|用[于於]"
+    r"|[余餘][额額]).*",
+    re.sub(r"\?P<\w+>", "?:", _VERB.pattern),
+    r"成功|完成|[网網]上|免密|自[动動]|快捷|款[项項]|工资|薪[资資金]|利息|收益|人民币|商[户戶]"
+    r"|[账帐賬帳][户戶]",
+    r"[账帐賬帳][户戶]|[的之已整元於于在您你]|[\W\da-z]",
+)
 _BEFORE_A_VERB = any_of(
     r"【[^】]*】|^[^,¤]{0,14}[:\n]|尊敬的[^,:]{0,8}|[您你貴贵][^,#◊]{0,14}?(?:卡通?"
     r"|[账帐賬帳][户戶号號]|[钱錢]包)",
@@ -54,7 +64,9 @@ _BEFORE_A_VERB = any_of(
     r"[账帐賬帳][户戶]|戶口|信用卡|[网網][上银络路]|[线線][上下]|快捷|跨行|[本他]行|境[内外]"
     r"|[国國海][内外]|银联|手机",
     r"实时|自[动動]|活期|人民币|[约预]定|预约|本次|扫码|免密|微信|支付宝|财付通|工资|[现現]金"
-    r"|通[过過]|透過|使用|[进進]行",
+    r"|[进進]行",
+    r"(?:通[过過]|透過|使用|[经經从從])[^,]{0,10}$|[一-鿿]{2,4}(?=[于於]?#?向[您你])|被|退税"
+    r"|个人所得税",
     r"[您你的之于於在向有代好][的好]?|閣下|[\W\da-z]",
 )
 _UNREAL = any_of(
@@ -71,7 +83,8 @@ _UNREAL = any_of(
 )
 _APPLIED = re.compile(r"申[请請]")
 _FAILED = re.compile(
-    r"(?<![如若免])(?:失[败敗]|[未不]成功|被拒|拒[绝絕]|未能|未完成|[无無]法完成|(?:交易"
+    r"(?<![如若免])(?:失[败敗]|[未不]成功|被拒|拦截|攔截|未通[过過]|止付|拒[绝絕]|未能|未完成"
+    r"|[无無]法完成|(?:交易"
     r"|订单)已?(?:关闭|取消))"
     r"|因.{0,12}不足"
 )
@@ -124,15 +137,18 @@ def _claim(before: str, after: str, sign: str, whole: Outline) -> Claim:
         return Claim("unclear", direction, said, is_doubted=True)
     if is_back:
         direction, said = "in", f"{before}¤{after}"
-    is_plain = sign or _ATTESTED.search(before + after) or _is_in_template_words(before)
+    is_attested = sign or _BALANCE.search(after) or _EVENT.search(before)
+    is_plain = is_attested or _is_in_template_words(before)
+    is_plain = is_back or (is_plain and not _AFTER_AN_AMOUNT.sub("", clause))
     is_moved = (verb or sign) and direction and is_plain and _ONE_OCCASION.search(before + after)
     return Claim("moved" if is_moved else "unclear", direction, said, is_terse=True)
 
 
 def _is_in_template_words(before: str) -> bool:
     """Tense and negation stand before the verb, so no unknown word may."""
+    before = _ASPECT.split(before)[-1]
     verb = _VERB.search(before)
-    return not _BEFORE_A_VERB.sub("", before[: verb.start()] if verb else before)
+    return not verb or not _BEFORE_A_VERB.sub("", before[: verb.start()])
 
 
 def _bound_verb(before: str, after: str) -> re.Match[str] | None:

@@ -12,7 +12,8 @@ _STANDING_BEFORE = any_of(
     r"|avail(?:able)?(?: credit| funds| to spend)?|outstanding|owe|owing|due|payable|saved?|up ?to"
     r"|over|above|below|under|exceed(?:s|ing|ed)?|(?:more|greater|less) than|at least"
     r"|min(?:imum)?(?: payment)?"
-    r"|max(?:imum)?|win|earn|get|remaining|spent today|within the day|total (?:spen[dt]\w*))\b)"
+    r"|max(?:imum)?|set (?:at|to)|credit line|win|earn|get|remaining|spent today|within the day"
+    r"|total (?:spen[dt]\w*))\b)"
     + _LINKS,
     r"\b(?:bal(?:ance)?|limit)(?: (?:has|in|on|for|as|after|was)\b|:)(?:(?!debited|credited|spent"
     r"|paid)[^;¤])"
@@ -39,11 +40,13 @@ _DONE = (
     r"made|posted|processed|completed?|approved|authori[sz]ed|successful(?:ly)?|confirmed|done"
     r"|used|using|applied|placed|occurred|cleared|arrived|landed|issued|settled|executed|recorded"
     r"|performed|collected|assessed|reserved for|(?:went|gone) (?:through|out)|hit|came out"
+    r"|thanks?(?: you)? for(?= your)"
 )
 _VERB = re.compile(rf"\b(?:(?P<out>{_OUT})|(?P<in>{_IN})|(?P<either>{_EITHER}))\b")
 _IS_DONE = re.compile(rf"\b(?:{_DONE})\b")
 _NOUN = re.compile(
-    r"\b(?:(?P<in>deposit|refund|reversal|salary|payroll|cashback|dividend|incoming|inward|cash.?in"
+    r"\b(?:(?P<in>deposit|refund|reversal|salary|payroll|paycheck|cashback|dividend|incoming"
+    r"|inward|cash.?in"
     r"|money in|credit(?! (?:\w+ )?(?:card|limit|line|score))|interest(?! charge))"
     r"|(?P<out>purchase|purch|pur|pos|withdrawal|wdl|charge|chrg|fee|outgoing|outward|cash.?out"
     r"|money out|standing order|debit(?! (?:\w+ )?card)|spend|recharge|cash advance"
@@ -70,11 +73,18 @@ _NEUTRAL = """
     preference preferences selected specified using questions visit tran trans holder primary
     supplementary virtual physical prepaid store swipe chip person fast faster payments standing sum
     equivalent wef dt initiated not external internal reserved or hold order airtime sms inr usd sar
-    aed channel mode status success help view see app out up
+    aed channel mode status success help view see app out up re requested notifying inform informed
+    let letting know
 """
 _TEMPLATE_WORDS = frozenset(_NEUTRAL.split())
 _KNOWN = re.compile(re.sub(r"\?P<\w+>", "?:", f"{_VERB.pattern}|{_DONE}|{_NOUN.pattern}"))
-_BARE = re.compile(r" (?:(?:at|@) ?◊|with [\w ]*[#◊])")
+_BARE = re.compile(r" (?:(?:at|@|from) ?◊|with [\w ]*[#◊])")
+_PREDICATE = re.compile(
+    r"\b(?:is|are|was|were|has|have|had)(?: (?:been|now|just|also|\w+ly))*+ (went \w+|gone \w+|\w+)"
+)
+_HARMLESS = re.compile(
+    r"(?:above|over|more|greater|exceeded|in|available|an?|earned|your)\b|pending on your .*card"
+)
 _A_DAY = re.compile(r"\b(?:today|yesterday|you've|have)\b")
 _SIGNATURE = re.compile(r"^[^¤]{0,40}(?:[:.!]|:-\)) |-[a-z ]{2,20}$")
 _SMALL_PRINT = re.compile(
@@ -95,7 +105,7 @@ _UNREAL = any_of(
 )
 _NOT_YET = any_of(
     r"\b(?:due(?! to)|overdue|scheduled(?! \w+ (?:of|for) ¤.*\b(?:was|has been) (?!sched))"
-    r"|tomorrow|(?:goes|going|go|comes?) out|unpaid|set up|renews|(?<!'s )request(?:s|ed|ing)?"
+    r"|tomorrow|(?:goes|going|go|comes?) out|unpaid|set up|renews|(?<!'s |as )request(?:s|ed|ing)?"
     r"|invoice for|on (?:its|the) way"
     r"|(?:mandate|instruction|order|autopay)\b.{0,60}\b(?:created|registered|amended|changed))\b",
     r"\b(?:statement|bill)\b.{0,60}\b(?:ready|generated|available(?! bal| lim))",
@@ -119,7 +129,8 @@ _FAILED = any_of(
 _DOUBT = any_of(
     r"\b(?:not(?! present)|no (?:money|funds|charge|payment)|never|returned|bounced|dishono\w+"
     r"|blocked|stopped|awaiting|attempt\w*|tried|trying|expected|initiated(?<!refund initiated)"
-    r"|processing|in progress|review|disputed?|submitted|converted|incorrectly|twice|test)\b|n't\b"
+    r"|processing|in progress|review|disputed?|submitted|converted|incorrectly|twice|test|last"
+    r"|previous)\b|n't\b"
 )
 _CHECK = any_of(
     r"\b(?:did|do) you (?:just )?(?:make|attempt|try|authori[sz]e|use|spend)\b|\b(?:was|is) "
@@ -131,7 +142,7 @@ _CHECK = any_of(
 )
 _HOLD = re.compile(
     r"(?<!charge or )(?<!chrg or )\bhold\b|\bheld\b|\bpre.?auth|\breserved\b(?! for purchase)"
-    r"|\btemporar\w+ (?:authori|charge|block)|\bpending authori|\bauthori\w+.{0,60}\bpending"
+    r"|\btemporar\w+ (?:authori|charge|block)|\bauthori[sz]ation\b(?! or | code| no|:? #)"
 )
 _RELEASED = re.compile(r"\b(?:releas|remov|lift|revers|cancel|expir|dropp|void)(?:ed|led|al)\b")
 CAME_BACK = re.compile(
@@ -187,13 +198,13 @@ def _claim(before: str, after: str, sign: str, whole: Outline) -> Claim:
     if _FAILED.search(outline) and not (is_back and verb and not _FAILED.search(stated[-25:])):
         is_plain = _FAILED.search(said) and not is_back
         return Claim("notice" if is_plain else "unclear", direction, said, is_doubted=True)
-    if _CHECK.search(outline) or _DOUBT.search(said) or _CONDITION.search(after):
+    if _has_unknown_predicate(after) or _CHECK.search(outline) or _DOUBT.search(said) or _CONDITION.search(after):
         return Claim("unclear", direction, said, is_doubted=True)
     is_terse = not _unknown_words(_SIGNATURE.sub("", said), whole.capitalised)
     if verb:
         is_said = _is_finite(verb, said, stated, whole.capitalised)
     elif noun and done:
-        is_said = _unknown_words(_SIGNATURE.sub("", stated), whole.capitalised) < _CHAIN
+        is_said = _is_reported(done, said, stated, whole.capitalised)
     elif noun:
         is_said = _is_a_record(said, whole.capitalised)
     else:  # "£4.20 at Pret", "$6.25 with Visa ••4242"
@@ -207,10 +218,30 @@ def _is_finite(verb: re.Match[str], said: str, stated: str, capitalised: frozens
     """Whether the verb tells of one occasion, in a sentence that is mostly a template's."""
     if _unknown_words(_SIGNATURE.sub("", stated), capitalised) > _CHAIN:
         return False
+    if _has_unknown_verb(_SIGNATURE.sub("", stated), capitalised):
+        return False
     if re.search(r"\b(?:is|are|gets?) (?:\w+ly )?$", said[: verb.start()]):  # may state a rule
         return "#" in said and not re.search(r"\bfees?\b.*\b(?:is|are) |\bare ", stated)
     is_a_sum = verb[0] == "spent" and "◊" not in said
     return not (is_a_sum and (_unknown_words(said, capitalised) or _A_DAY.search(said)))
+
+
+def _is_reported(done: re.Match[str], said: str, stated: str, capitalised: frozenset[str]) -> bool:
+    """Whether "made" or "successful" is said of the noun, and no other verb is."""
+    rest = re.split(r" (?:and|&|for) |[,;]", said[done.end() :])[0]
+    if _has_unknown_verb(f"{stated} {rest}", capitalised):
+        return False
+    return _unknown_words(_SIGNATURE.sub("", stated), capitalised) < _CHAIN
+
+
+def _has_unknown_verb(words: str, names: frozenset[str]) -> bool:
+    return _unknown_words(" ".join(re.findall(r"\b[a-z]{3,}ed\b", words)), names) > 0
+
+
+def _has_unknown_predicate(after: str) -> bool:
+    """As in "¤ at ◊ was intercepted": whatever is said of the amount must be a known thing."""
+    found = _PREDICATE.search(after)
+    return bool(found and not _KNOWN.fullmatch(found[1]) and not _HARMLESS.match(after, found.start(1)))
 
 
 def _is_a_record(said: str, capitalised: frozenset[str]) -> bool:
@@ -277,6 +308,8 @@ def _direction(
         return None if is_bare and verb[0] == "received" else "in"
     if noun and not noun["either"] and not (verb and noun["in"] and "to ◊" in said):
         return "in" if noun["in"] else "out"
+    if re.search("arrived|landed", said) and "to ◊" not in said and "your bank" not in said:
+        return "in"
     if _BY_USER.search(said):
         return None if "from ◊" in said and "to ◊" not in said and "your" in said else "out"
     if _TO_USER.search(said) and not re.search(r"(?:at|to) ◊", said):
@@ -287,7 +320,7 @@ def _direction(
     if re.search(r"(?:\bat|@|\bto|towards|merchant|paid|sent):? ?◊|transferred to", said):
         return "out"
     if re.search(r"from:? ◊", said):
-        return None
+        return None if noun or verb else "in"
     is_paid = verb and verb[0] in ("paid", "sent", "taken")
     return "out" if is_paid or re.search(r"card|visa|amex|with ◊|(?:for|on) ◊", said) else None
 

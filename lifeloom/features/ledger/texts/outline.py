@@ -98,6 +98,7 @@ _CHINESE = re.compile(
     r"(?=的?(?:[转轉][账賬帳]|付款|[汇匯]款|退款|款項){1,2}[ :]?[¤,])"
     rf"|(?<=¤) ?[至予給给] ?(?![您你]|尾)(?P<payee>{_FREE}{{2,40}})"
 )
+_NAME_WORD = re.compile(r"[A-Z][A-Za-z]*+(?<!ed|ED)|United|Limited|Preferred")  # no participle
 _HAN = re.compile(r"[\u4e00-\u9fff]")
 _SHOPS_FIRST = (
     "shop",
@@ -145,7 +146,7 @@ def outline_of(text: str, amounts: list[Mention]) -> Outline:
     if is_chinese := len(_HAN.findall(english)) > len(re.findall("[a-z]{2,}", english)):
         names.clear()
     words = _CHINESE.sub(hide, text) if is_chinese else english
-    capitalised = frozenset(map(str.lower, re.findall("[A-Z][A-Za-z]*", words)))
+    capitalised = frozenset(map(str.lower, _NAME_WORD.findall(words)))
     words = _RUN.sub(NUMBER, _FIGURES.sub(NUMBER, words)).lower()
     words = re.sub(r" [ .]+(?=[#\w¤◊])|\.\.+(?=#)", " ", _ABBREVIATION.sub(r"\1 ", words))
     return Outline(words, names, is_chinese, capitalised)

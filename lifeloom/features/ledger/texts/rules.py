@@ -29,10 +29,12 @@ _CARD_PAID = re.compile(
     r"|\b(?:received|thanks?(?: you)? for) (?:your|a|the) (?:\S+ ){0,3}payment\b(?!.*(?:from ◊"
     r"|using|with|via|by)).*(?:card|visa|amex)|\bpayment\b.{0,20}\b(?:for|on) your (?:\w+ ){0,4}"
     r"card\b.{0,30}\b(?:received|credited|posted)"
+    r"|\byour (?:\w+ ){1,3}card payment\b(?!.*(?:to|at) ◊).*\b(?:posted|received|applied)"
     r"|^[^向]*(?<!账户)信用卡.*(?:[还還]款|存入|约定账户|[缴繳]款)"
 )
-_TO_A_CARD = re.compile(r"credit card|card\b.*\bfrom ◊|credit of ¤ from ◊.*card|信用卡")
-_TOPPED_UP = re.compile(r"add.value|top.?up|topped up|you(?:'ve| have)? added|[增儲]值")
+_INSTRUMENT = re.compile(r"\b(?:with|using|via|through) (?:[\w◊]+ ){0,5}card\b")
+_TO_A_CARD = re.compile(r"^(?!.*(?:debit|prepaid|acc|a/c|salary|transfer)).*\bcard\b.*credited|credit card|card\b.*\bfrom ◊|credit of ¤ from ◊.*card|信用卡")
+_TOPPED_UP = re.compile(r"(?:transfer\w*|cash\w* out|withdr\w+|sent|moved)\b.{0,20}to your bank(?!.*from ◊)|add.value|top.?up|topped up|you(?:'ve| have)? added|[增儲]值")
 _TO_NOBODY = re.compile(r"(?<!支付)(?<!消费)转出¤|产品代码|年利率")
 # In a bank's text, it may be takings; the wallet's statement settles that when it comes.
 _VIA_WALLET = re.compile(r"^(?![你您]?的?(?:零钱|余额)提现).*提现|\w于.{0,20}向[您你].{0,20}转存")
@@ -153,7 +155,7 @@ def _is_formal(words: str, sender: str) -> bool:
 
 def _kind(claim: Claim, outline: Outline) -> tuple[Kind, Direction]:
     """A shop's name has no say. A payee's may show that the money stays the user's own."""
-    words, direction = claim.words, claim.direction or "out"
+    words, direction = _INSTRUMENT.sub("", claim.words), claim.direction or "out"
     memo = outline.named("note", "memo")
     is_back = english.CAME_BACK.search(words) or chinese.CAME_BACK.search(words)
     if direction == "in" and (is_back or _MEMO_OF_A_REFUND.match(memo)):
