@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from cli import ledger_accounts, ledger_categories, ledger_imports
+from cli import ledger_accounts, ledger_categories, ledger_imports, ledger_texts
 from cli.connection import connect
 from cli.output import AsJson, bold, dim, listed, plain
 
@@ -12,6 +12,7 @@ commands = typer.Typer(name="ledger")
 commands.add_typer(ledger_accounts.commands)
 commands.add_typer(ledger_imports.commands)
 commands.add_typer(ledger_categories.commands)
+commands.add_typer(ledger_texts.commands)
 Day = Annotated[str | None, typer.Option(help="A day, such as 2027-03-01.")]
 
 

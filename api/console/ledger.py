@@ -23,6 +23,7 @@ from lifeloom.features.ledger.money import written
 from lifeloom.features.ledger.reports import Month, Sum
 from lifeloom.features.ledger.sighting import KIND_NAMES
 from lifeloom.features.ledger.statements import imports
+from lifeloom.features.ledger.texts.holds import pending_holds
 
 router = Router(prefix="/ledger")
 
@@ -48,6 +49,7 @@ def entries_page(tx: FullTx, wanted: Filtered, paging: Paged) -> Response:
     return render_money(
         tx,
         "entries",
+        holds=len(pending_holds(tx)),
         page=entries.list_entries(tx, wanted, paging),
         given=given,
         totals=reports.sums(tx, wanted if given else this_month),

@@ -1,6 +1,9 @@
 """Texts that the grammar does not book: one question for a shape, lessons, and holds."""
 
 from datetime import timedelta
+from functools import partial
+
+from playwright.sync_api import expect
 
 from lifeloom.core import clock
 from lifeloom.core.paging import Paging
@@ -108,3 +111,23 @@ def test_the_model_cannot_turn_a_payment_round_or_book_a_balance(books, model):
     }
     books.account.work("settle_payments")
     assert (len(model.requests), books.entries(), len(books.reviews())) == (1, [], 2)
+
+
+def test_texts_are_answered_in_the_console_and_on_the_command_line(page, person):
+    person.add(ODD.format("4.00", "<b>DELI</b>"))
+    person.add(HOLD.format(200, "HILTON"), occurred_at=clock.now().isoformat())
+    person.add("Your card ending 1234 has a daily purchase cap of $500.00")
+    person.settle()
+    page.goto("/ledger")
+    page.get_by_role("link", name="Show", exact=True).click()
+    expect(page.get_by_text("by HILTON")).to_be_visible()
+    page.goto("/ledger/texts?outcome=waiting")
+    expect(page.get_by_text("<b>DELI</b>.")).to_be_visible()
+    page.get_by_role("button", name="It is a payment").click()
+    expect(page.get_by_text("No such texts")).to_be_visible()
+    assert [each["amount"] for each in person.items("/ledger/entries")] == ["4.00"]
+    [text] = [each for each in person.items("/ledger/texts") if each["outcome"] == "booked"]
+    run = partial(person.instance.run, "ledger", URL=person.instance.url, TOKEN=person.token)
+    run("teach", text["id"], "forget")
+    assert "went walkies" in run("texts", "--outcome", "waiting").stdout
+    assert person.items("/ledger/entries") == person.instance.files_holding("walkies") == []

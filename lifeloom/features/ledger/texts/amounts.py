@@ -12,7 +12,7 @@ from lifeloom.features.ledger.money import (
     parse_amount,
 )
 
-_NUMBER = r"(?>[0-9]+(?:[,.'][0-9]+)*|\.[0-9]+)"
+_NUMBER = r"(?>[0-9][0-9,]{0,15}\.[0-9]{2}(?=,[0-9])|[0-9]+(?:[,.'][0-9]+)*|\.[0-9]+)"
 _SPACED = r"[0-9]{1,3}(?: [0-9]{3})+(?:[.,][0-9]{2})?(?![0-9]|[.,][0-9])"
 # Spellings that are a currency only in this case, and next to a figure.
 _LOCAL = {

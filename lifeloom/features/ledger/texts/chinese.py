@@ -49,7 +49,9 @@ _ASPECT = re.compile(r"已[经經]?|成功")
 _EVENT = re.compile(r"完成|[发發]生|[一1#][笔筆項]")
 _BALANCE = re.compile(r"(?:[余餘][额額]|可用[额額]度)[为為:]?[¤#]")
 _AFTER_AN_AMOUNT = any_of(
-    r"(?:[至到给給予]|存入|[转轉]入|退回)\w*|(?:[点點][击此擊]|详[情见]|感[谢謝]|[收付]款[方人]|商[户戶]|用[于於]"
+    r"(?<= )\w{2,4}[银銀]行",
+    r"(?:[至到给給予]|存入|[转轉]入|退回)\w*|(?:[点點][击此擊]|详[情见]|感[谢謝]|[收付]款[方人]"
+    r"|商[户戶]|用[于於]"
     r"|[余餘][额額]).*",
     re.sub(r"\?P<\w+>", "?:", _VERB.pattern),
     r"成功|完成|[网網]上|免密|自[动動]|快捷|款[项項]|工资|薪[资資金]|利息|收益|人民币|商[户戶]"
@@ -119,6 +121,8 @@ def _claim(before: str, after: str, sign: str, whole: Outline) -> Claim:
     said = f"{before}¤{clause}"
     verb = _bound_verb(before, after)
     direction = _direction(said, verb, sign)
+    if verb and not direction and "收款人:◊" in after:
+        direction = "out"
     is_back = re.search("已(?:原路)?退[回还還]", before + after) is not None
     if _CODE.search(outline):
         return Claim("notice", direction, said, is_doubted=True)

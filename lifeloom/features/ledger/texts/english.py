@@ -13,15 +13,15 @@ _STANDING_BEFORE = any_of(
     r"|over|above|below|under|exceed(?:s|ing|ed)?|(?:more|greater|less) than|at least"
     r"|min(?:imum)?(?: payment)?"
     r"|max(?:imum)?|set (?:at|to)|credit line|win|earn|get|remaining|spent today|within the day"
-    r"|total (?:spen[dt]\w*))\b)"
-    + _LINKS,
+    r"|total (?:spen[dt]\w*))\b)" + _LINKS,
     r"\b(?:bal(?:ance)?|limit)(?: (?:has|in|on|for|as|after|was)\b|:)(?:(?!debited|credited|spent"
     r"|paid)[^;¤])"
     r"{0,70}(?:\bis|[:-]|\bto|\bfrom)(?: now)? ?$",
 )
 _STANDING_AFTER = re.compile(
     r" ?(?:(?:avail\w* )?bal(?:ance)?\b(?![: ]*(?:is )?¤)|off\b|or (?:more|above|less)|and above"
-    r"|(?:\w+ )?(?:limit|threshold|alert)\b(?![: ]*(?:is )?¤)|voucher|coupon|discount|remaining"
+    r"|(?:\w+ )?(?:limit|threshold|alert)\b(?![: ]*(?:is )?¤)|of your|voucher|coupon|discount"
+    r"|remaining"
     r"|left\b(?! your)|(?:of your .{0,20})?(?:arranged )?overdraft(?! fee)|/mo|per \w+|a month"
     r"|spent today|(?:amount )?(?:in|set in) your alert)"
 )
@@ -129,7 +129,8 @@ _FAILED = any_of(
 _DOUBT = any_of(
     r"\b(?:not(?! present)|no (?:money|funds|charge|payment)|never|returned|bounced|dishono\w+"
     r"|blocked|stopped|awaiting|attempt\w*|tried|trying|expected|initiated(?<!refund initiated)"
-    r"|processing|in progress|review|disputed?|submitted|converted|incorrectly|twice|test|last"
+    r"|processing|in progress|review|disputed?|submitted|converted|under \w+|first|incorrectly"
+    r"|twice|test|last"
     r"|previous)\b|n't\b"
 )
 _CHECK = any_of(
@@ -198,7 +199,12 @@ def _claim(before: str, after: str, sign: str, whole: Outline) -> Claim:
     if _FAILED.search(outline) and not (is_back and verb and not _FAILED.search(stated[-25:])):
         is_plain = _FAILED.search(said) and not is_back
         return Claim("notice" if is_plain else "unclear", direction, said, is_doubted=True)
-    if _has_unknown_predicate(after) or _CHECK.search(outline) or _DOUBT.search(said) or _CONDITION.search(after):
+    if (
+        _has_unknown_predicate(after)
+        or _CHECK.search(outline)
+        or _DOUBT.search(said)
+        or _CONDITION.search(after)
+    ):
         return Claim("unclear", direction, said, is_doubted=True)
     is_terse = not _unknown_words(_SIGNATURE.sub("", said), whole.capitalised)
     if verb:
@@ -241,7 +247,9 @@ def _has_unknown_verb(words: str, names: frozenset[str]) -> bool:
 def _has_unknown_predicate(after: str) -> bool:
     """As in "¤ at ◊ was intercepted": whatever is said of the amount must be a known thing."""
     found = _PREDICATE.search(after)
-    return bool(found and not _KNOWN.fullmatch(found[1]) and not _HARMLESS.match(after, found.start(1)))
+    return bool(
+        found and not _KNOWN.fullmatch(found[1]) and not _HARMLESS.match(after, found.start(1))
+    )
 
 
 def _is_a_record(said: str, capitalised: frozenset[str]) -> bool:

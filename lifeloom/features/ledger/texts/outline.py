@@ -98,7 +98,8 @@ _CHINESE = re.compile(
     r"(?=的?(?:[转轉][账賬帳]|付款|[汇匯]款|退款|款項){1,2}[ :]?[¤,])"
     rf"|(?<=¤) ?[至予給给] ?(?![您你]|尾)(?P<payee>{_FREE}{{2,40}})"
 )
-_NAME_WORD = re.compile(r"[A-Z][A-Za-z]*+(?<!ed|ED)|United|Limited|Preferred")  # no participle
+# Neither a participle, nor capitalised only for opening a later sentence.
+_NAME_WORD = re.compile(r"(?<![a-z]\. )[A-Z][A-Za-z]*+(?<!ed|ED)|United|(?:Unl|L)imited|Preferred")
 _HAN = re.compile(r"[\u4e00-\u9fff]")
 _SHOPS_FIRST = (
     "shop",

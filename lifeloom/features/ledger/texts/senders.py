@@ -14,7 +14,8 @@ _BRAND = any_of(
     r"bank|pay(?!ment)|card\b|visa|amex|wallet|money|monzo|getmondo|revolut|pesa|phonepe|venmo"
     r"|zelle",
     r"\b(?:hsbc|barclay\w*|natwest|lloyds|halifax|santander|nationwide|starling|citi|wells fargo"
-    r"|chase|bofa|capital one|discover|ally|chime|sofi|usaa|cash app|wise|n26|ing|bunq|octopus|mox"
+    r"|chase|bofa|capital one|discover|ally|chime|sofi|usaa|cash app|apple cash|wise|n26|ing|bunq"
+    r"|octopus|mox"
     r"|hang seng|dbs|posb|ocbc|uob|anz|nab|westpac|fnb|absa|capitec|momo|gcash|bkash|sbi|hdfc)\b",
 )
 _ACCOUNT = any_of(
