@@ -49,7 +49,6 @@ _ASPECT = re.compile(r"已[经經]?|成功")
 _EVENT = re.compile(r"完成|[发發]生|[一1#][笔筆項]")
 _BALANCE = re.compile(r"(?:[余餘][额額]|可用[额額]度)[为為:]?[¤#]")
 _AFTER_AN_AMOUNT = any_of(
-    r"(?<= )\w{2,4}[银銀]行",
     r"(?:[至到给給予]|存入|[转轉]入|退回)\w*|(?:[点點][击此擊]|详[情见]|感[谢謝]|[收付]款[方人]"
     r"|商[户戶]|用[于於]"
     r"|[余餘][额額]).*",
@@ -117,7 +116,7 @@ def _role(before: str, after: str) -> Role:
 
 def _claim(before: str, after: str, sign: str, whole: Outline) -> Claim:
     after, outline = _SMALL_PRINT.sub("", after), _SMALL_PRINT.sub("", whole.words)
-    clause = re.split("[,;\n]", after)[0]
+    clause = re.split(r"[,;\n]| (?=\w{2,4}[银銀]行)", after)[0]
     said = f"{before}¤{clause}"
     verb = _bound_verb(before, after)
     direction = _direction(said, verb, sign)

@@ -129,7 +129,8 @@ _FAILED = any_of(
 _DOUBT = any_of(
     r"\b(?:not(?! present)|no (?:money|funds|charge|payment)|never|returned|bounced|dishono\w+"
     r"|blocked|stopped|awaiting|attempt\w*|tried|trying|expected|initiated(?<!refund initiated)"
-    r"|processing|in progress|review|disputed?|submitted|converted|under \w+|first|incorrectly"
+    r"|processing|in progress|review|disputed?|submitted|converted|under \w+|first (?:payment"
+    r"|debit|instal\w+)|incorrectly"
     r"|twice|test|last"
     r"|previous)\b|n't\b"
 )

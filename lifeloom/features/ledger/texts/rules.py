@@ -34,10 +34,12 @@ _CARD_PAID = re.compile(
 )
 _INSTRUMENT = re.compile(r"\b(?:with|using|via|through) (?:[\w◊]+ ){0,5}card\b")
 _TO_A_CARD = re.compile(
-    r"^(?!.*(?:debit|prepaid|acc|a/c|salary|transfer)).*\bcard\b.*credited|credit card|card\b.*\bfrom ◊|credit of ¤ from ◊.*card|信用卡"
+    r"^(?!.*(?:debit|prepaid|acc|a/c|salary|transfer)).*\bcard\b.*credited|credit card"
+    r"|card\b.*\bfrom ◊|credit of ¤ from ◊.*card|信用卡"
 )
 _TOPPED_UP = re.compile(
-    r"(?:transfer\w*|cash\w* out|withdr\w+|sent|moved)\b.{0,20}to your bank(?!.*from ◊)|add.value|top.?up|topped up|you(?:'ve| have)? added|[增儲]值"
+    r"(?:transfer\w*|cash\w* out|withdr\w+|sent|moved)\b.{0,20}to your bank(?!.*from ◊)|add.value"
+    r"|top.?up|topped up|you(?:'ve| have)? added|[增儲]值"
 )
 _TO_NOBODY = re.compile(r"(?<!支付)(?<!消费)转出¤|产品代码|年利率")
 # In a bank's text, it may be takings; the wallet's statement settles that when it comes.
