@@ -97,6 +97,22 @@ def test_a_booking_comes_with_its_later_change_and_ahead_of_adverts(items):
     assert "later, same code" in found.text and found.text.count("Flight sale") == 1
 
 
+def test_an_appointment_comes_with_the_message_that_moves_it(items, time_travel):
+    time_travel.moment = START + timedelta(5)
+    items.add("2026-01-12 10:15\nHarbour Optics", title="Eye test", kind="appointment", day=11)
+    items.add("Harbour Optics: 12% off frames", "Your 12 Jan slot at Harbour Optics is now 14 Jan")
+    found = items.call("prefetch", question="When is my eye test?").text
+    assert "names its day" in found and "now 14 Jan" in found and "frames" not in found
+
+
+def test_the_newest_copy_stands_for_the_rest_unless_an_older_fits_better(items):
+    notice = "Your car registration renewal notice is ready. The fee for the year is {}."
+    items.add(*map(notice.format, ["841 and late charges", "850", "868"]), author="Roads")
+    found = items.call("prefetch", question="car registration fee")
+    assert "868" in found.text and "850" not in found.text and len(found.sources) == 3
+    assert "841" in items.call("prefetch", question="registration late charges").text
+
+
 def test_a_follow_up_is_searched_with_what_it_refers_to(items):
     items.add(*(f"It will cost {n} more, said shop {'abcdefghij'[n] * 4}" for n in range(10)))
     [boiler] = items.add("The boiler repair will cost 480")

@@ -25,7 +25,6 @@ from lifeloom.services.todos import lists, todos
 from lifeloom.services.todos.models import Todo
 
 RELATED_CHARACTERS = 300
-TIED = 2  # earlier events of the same matter, for each new one
 CONCERNED = 8  # to-dos that the new text seems to be about, which go before the urgent ones
 LOOKUPS = 8  # new events in a batch for which related ones are searched
 # Beside the new text, in parts of the room that it has.
@@ -94,7 +93,7 @@ def _versions(tx: Tx, ids: list[UUID]) -> dict[UUID, str]:
 
 def _background(tx: Tx, parts: Sequence[unread.Part]) -> tuple[list[Event], dict[UUID, str]]:
     """Events read before that share a code or a thread, or are alike; and memories."""
-    ids = [event.id for p in parts for event, _ in tied(tx, p.event.id, p.text, TIED)]
+    ids = [event.id for p in parts for event, _ in tied(tx, p.event.id, p.text)]
     memories: dict[UUID, str] = {}
     for part in parts[:: max(len(parts) // LOOKUPS, 1)][:LOOKUPS]:
         words = f"{part.event.title} {part.event.summary or part.text}"[:200]

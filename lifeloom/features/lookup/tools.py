@@ -37,7 +37,7 @@ from lifeloom.services.search.snippets import snippet
 EXCERPT_BYTES, SEARCH_BYTES = 600, 4000
 PREFETCHED_BYTES = 450
 LISTED, LISTED_CHARACTERS, GROUPS = 30, 110, 100
-REFERRED = 2  # of the last answer's sources, shown again
+REFERRED = 3  # of the last answer's sources, shown again
 ATTACHED_PAGES = 3
 READ_WAIT_SECONDS = 60
 

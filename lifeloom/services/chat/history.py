@@ -47,7 +47,7 @@ def history(tx: Tx, question: ChatMessage) -> History:
     approvals = by_id(tx, Approval, [each for row in rows for each in row.approval_ids])
     for role, content, steps, citations, approval_ids in rows:
         if citations and not kept:
-            event_ids += [citation["event_id"] for citation in citations]
+            event_ids += [citation["event_id"] for citation in citations if citation["cited"]]
         requests = [approvals[each] for each in approval_ids if each in approvals]
         replayed = _as_approved(from_dicts(steps), requests) if steps else []
         room -= text_tokens(content) + (estimate_tokens(replayed) if replayed else 0)

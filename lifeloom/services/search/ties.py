@@ -4,7 +4,6 @@ import re
 from datetime import datetime
 from uuid import UUID
 
-from sqlalchemy import or_
 from sqlmodel import col, select
 
 from lifeloom.core.app import Tx
@@ -13,6 +12,7 @@ from lifeloom.services.search.filters import holding
 
 COMMON = 25  # a code that more items hold ties nothing together
 MAX_CODES = 4
+LATEST = 2
 
 # A reference, a flight, a parcel or an order; not a date, a time or an amount.
 _CODE = re.compile(
@@ -24,16 +24,25 @@ _CODE = re.compile(
 
 
 def tied(
-    tx: Tx, event_id: UUID, text: str, count: int, *, after: datetime | None = None
+    tx: Tx, event_id: UUID, text: str, *, after: datetime | None = None
 ) -> list[tuple[Event, str]]:
-    """The latest others that share the event's thread or a rare code in `text`, oldest first."""
+    """The latest others in the event's thread, and with each rare code in `text`. Oldest first."""
     codes = list(dict.fromkeys(_CODE.findall(text)))[:MAX_CODES]
-    sharing = {i for code in codes if len(ids := holding(tx, code)) <= COMMON for i in ids}
-    # Only a mail's thread keeps to one subject. A chat's goes on for years.
-    thread = select(Event.thread_label).where(Event.id == event_id, Event.kind == "mail")
-    is_tied = or_(col(Event.id).in_(sharing), col(Event.thread_label) == thread.scalar_subquery())
-    query = select(Event).where(is_tied, Event.id != event_id, ~col(Event.is_advert))
-    if after:
-        query = query.where(Event.occurred_at > after)
-    found = tx.exec(query.order_by(col(Event.occurred_at).desc()).limit(count)).all()
-    return [(event, "code" if event.id in sharing else "thread") for event in reversed(found)]
+    holders = sorted(
+        (ids for code in codes if 1 < len(ids := holding(tx, code)) <= COMMON), key=len
+    )
+    own = select(Event.kind, Event.thread_label).where(Event.id == event_id)
+    kind, thread = tx.exec(own).first() or ("", None)
+    # The rarest code is the booking's own. A chat goes on for years, so less of it is one matter.
+    ties = [("code", col(Event.id).in_(ids), 1 if n else LATEST) for n, ids in enumerate(holders)]
+    if thread and kind in ("mail", "message"):
+        ties.append(("thread", col(Event.thread_label) == thread, LATEST if kind == "mail" else 1))
+    # An appointment is dated by when it is, and so is never the latest word.
+    others = select(Event).where(Event.id != event_id, Event.kind != "appointment")
+    others = others.where(~col(Event.is_advert), *([Event.occurred_at > after] if after else []))
+    found = {
+        event.id: (event, name)
+        for name, tie, count in ties
+        for event in tx.exec(others.where(tie).order_by(col(Event.occurred_at).desc()).limit(count))
+    }
+    return sorted(found.values(), key=lambda each: each[0].occurred_at)
