@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 from uuid import UUID
 
+from sqlalchemy import ColumnElement
 from sqlmodel import col, select
 
 from lifeloom.core.app import Tx
@@ -34,7 +35,9 @@ def tied(
     own = select(Event.kind, Event.thread_label).where(Event.id == event_id)
     kind, thread = tx.exec(own).first() or ("", None)
     # The rarest code is the booking's own. A chat goes on for years, so less of it is one matter.
-    ties = [("code", col(Event.id).in_(ids), 1 if n else LATEST) for n, ids in enumerate(holders)]
+    ties: list[tuple[str, ColumnElement[bool], int]] = [
+        ("code", col(Event.id).in_(ids), 1 if n else LATEST) for n, ids in enumerate(holders)
+    ]
     if thread and kind in ("mail", "message"):
         ties.append(("thread", col(Event.thread_label) == thread, LATEST if kind == "mail" else 1))
     # An appointment is dated by when it is, and so is never the latest word.
