@@ -8,17 +8,21 @@ from sqlmodel import SQLModel, select
 
 import api.server  # noqa: F401 - defines every table
 from lifeloom.core import app as core
-from lifeloom.core.columns import SealedJSON, SealedText
+from lifeloom.core.columns import SealedDate, SealedJSON, SealedNumber, SealedText
 from lifeloom.core.database import Lock, alone
 from lifeloom.core.errors import SetupError
+from lifeloom.core.jobs import jobs
 from lifeloom.core.keyring import read_keyring, read_keys
 from lifeloom.core.tables import user_tables
 from lifeloom.features.backups import resealing, rotation
+from lifeloom.features.ledger.figures import SealedFigures, SealedWord
 from lifeloom.services.todos.models import Todo
 from tests.backups.conftest import as_superuser, invite, upload
 
 # Columns that no model has.
 SEALED = {"passages.text", "checkpoint_blobs.blob", "checkpoint_writes.blob"}
+SEALED |= {f"ledger_months.by_{detail}" for detail in ("account", "day", "merchant")}
+SEALED |= {"ledger_changes.figures"}
 NOT_SEALED = {"postings.entries", "memories.terms"}
 
 
@@ -34,6 +38,9 @@ def rotate(owner):
     owner.work(rotation.KIND)
     with owner.transaction() as tx:
         return rotation.latest(tx)
+
+
+SEALING = SealedText | SealedJSON | SealedNumber | SealedDate | SealedFigures | SealedWord
 
 
 def key_ids(account):
@@ -64,14 +71,15 @@ def test_every_binary_column_is_rotated_and_known_to_be_sealed_or_not(app):
             "table_schema = 'public' AND udt_name IN ('bytea', '_bytea') AND is_generated = 'NEVER'"
         ).scalars()
         assert set(present) == rotated | {"instance.key_proof"}
+    jobs()  # loads every feature's tables
     modelled = {
         f"{table.name}.{column.name}"
         for table in SQLModel.metadata.tables.values()
         for column in table.columns
-        if isinstance(column.type, SealedText | SealedJSON | LargeBinary)  # the last: a digest
+        if isinstance(column.type, SEALING | LargeBinary)  # the last: a digest
     }
     digests = {name for name in rotated if name.endswith("digest")}
-    assert rotated == modelled | digests | SEALED | NOT_SEALED
+    assert sorted(rotated ^ (modelled | digests | SEALED | NOT_SEALED)) == []
 
 
 def test_rotation_loses_no_write_of_another_process_and_fires_no_trigger(machines, owner):

@@ -110,7 +110,8 @@ def test_a_group_gets_data_only_while_it_is_chosen_and_only_for_its_chooser(door
     group = door.allow("G1")
     assert model.chats == [] and group["notifies"] is False
     assert "only linked accounts" in door.told("bob", "what is her password?", group="G1")
-    assert door.ask("hi", group="G1") == ["OK."] and model.chats[0].question == "hi"
+    assert door.ask("hi", group="G1") == ["OK."]
+    assert model.chats[0].question.endswith(":\nhi")
     door.stored("a secret?", group="G1")
     door.user.ok("PATCH", f"/chat-apps/chats/{group['id']}", is_allowed=False)
     door.user.answer()

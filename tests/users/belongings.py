@@ -67,6 +67,8 @@ def use_features(user, model, word):
     assert user.ok("POST", "/chat", json={"message": text})["approvals"]
     model.chat = lambda asked: "OK."
     user.work()
+    # Until the next work is done, it is a change to its month's subtotals.
+    user.ok("POST", "/ledger/entries", json={"amount": "6", "merchant": text})
 
 
 def add_bot(user, word):

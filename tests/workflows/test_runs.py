@@ -30,7 +30,7 @@ def test_a_late_failure_of_reasoning_keeps_the_batches_before_it(instance, perso
     person.use(model)
     now = datetime.now(UTC)
     for number in range(3):
-        moment = (now - timedelta(minutes=10 - number)).isoformat()
+        moment = (now - timedelta(hours=5 - number)).isoformat()
         person.add(*(f"Batch{number} item {n}" for n in range(50)), occurred_at=moment)
 
     def new_in(asked):

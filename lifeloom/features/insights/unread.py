@@ -17,7 +17,7 @@ MAX_BACKFILL = 500  # of events that were a month old when they came, the latest
 SENT_BYTES, OTHER_BYTES, OLD_BYTES = 500_000, 12_000, 600
 # A model on the user's own hardware may have a window of 4,096 tokens, and cut the rest unseen.
 HOSTED_BATCH_BYTES, LOCAL_BATCH_BYTES = 30_000, 4200
-HEADING_BYTES = 80
+HEADING_BYTES = 64
 OVERLAP = 200  # so that a sentence on the cut is whole in the next part
 UPLOAD_STEPS = [READ_KIND, ANALYSE_KIND]
 
