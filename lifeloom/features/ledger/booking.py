@@ -18,7 +18,7 @@ from lifeloom.features.ledger.accounts.directory import Directory, identity_mask
 from lifeloom.features.ledger.credits import recognise_refunds
 from lifeloom.features.ledger.matching import match
 from lifeloom.features.ledger.models import TOPIC
-from lifeloom.features.ledger.nearby import around, evidence_by_entry
+from lifeloom.features.ledger.nearby import around, days_of, evidence_by_entry
 from lifeloom.features.ledger.refunds import link_refunds, voided_with
 from lifeloom.features.ledger.sighting import Sighting
 from lifeloom.features.ledger.similarity import Seen
@@ -98,11 +98,12 @@ def join(tx: Tx, pairs: Mapping[UUID, UUID]) -> None:
 
 def relate(tx: Tx, entry_ids: set[UUID]) -> None:
     """Find what else these entries belong with: the other side of a transfer, or a purchase."""
-    if entry_ids:
-        moved = doubts.note_sides(tx, transfers.find(tx, entry_ids, doubts.answers(tx)))
+    if days := days_of(tx, entry_ids):
+        moved = doubts.note_sides(tx, transfers.find(tx, entry_ids, days, doubts.answers(tx)))
         _derive(tx, moved)
-        _derive(tx, refunds := recognise_refunds(tx, entry_ids | moved))
-        link_refunds(tx, list(entry_ids | moved | refunds))
+        days |= days_of(tx, moved)
+        _derive(tx, refunds := recognise_refunds(tx, days))
+        link_refunds(tx, entry_ids | moved | refunds, days | days_of(tx, refunds))
         outbox.enqueue(tx, CATEGORISE_KIND, [outbox.own_subject(tx)])
     doubts.ask(tx)
     tx.expire_all()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from datetime import date
 from decimal import Decimal
 from uuid import UUID
 
@@ -16,17 +17,15 @@ from lifeloom.features.ledger.models import Entry, Evidence
 from lifeloom.features.ledger.refunds import RETURN_WITHIN, purchase_of, purchases_at
 
 
-def recognise_refunds(tx: Tx, entry_ids: Collection[UUID]) -> set[UUID]:
-    """Of the credits that these entries may affect. Returns those whose kind changes."""
-    period = "SELECT min(day), max(day) FROM ledger_entries WHERE id = ANY(%b)"
-    start, end = tx.sql(period, list(entry_ids)).one()
+def recognise_refunds(tx: Tx, days: Collection[date]) -> set[UUID]:
+    """Of the credits that entries of these days may affect. Returns those whose kind changes."""
     typed_in = select(Evidence.id).where(
         Evidence.entry_id == Entry.id, Evidence.channel == "manual"
     )
     query = select(Entry).where(
         Entry.kind != "expense",
         (col(Entry.kind) == "income") | (col(Entry.paired_kind) == "refund"),
-        col(Entry.day).between(start, end + RETURN_WITHIN),
+        col(Entry.day).between(min(days), max(days) + RETURN_WITHIN),
         Entry.state == "booked",
         ~typed_in.exists(),
     )

@@ -21,7 +21,7 @@ from lifeloom.features.ledger.models import State
 from lifeloom.features.ledger.sighting import Kind, Sighting, direction_of
 from lifeloom.features.ledger.similarity import Seen
 
-# The columns of an entry, with their types. A sealed value is given in hex.
+# The columns of an entry, with their types.
 DERIVED = (
     "day date, counts_on date, occurred_at timestamptz, kind text, has_category boolean, "
     "merchant_label bigint, figures bytea, edits bytea"
@@ -120,8 +120,8 @@ class Deriver:
         category = from_json(self._tx.app.keyring.open(sealed))
         return (category, None) if by_user else (None, category)
 
-    def _sealed(self, value: Any) -> str:
-        return self._tx.app.keyring.seal(padded(value)).hex()
+    def _sealed(self, value: Any) -> bytes:
+        return self._tx.app.keyring.seal(padded(value))
 
     def columns(
         self, evidence: Sequence[Seen], edits: dict[str, Any], paired_kind: Kind | None

@@ -49,6 +49,11 @@ def evidence_on(tx: Tx, days: Iterable[date]) -> list[Seen]:
     return _evidence(tx, "day = ANY(%b)", days)
 
 
+def days_of(tx: Tx, entry_ids: Collection[UUID]) -> set[date]:
+    query = "SELECT DISTINCT day FROM ledger_entries WHERE id = ANY(%b)"
+    return set(tx.sql(query, list(entry_ids)).scalars()) if entry_ids else set()
+
+
 def around(tx: Tx, entry_ids: Collection[UUID], new: Sequence[Seen]) -> list[Seen]:
     """All evidence of these entries, and of those that they or the `new` reach by any chain."""
     days, own = _Days(tx), evidence_of(tx, entry_ids)

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 from uuid import UUID
 
@@ -18,21 +18,15 @@ from lifeloom.features.ledger.store import recategorise
 
 RETURN_WITHIN = timedelta(days=120)
 
-_REACH = """
-    WITH written AS (SELECT id, day FROM ledger_entries WHERE id = ANY(%b))
-    SELECT min(day), max(day),
-           ARRAY(SELECT id FROM ledger_entries WHERE refund_of IN (SELECT id FROM written))
-    FROM written
-"""
-
 type Purchase = tuple[UUID, str, Figures]  # with its state
 
 
-def link_refunds(tx: Tx, entry_ids: list[UUID]) -> None:
-    """For the refunds that these entries, which have just been written, may affect."""
-    start, end, linked = tx.sql(_REACH, entry_ids).one()
+def link_refunds(tx: Tx, entry_ids: Collection[UUID], days: Collection[date]) -> None:
+    """For the refunds that these entries, which have just been written on `days`, may affect."""
+    earlier = "SELECT id FROM ledger_entries WHERE refund_of = ANY(%b)"
+    linked = tx.sql(earlier, list(entry_ids)).scalars().all()
     affected = (col(Entry.kind) == "refund") & (
-        col(Entry.day).between(start, end + RETURN_WITHIN)
+        col(Entry.day).between(min(days), max(days) + RETURN_WITHIN)
         | (col(Entry.id) == any_(literal(linked, ARRAY(Uuid))))
     )
     query = select(Entry.id, Entry.merchant_label, Entry.refund_of, col(Entry.figures))

@@ -8,8 +8,6 @@ from itertools import batched
 from typing import Any
 from uuid import UUID
 
-from pydantic_core import to_json
-
 from lifeloom.core import clock
 from lifeloom.core.app import Tx
 from lifeloom.core.columns import new_id
@@ -29,18 +27,15 @@ class _Insert:
 
     def __init__(self, table: str, columns: str) -> None:
         self.types = dict(column.split() for column in columns.split(", "))
-        names, types = ", ".join(self.types), self.types
-        values = (f"decode({n}, 'hex')" if kind == "bytea" else n for n, kind in types.items())
-        arrays = ("%s::text[]" if kind == "bytea" else f"%s::{kind}[]" for kind in types.values())
+        arrays = ", ".join(f"%b::{kind}[]" for kind in self.types.values())
         self.sql = (
-            f"INSERT INTO {table} (user_id, created_at, {names}) SELECT %s, %s, "
-            f"{', '.join(values)} FROM unnest({', '.join(arrays)}) AS new ({names})"
+            f"INSERT INTO {table} (user_id, created_at, {', '.join(self.types)}) "
+            f"SELECT %s, %s, * FROM unnest({arrays})"
         )
 
     def parameters(self, tx: Tx, rows: Sequence[tuple[Any, ...]]) -> list[object]:
-        """No value needs escaping, so a JSON list in braces is an array, and quick to write."""
         columns = list(zip(*rows, strict=True)) or [()] * len(self.types)
-        return [tx.user_id, clock.now(), *(f"{{{to_json(c)[1:-1].decode()}}}" for c in columns)]
+        return [tx.user_id, clock.now(), *map(list, columns)]
 
 
 _ENTRIES = _Insert("ledger_entries", f"id uuid, state text, {DERIVED}")
@@ -153,5 +148,5 @@ class _Writer:
             sighting.channel,
             seen.identity,
             sighting.day,
-            self._tx.app.keyring.seal(sighting.packed()).hex(),
+            self._tx.app.keyring.seal(sighting.packed()),
         )

@@ -7,9 +7,9 @@ pairs nothing: the rows must also say what they are, or name each other's accoun
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, timedelta
 from enum import IntEnum
 from typing import NamedTuple
 from uuid import UUID
@@ -26,7 +26,7 @@ from lifeloom.features.ledger.figures import MOVES, Figures
 from lifeloom.features.ledger.matching import Answers
 from lifeloom.features.ledger.merchants import words_of
 from lifeloom.features.ledger.models import Entry
-from lifeloom.features.ledger.nearby import evidence_by_entry
+from lifeloom.features.ledger.nearby import days_of, evidence_by_entry
 from lifeloom.features.ledger.sighting import Kind
 from lifeloom.features.ledger.similarity import Seen
 
@@ -100,8 +100,8 @@ class Leg:
         return not telling.isdisjoint(words_of(self.text))
 
 
-def find(tx: Tx, entry_ids: Collection[UUID], answers: Answers) -> dict[UUID, Side]:
-    """The side of each entry that these, which have just been written, may affect."""
+def find(tx: Tx, entry_ids: set[UUID], days: set[date], answers: Answers) -> dict[UUID, Side]:
+    """The side of each entry that these, which have just been written on `days`, may affect."""
     accounts = Directory(tx).by_id
     linked = tx.sql(
         "SELECT id, coalesce(partner_id, id) FROM ledger_entries WHERE id = ANY(%b) "
@@ -111,13 +111,14 @@ def find(tx: Tx, entry_ids: Collection[UUID], answers: Answers) -> dict[UUID, Si
     former = {each for row in linked for each in row}
     sides = dict.fromkeys(former, Side())
     if len(accounts) > 1:
-        for legs in _of_equal_amount(tx, {*entry_ids, *former}, accounts):
+        for legs in _of_equal_amount(tx, entry_ids | former, days | days_of(tx, former), accounts):
             sides |= {leg.id: Side() for leg in legs} | paired(legs, answers)
     return sides
 
 
-def _of_equal_amount(tx: Tx, ids: set[UUID], accounts: dict[str, Account]) -> Iterator[list[Leg]]:
-    days = tx.sql("SELECT DISTINCT day FROM ledger_entries WHERE id = ANY(%b)", list(ids)).scalars()
+def _of_equal_amount(
+    tx: Tx, ids: set[UUID], days: set[date], accounts: dict[str, Account]
+) -> Iterator[list[Leg]]:
     reach = range(-2 * TRAVEL_DAYS, 2 * TRAVEL_DAYS + 1)
     near = {day + timedelta(step) for day in days for step in reach}
     is_near = col(Entry.day).in_(near) & (col(Entry.state) == "booked")

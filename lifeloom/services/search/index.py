@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import fields
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 from uuid import UUID
@@ -81,7 +82,7 @@ def _index(tx: Tx, passages: Sequence[_Passage]) -> None:
 
 def _write(tx: Tx, numbers: Sequence[int], passages: Sequence[_Passage]) -> int:
     """Passages of one block. Returns their length in terms."""
-    label = postings.labeller(tx)
+    label, term_of = postings.labeller(tx), cache(authors.term_of)
     bags, lengths = [], []
     for _, draft, is_first, text in passages:
         words = bag_of_terms(text)
@@ -89,7 +90,7 @@ def _write(tx: Tx, numbers: Sequence[int], passages: Sequence[_Passage]) -> int:
         author = (draft.author or "")[:MAX_AUTHOR_LENGTH]
         parties = " ".join([author, *(draft.recipients or ())])
         words += bag_of_terms(parties) if is_first else [postings.CONTINUES]
-        words += filter(None, [authors.term_of(author)])
+        words += filter(None, [term_of(author)])
         words += [postings.kind_term(draft.kind), postings.source_term(draft.source)]
         bags.append(words)
     terms = postings.Bags(tx, bags)

@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
-from operator import add, itemgetter
+from operator import itemgetter
 from typing import Literal, NamedTuple
 
 import Stemmer
@@ -25,6 +25,7 @@ _CJK = (
 )
 # OCR puts spaces and line breaks inside Chinese words, so a run continues across them.
 _CJK_RUN = re.compile(rf"[{_CJK}](?:\s{{0,2}}[{_CJK}])*")
+_PAIR_IN_RUNS = re.compile(r"(?=([^|]{2}))")
 _WORD = re.compile(rf"(?P<word>[^\W\d_{_CJK}]+)(?:['’](?:s|t|d|m|ll|re|ve)(?![a-z]))?")
 _NUMBER = re.compile(r"(?<![0-9])(?:[0-9]{1,3}(?:, ?[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?")
 # Both hold a digit, and more than digits.
@@ -39,6 +40,8 @@ _SPACED_PREFIX = re.compile(r"(?<![a-z0-9'’])[a-z]{1,3} [0-9]{2,}(?:[-_/][0-9]
 _SPACED_DIGITS = re.compile(
     r"(?<![a-z0-9])(?<![0-9][.:,])[a-z]{0,3}[0-9]{2,}(?: [0-9]{2,})+(?![0-9])"
 )
+# Folding leaves the rest of ASCII, and the common Chinese characters, as they are.
+_FOLDABLE = re.compile(r"[^\x00-@\[-\x7f\u4e00-\u9fff]+")
 _DIGIT = re.compile(r"[0-9]")
 _YEAR = re.compile(r"(?:19|20)[0-9]{2}")
 _ORDINAL_OR_HOUR = re.compile(r"[0-9]+(?:st|nd|rd|th|am|pm|s)")
@@ -81,16 +84,16 @@ def terms(text: str) -> list[str]:
 
 def bag_of_terms(text: str) -> list[str]:
     """The same in no order, which is all that the index needs, and several times quicker."""
-    folded = text.lower() if text.isascii() else "".join(map(_fold_character, text))
+    folded = text.lower() if text.isascii() else _FOLDABLE.sub(_fold_run, text)
     bag = list(filter(None, map(_term_of, map(itemgetter(0), _WORD.finditer(folded)))))
-    for run in () if folded.isascii() else _CJK_RUN.findall(folded):
-        characters = "".join(run.split())
-        bag += characters
-        bag += map(add, characters, characters[1:])
+    if not folded.isascii():
+        runs = "".join("|".join(_CJK_RUN.findall(folded)).split())
+        bag += runs.replace("|", "")
+        bag += _PAIR_IN_RUNS.findall(runs)
     with_digits = "\n".join(filter(_DIGIT.search, folded.split("\n")))  # no number spans lines
-    bag += chain.from_iterable(map(_terms_of_number, _NUMBER.findall(with_digits)))
-    codes = set(_codes(with_digits))
-    return bag + [term for term, _, _, _ in codes if len(term) <= MAX_TERM_LENGTH]
+    numbers = chain.from_iterable(map(_parts_of_number, _NUMBER.findall(with_digits)))
+    numeric = map(itemgetter(0), chain(numbers, set(_codes(with_digits))))
+    return bag + [term for term in numeric if len(term) <= MAX_TERM_LENGTH]
 
 
 def tokens(text: str, among: Container[str] | None = None) -> list[Token]:
@@ -142,6 +145,10 @@ def _fold(text: str) -> tuple[str, Sequence[int] | None]:
     return folded, [index for index, piece in enumerate(pieces) for _ in piece]
 
 
+def _fold_run(run: re.Match[str]) -> str:
+    return "".join(map(_fold_character, run[0]))
+
+
 @lru_cache(maxsize=16384)
 def _fold_character(character: str) -> str:
     if character == "，":  # Separates clauses and list items; it never groups thousands.
@@ -168,9 +175,16 @@ def _term_of(written: str) -> str:
 
 
 @lru_cache(maxsize=16384)
-def _terms_of_number(written: str) -> tuple[str, ...]:
-    """For a match of `_NUMBER`."""
-    return tuple(term for term, _, _, _ in _numbers(written) if len(term) <= MAX_TERM_LENGTH)
+def _parts_of_number(written: str) -> Sequence[tuple[str, int, int]]:
+    """For a match of `_NUMBER`: its terms, each with its span in the match."""
+    whole, point, fraction = written.partition(".")
+    digits = whole.replace(",", "").replace(" ", "")
+    parts = [(digits, 0, len(whole))]
+    if fraction := fraction.rstrip("0"):
+        parts.append((digits + point + fraction, 0, len(written)))
+    if " " in whole:  # "12, 345" may be one number split by OCR, or a list of two.
+        parts += [(part[0], *part.span()) for part in _ALPHANUMERIC.finditer(written)]
+    return parts
 
 
 def _numeric(folded: str) -> set[_Found]:
@@ -197,21 +211,20 @@ def _characters(folded: str) -> Iterator[_Found]:
 
 def _numbers(folded: str) -> Iterator[_Found]:
     for match in _NUMBER.finditer(folded):
-        whole, _, fraction = match[0].replace(",", "").replace(" ", "").partition(".")
-        yield whole, match.start(), match.end() - len(fraction) - bool(fraction), "number"
-        if fraction := fraction.rstrip("0"):
-            yield f"{whole}.{fraction}", *match.span(), "number"
-        if " " in match[0]:  # "12, 345" may be one number split by OCR, or a list of two.
-            for part in _ALPHANUMERIC.finditer(folded, *match.span()):
-                yield part[0], *part.span(), "number"
+        for term, start, end in _parts_of_number(match[0]):
+            yield term, match.start() + start, match.start() + end, "number"
 
 
 def _codes(folded: str) -> Iterator[_Found]:
     for pattern in (_CHAIN, _PART, _SPACED_PREFIX, _SPACED_DIGITS):
         for match in pattern.finditer(folded):
-            parts = _ALPHANUMERIC.findall(match[0])
-            if pattern is not _SPACED_PREFIX or parts[0] not in STOP_WORDS:
-                yield "".join(parts), *match.span(), "code"
+            if pattern is not _SPACED_PREFIX or match[0].partition(" ")[0] not in STOP_WORDS:
+                yield _joined(match[0]), match.start(), match.end(), "code"
+
+
+@lru_cache(maxsize=1024)
+def _joined(code: str) -> str:
+    return "".join(_ALPHANUMERIC.findall(code))
 
 
 def has_words(text: str, words: str) -> bool:

@@ -67,8 +67,9 @@ def _sightings(provider: str, lines: list[Line], columns: Columns) -> list[tuple
         is_sound = _SOUND_REFERENCE.fullmatch(number)
         if not is_made and not (is_sound and line.mark == "out"):
             continue
-        kind, direction = _kind(line, type_(cells), note(cells), status(cells))
-        name = merchant(cells).removesuffix(" 订单详情") or type_(cells) or note(cells)
+        label, text, part = type_(cells), note(cells), refunded(cells)
+        kind, direction = _kind(line, label, text, status(cells))
+        name = merchant(cells).removesuffix(" 订单详情") or label or text
         account, card = _paid_with(provider, method(cells))
         sighting = Sighting(
             abs(line.value),
@@ -78,7 +79,7 @@ def _sightings(provider: str, lines: list[Line], columns: Columns) -> list[tuple
             direction,
             line.timing,
             name[:200],
-            note(cells)[:500],
+            text[:500],
             account,
             card,
             hint(cells),
@@ -89,7 +90,7 @@ def _sightings(provider: str, lines: list[Line], columns: Columns) -> list[tuple
             identity=f"{provider} {number if is_sound else name}",
         )
         rows.append((line, sighting))
-        if is_made and kind == "expense" and (back := parse_amount(refunded(cells) or "0")):
+        if part and is_made and kind == "expense" and (back := parse_amount(part)):
             partly.append(
                 (line, replace(sighting, amount=abs(back), kind="refund", direction="in"))
             )
