@@ -19,7 +19,7 @@ from tests.backups.conftest import as_superuser, everything
 from tests.backups.test_stored_homes import holds
 from tests.harness import released
 from tests.ledger import keep_released_books
-from tests.ledger.conftest import Books
+from tests.ledger.conftest import JOBS, Books
 from tests.ledger.keep_released_books import BANK, keep, shown
 
 
@@ -59,12 +59,11 @@ def test_figures_are_sealed_and_exported_in_clear(machines):
     ]
 
 
-@pytest.mark.skipif(not released.is_known(released.FIRST_RELEASE), reason="needs the history")
-def test_the_first_releases_books_are_sealed_whole(machines, tmp_path):
-    settings, source = (
-        machines.bare(timezone=None),
-        released.unpack(released.FIRST_RELEASE, tmp_path),
-    )
+def kept_by_the_first_release(settings, folder, story):
+    """Returns what that release shows."""
+    if not released.is_known(released.FIRST_RELEASE):
+        pytest.skip("needs the history")
+    source = released.unpack(released.FIRST_RELEASE, folder)
     places = (settings.home, settings.key_file, settings.database_url.get_secret_value())
     script = Path(keep_released_books.__file__).read_text()
     for package in ("core.accounts", "features.ledger"):  # where that release had them
@@ -72,14 +71,34 @@ def test_the_first_releases_books_are_sealed_whole(machines, tmp_path):
     script = script.replace(".accounts import listing", " import reports as listing")
     script = script.replace("editing", "corrections")
     run = subprocess.run(
-        [sys.executable, "-c", script, *places],
+        [sys.executable, "-c", script, *places, story],
         cwd=source,
         env=os.environ | {"PYTHONPATH": str(source)},
         capture_output=True,
         text=True,
     )
     assert run.returncode == 0, run.stderr
-    then, books = json.loads(run.stdout), Books(machines.open(settings))
+    return json.loads(run.stdout)
+
+
+def test_the_first_releases_removals_and_doubts_are_kept(machines, tmp_path):
+    settings = machines.bare(timezone=None)
+    then = kept_by_the_first_release(settings, tmp_path, "leave_unsettled")
+    assert [len(then[name]) for name in ("entries", "removed", "reviews")] == [3, 1, 1]
+    books = Books(machines.open(settings))
+    books.account.work(*JOBS)
+    books.upload("Date,Description,Amount\n2026-03-03,Other,-1.00\n")  # matches those days again
+    assert [each.merchant for each in books.entries(only="removed")] == ["Zebra"]
+    assert books.spent("month")["2026-03"] == 9 + 31 + 1
+    [doubt] = books.reviews()
+    books.decide(doubt, "reject")
+    assert books.spent("month")["2026-03"] == 9 + 31 + 31 + 1
+
+
+def test_the_first_releases_books_are_sealed_whole(machines, tmp_path):
+    settings = machines.bare(timezone=None)
+    then = kept_by_the_first_release(settings, tmp_path, "keep")
+    books = Books(machines.open(settings))
     check_nothing_is_in_clear(books.account.app)
     # A time that was stored with a mere UTC is put on the clock that the user has at the upgrade.
     cash = books.entries()[-1]

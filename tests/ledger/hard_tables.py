@@ -236,6 +236,43 @@ Date,Description,Amount
         "Date,Description,Amount\n2026-03-01,Aa,-1.00\n2026-03-02,Bb,-2,400.00\n2026-03-03,C,-3.00",
         "rows: 03-01 -1, 03-03 -3",
     ),
+    "a row with no amount": (
+        "Date,Description,Amount\n2026-03-01,Aa,-1.00\n2026-03-02,Bb,N/A\n2026-03-03,C,-3.00",
+        "rows: 03-01 -1, 03-03 -3",
+    ),
+    "a row with no amount, which the balance shows to be a remark": (
+        """Date,Description,Amount,Balance
+2026-03-01,Aa,-1.00,9.00
+2026-03-02,New interest rate,,
+2026-03-03,Cc,-3.00,6.00""",
+        "03-01 -1, 03-03 -3",
+    ),
+    "the amount repeated, beside a balance that never moves": (
+        """利用日,利用店名・商品名,利用金額,支払手数料,支払総額,4月支払金額,5月繰越残高
+2026/03/26,セブン,2364,0,2364,2364,0
+2026/03/24,セブン,1355,0,1355,1355,0
+2026/03/21,イオン,8677,0,8677,8677,0""",
+        "03-26 -2364, 03-24 -1355, 03-21 -8677",
+    ),
+    "both currencies by name, before both amounts": (
+        """交易日期,交易描述,卡末四位,交易币种,结算币种,交易金额,结算金额
+2026-03-25,京东商城,4417,人民币,人民币,155.17,155.17
+2026-03-25,APPLE.COM/BILL,4417,美元,人民币,9.02,63.58
+2026-03-11,信用卡还款,4417,人民币,人民币,-851.13,-851.13""",
+        "03-25 -155.17, 03-25 -63.58, 03-11 851.13",
+    ),
+    "headings that end in their currency": (
+        "Datum;Text;Gutschrift in CHF;Lastschrift in CHF\n26.03.2026;A;;-11.71\n27.03.2026;B;9.00;",
+        "03-26 -11.71, 03-27 9",
+    ),
+    "a card that only its payoff gives away": (
+        """date,title,amount
+2026-03-23,Aa,334.45
+2026-03-16,Bb,204.90
+2026-03-14,Cc,89.63
+2026-03-10,Pagamento recebido,-700.00""",
+        "positive: 03-23 -334.45, 03-16 -204.90, 03-14 -89.63, 03-10 700",
+    ),
     "a signed budget": (
         "Holiday budget\nDate,Item,Amount\n2026-03-01,Hotel,-400.00\n2026-03-02,Savings,900.00",
         "purpose: 03-01 -400, 03-02 900",

@@ -59,12 +59,20 @@ def keep(books):
         books.do(budgets.set_budget, new)
 
 
+def leave_unsettled(books):
+    """A row that was removed beside its text, and two sources that may be one payment."""
+    books.upload("Date,Description,Amount\n2026-03-02,Zebra,-9.00\n2026-03-20,Qwop,-31.00\n")
+    books.do(corrections.remove_entry, books.entries()[-1].id)
+    books.hear("Your card ending 1234 was charged $9.00 at ZEBRA.", "2026-03-02 12:00")
+    books.hear("Your card ending 1234 was charged $31.00 at DELI.", "2026-03-19 12:00")
+
+
 if __name__ == "__main__":
-    home, key_file, url = sys.argv[1:]
+    home, key_file, url, story = sys.argv[1:]
     settings = Settings(home=home, key_file=key_file, ocr=False, embedding_model="off")
     app = App.open(settings, url, prepare_database(settings, url))
     kept = Books(Account(app, owner_id(app)))
-    keep(kept)
+    globals()[story](kept)
     print(to_json(shown(kept)).decode())
     kept.do(editing.add_entry, NewEntry(amount=6, occurred_at="2026-01-01T02:00Z"))
     move(kept, "America/Los_Angeles")  # where that release shows other days

@@ -173,6 +173,12 @@ def test_a_credit_is_a_refund_only_of_a_purchase(books):
     assert {each.kind for each in books.entries()} == {"income"}
 
 
+def test_a_part_is_refunded_in_a_later_file(books):
+    books.upload(statement("1111", [(day(0), "Uniqlo", "-100.00")]))
+    books.upload(statement("1111", [(day(9), "Refund Uniqlo", "60.00"), (day(9), "Qq", "-1.00")]))
+    assert books.spent(merchant="Uniqlo") == {"USD": 40}
+
+
 def test_the_users_kind_is_not_paired_away(books):
     books.upload(statement("1111", [(day(0), "TRANSFER TO WEI LIN", "-70.00")]))
     books.upload(statement("2222", [(day(0), "TRANSFER FROM WEI LIN", "70.00")]))

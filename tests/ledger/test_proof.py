@@ -128,6 +128,31 @@ def test_rows_can_be_taken_in_and_left_out():
     assert [(row.line, row.reason) for row in statement.left_out] == [(3, "chosen")]
 
 
+def test_a_dated_row_with_no_amount_is_listed():
+    text, _ = TABLES["a row with no amount"]
+    assert [(row.line, row.reason) for row in read(text).left_out] == [(3, "zero")]
+
+
+def test_a_text_file_with_no_headings_is_a_statement_if_it_holds_nothing_else():
+    text = "412345678\tEUR\t20260305\t2512,48\t2504,63\t-7,85\tAlbert Heijn\n"
+    text += "412345678\tEUR\t20260310\t2504,63\t2459,36\t-45,27\tHEMA\n"
+    text += "412345678\tEUR\t20260316\t2459,36\t2370,53\t-88,83\tJumbo\n"
+    assert is_statement("a.TXT", text.encode())
+    assert [str(flow) for _, flow in flows(read(text))] == ["-7.85", "-45.27", "-88.83"]
+    assert not is_statement("a.txt", f"{text}Ask Anna about these.".encode())
+
+
+def test_a_billed_amount_is_not_in_the_currency_of_its_price():
+    text = "Date,Description,Billed Amount,Currency,Amount\n2026-03-25,Tesco,-15.00,GBP,-15.00\n"
+    text += "2026-03-26,Apple,-7.10,EUR,-9.00\n2026-03-27,Boots,-3.00,GBP,-3.00"
+    assert read(text).totals() == {"GBP": {"in": 0, "out": Decimal("25.10")}}
+
+
+def test_a_top_up_from_somebody_is_income():
+    text = (REPORTED / "revolut.csv").read_text().replace("Top-Up by *0004", "Northgate Ltd")
+    assert read(text).sightings[0].kind == "income"
+
+
 def test_a_word_alone_makes_no_refund():
     text = "Date,Name,Amount\n2026-03-01,Gap,-9.00\n2026-03-01,Qq,-1.00\n"
     text += "2026-03-02,Refund Gap,4.00\n2026-03-03,Deposit refund J Smith,500.00"

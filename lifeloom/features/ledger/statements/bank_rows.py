@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from lifeloom.core.errors import InvalidError
+from lifeloom.features.ledger.kind_words import REFUND
 from lifeloom.features.ledger.merchants import key_of, tidy
 from lifeloom.features.ledger.sighting import Sighting
 from lifeloom.features.ledger.statements.amounts import BLANKS, unit_in
@@ -47,6 +48,8 @@ def read(
         sign = cells[line.column].strip("-+0123456789.,() ")
         unit = (sign and unit_in(sign, currency)) or unit_in(table.headings[line.column], currency)
         rest = dict.fromkeys(cells[n] for n in said if cells[n] not in BLANKS and cells[n] != party)
+        if REFUND.search(party.lower()) and not REFUND.search(tidy(party).lower()):
+            rest[party] = None  # its purchase may be in another file
         rows.append(
             Sighting(
                 abs(line.flow),

@@ -174,6 +174,8 @@ def _with_its_currency(columns: Columns, figures: list[int]) -> tuple[Columns, b
         and ((n - 1 in others and n - 1 not in money) or (n + 1 in others and n - 1 not in money))
         and (n in varied or any(row[n] in BLANKS for row in table.sample))
     ]
+    if rank_of(table.headings[money[0]]) == 0 and others:  # what is billed has one currency
+        foreign += [n for n in found if n in varied and rank_of(table.headings[n]) > 0]
     if unit_in(table.headings[money[0]]) and (varied or others):
         foreign = found
     own = [n for n in found if n not in foreign]

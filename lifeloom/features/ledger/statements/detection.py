@@ -12,7 +12,7 @@ from lifeloom.features.ledger.statements.camt import is_camt
 from lifeloom.features.ledger.statements.dates import is_date
 from lifeloom.features.ledger.statements.files import HEAD
 from lifeloom.features.ledger.statements.headings import bare, folded, roles_named, suggested, words
-from lifeloom.features.ledger.statements.layout import find_tables, is_payment_row
+from lifeloom.features.ledger.statements.layout import Table, find_tables, is_payment_row
 from lifeloom.features.ledger.statements.marks import labels_in
 from lifeloom.features.ledger.statements.ofx import is_ofx
 from lifeloom.features.ledger.statements.roles import MONEY, Columns, propose
@@ -52,9 +52,18 @@ def is_statement(name: str, data: bytes) -> bool:
     if is_table:
         return files.is_web_page(text) or (table is not None and is_about_money(propose(table)))
     # A note may have a table in it, so more is asked of text.
-    if table and table.is_recognised and table.rows:
-        return len(roles_named(table.headings)) > 2 and is_payment_row(table.sample[0])
-    return False
+    if not (table and table.rows):
+        return False
+    if table.is_recognised and len(roles_named(table.headings)) > 2:
+        return is_payment_row(table.sample[0])
+    return _is_all_table(table) and is_about_money(propose(table))
+
+
+def _is_all_table(table: Table) -> bool:
+    """As a machine writes it: wide, with a payment in every row and nothing around them."""
+    rows = [row for row in table.rows if any(row)]
+    is_wide = all(sum(map(bool, row)) > 3 for row in rows)
+    return not table.title and len(rows) > 2 and is_wide and all(map(is_payment_row, rows))
 
 
 def _may_be_printed(data: bytes) -> bool:

@@ -59,9 +59,9 @@ _HEADINGS: dict[Role, tuple[str, ...]] = {
         "(交易)?(金额)?(支出|支取|借方|[转轉]出|提款|取出|提出)(金[额額]|发生额)?|(debit|withdrawal"
         "|withdrawn|charge|outflow|expense)s?(amount|amt|dr)?|(money|paid|funds|amount|cash)out"
         "|out|dr|amountdebit(ed)?|soll|cargos?|spent|debet|debito|debe|addebiti|uscite|saidas?"
-        "|retiros?|belastung|ausgang|ausgaben?|af|uttag|ut(avkonto)?|obciążenia|borç|расход"
-        "|списание|お?(引き?出し?|支払い?)(金?額)?|出金(金?額)?|출금(금?액)?|찾으신금액|ghinợ|חובה"
-        "|مدين|χρέωση",
+        "|retiros?|belastung|ausgang|ausgaben?|af|uttag|ut((av|fra)konto)?|obciążenia|borç"
+        "|расход|списание|お?(引き?出し?|支払い?)(金?額)?|出金(金?額)?|출금(금?액)?|찾으신금액"
+        "|ghinợ|חובה|مدين|χρέωση|lastschrift",
     ),
     "money_in": (
         "(记账|入账)金额收入",
@@ -82,7 +82,8 @@ _HEADINGS: dict[Role, tuple[str, ...]] = {
         "|(amount|betrag|bedrag|montant|import[eo]|valor|kwota|сумма).*",
     ),
     "currency": (
-        "(记账|入账|清算)币种|(billing|billed|settlement|source|account)currency|buchungswährung",
+        "(记账|入账|清算|结算)币种|(billing|billed|settlement|source|account)currency"
+        "|buchungswährung",
         "(交易)?(币种|币别|幣別|幣種|货币)|currency(code)?|ccy|wae?hrung|devise|moneda|moeda|munt"
         "|divisa|waluta|měna|валюта|通貨|통화",
     ),
@@ -158,8 +159,8 @@ def suggested(heading: str) -> tuple[Role, int] | None:
     """The role, and its rank among headings of that role."""
     if not (word := folded(bare(heading))):  # a column headed only by its currency, such as CAD$
         return ("amount", 3) if re.fullmatch(r"[A-Z]{3}\$?", heading) else None
-    # Then without a remark in brackets, and by each of two languages.
-    parts = [re.sub(r"[(（].*", "", heading), *re.split(r"[/\n]", heading)]
+    # Then without a remark in brackets or its "in EUR", and by each of two languages.
+    parts = [re.sub(r"[(（].*| [ie]n [A-Z]{3}$", "", heading), *re.split(r"[/\n]", heading)]
     halves = re.sub("[a-z]", "", word), re.sub("[^a-z]", "", word)
     for each in filter(None, (word, *halves, *(folded(bare(part)) for part in parts))):
         for role, rank, pattern in _patterns():

@@ -23,6 +23,7 @@ _WITHIN = re.compile(
     r"|allgemeine (?:währungsumrechnung|abbuchung)",
     re.I,
 )
+_TOP_UP = re.compile(r"top.?up", re.I)
 
 
 def set_kinds(rows: Sequence[Sighting], words: Sequence[tuple[str, str]], *, is_card: bool) -> None:
@@ -40,4 +41,8 @@ def set_kinds(rows: Sequence[Sighting], words: Sequence[tuple[str, str]], *, is_
             kind = kind if kind_words.REFUND.search(text.lower()) else "repayment"
         elif kind == "expense" and not is_card and _TO_A_CARD.search(text):
             kind = "repayment"
+        elif (
+            _TOP_UP.fullmatch(label) and row.direction == "in" and not _TOP_UP.search(row.merchant)
+        ):
+            kind = "income"  # some banks call all that arrives so
         row.kind = "transfer" if _WITHIN.match(text) else kind

@@ -6,6 +6,7 @@ from typing import Literal
 
 from babel.numbers import is_currency
 
+from lifeloom.features.ledger.money import CURRENCY
 from lifeloom.features.ledger.statements.amounts import BLANKS, figure_in, number_in, unit_in
 from lifeloom.features.ledger.statements.dates import is_date, parse_clock
 from lifeloom.features.ledger.statements.headings import VAGUE, rank_of, suggested
@@ -78,7 +79,11 @@ def content_of(table: Table, column: int) -> Content:
             or (len(cells) > 2 and abs(int(cells[0]) - int(cells[-1])) == len(cells) - 1)
         )
         return "serial" if is_serial and role not in FIGURES else "figure"
-    return "currency" if all(len(c) == 3 and is_currency(c) for c in cells) else "text"
+    return "currency" if all(map(_names_a_currency, cells)) else "text"
+
+
+def _names_a_currency(cell: str) -> bool:
+    return is_currency(cell) or re.fullmatch(CURRENCY, cell) is not None
 
 
 def propose(table: Table) -> Columns:

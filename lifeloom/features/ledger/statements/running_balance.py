@@ -104,7 +104,8 @@ def sign_by_steps(lines: Sequence[Line], openings: Sequence[Decimal] = ()) -> li
     Returns the rows that no balance precedes, or None if the steps are not these amounts.
     """
     rows = [line for line in lines if line.value or line.balance is not None]
-    if len(rows) < 2 or any(line.balance is None for line in rows):
+    balances = {line.balance for line in rows}
+    if len(balances) < 2 or None in balances:
         return None
     is_newest_first = rows[0].day > rows[-1].day
     for ordered in (rows[::-1], rows) if is_newest_first else (rows, rows[::-1]):

@@ -8,7 +8,7 @@ from lifeloom.features.ledger.statements.amounts import BLANKS
 from lifeloom.features.ledger.statements.lines import NOTHING, Line
 from lifeloom.features.ledger.statements.marks import Label, label_of, starts_pending, was_made
 from lifeloom.features.ledger.statements.reading import Reading
-from lifeloom.features.ledger.statements.roles import Columns
+from lifeloom.features.ledger.statements.roles import MONEY, Columns
 from lifeloom.features.ledger.statements.statement import Doubt, Reason
 
 MOST_STATUSES = 3  # unknown ones that are tried each way
@@ -54,6 +54,20 @@ def select(lines: list[Line], columns: Columns, told: Reading) -> list[Suspects]
     found += _unposted([line for line in free if not line.reason], columns)
     found += _idle([line for line in free if not line.reason], columns)
     return [each for each in found if each.lines]
+
+
+def lack_amounts(lines: list[Line], columns: Columns) -> list[Line]:
+    """Rows that are dated as payments are, and have no figure for an amount, not even a zero."""
+    money, status, every = columns.of(*MONEY), columns.first("status"), range(len(columns.roles))
+    return [
+        line
+        for line in lines
+        if line.reason == "zero"
+        and line.is_dated
+        and all(line.cells[n] in BLANKS for n in money)
+        and not (label_in(line, every) or ("", False))[1]
+        and was_made(status(line.cells)) is not False
+    ]
 
 
 def _summaries(lines: list[Line], columns: Columns) -> list[Suspects]:

@@ -8,9 +8,9 @@ from lifeloom.core.language import language_of
 from lifeloom.features.ledger.money import currency_in
 from lifeloom.features.ledger.statements.amounts import unit_in
 from lifeloom.features.ledger.statements.formats import Format
-from lifeloom.features.ledger.statements.headings import folded, words
+from lifeloom.features.ledger.statements.headings import folded, suggested, words
 from lifeloom.features.ledger.statements.layout import Table
-from lifeloom.features.ledger.statements.roles import MONEY, Columns
+from lifeloom.features.ledger.statements.roles import MONEY, Columns, content_of
 from lifeloom.features.ledger.statements.statement import AccountType, Source
 
 _CARD = words(
@@ -111,12 +111,23 @@ def named_currency(columns: Columns, home: str) -> str | None:
     return None
 
 
+def _unconverted_currency(columns: Columns, home: str) -> str | None:
+    """The price's, in a row where the price is also what was billed."""
+    table, billed, unused = columns.table, columns.first(*MONEY), columns.of("ignored")
+    codes = [n for n in unused if content_of(table, n) == "currency"]
+    prices = [n for n in unused if (suggested(table.headings[n]) or ("",))[0] in MONEY]
+    same = (row for row in table.sample for n in prices if row[n] and row[n] == billed(row))
+    return next((unit_in(row[n], home) for row in same for n in codes if row[n]), None)
+
+
 def likely_currency(columns: Columns, home: str) -> tuple[str, bool]:
     """And whether it goes without saying."""
     table = columns.table
     own = " ".join([table.title_text, columns.first("card")(table.sample[0])])
     if (iban := _IBAN.search(own)) and (codes := get_territory_currencies(iban[1])):
         return codes[0], False
+    if code := _unconverted_currency(columns, home):
+        return code, False
     headings = "".join(table.headings)
     text = " ".join(" ".join(row) for row in (table.headings, *table.sample))
     is_other = re.search(_LOCAL_WORDS["JPY"], headings) or _TRADITIONAL.search(headings)

@@ -17,7 +17,7 @@ from lifeloom.features.ledger.statements.marks import direction_in, was_made
 from lifeloom.features.ledger.statements.proof import Evidence, Trial
 from lifeloom.features.ledger.statements.reading import Reading
 from lifeloom.features.ledger.statements.roles import FIGURES, MONEY, Columns, propose
-from lifeloom.features.ledger.statements.selection import select
+from lifeloom.features.ledger.statements.selection import lack_amounts, select
 from lifeloom.features.ledger.statements.source import (
     likely_currency,
     lists_cards,
@@ -138,6 +138,7 @@ class _TableReader:
             self.doubts -= {"directions", "columns"}
         else:
             self.doubts |= {each.doubt for each in suspects if each.doubt}
+            self._doubt("rows", lack_amounts(lines, self.columns))
             self._doubt("proof", self.table.is_printed and not (evidence.proofs or evidence.fails))
         self._doubt("rows", not evidence.ends and any(e.reason == "unreadable" for e in lines))
         self._doubt("checks", evidence.fails and not self.format)
@@ -284,7 +285,7 @@ class _TableReader:
         result.left_out = [
             LeftOut(line.number, line.reason, line.cells)
             for line in lines
-            if line.reason and any(map(figure_in, line.cells))
+            if line.reason and (line.is_dated or any(map(figure_in, line.cells)))
         ]
         is_wallet = self.format and self.format.provider
         result.name = self.source.bank if is_wallet or not rows else rows[0][1].account

@@ -77,6 +77,7 @@ class Witnesses:
         above = [line for line in lines if line.flow > 0]
         below = [line for line in lines if line.flow < 0]
         votes, is_card = self.votes(), self.type == "card"
+        is_paid_off = any(CARD_PAYOFF.search(folded(self.text(line))) for line in below)
         if not below and not self.evidence.chain.links:  # it may be any list of sums
             if votes["in"] > votes["out"] and not is_card:
                 return "in", False
@@ -87,7 +88,6 @@ class Witnesses:
             return "in", len(below) >= len(above) or votes["in"] > 1 or self._is_an_asset()
         if votes["out"] > 2 * votes["in"] and len(above) >= len(below) - 1:
             # A seller's sales and refunds look the same, but name neither shops nor a payoff.
-            is_paid_off = any(CARD_PAYOFF.search(folded(self.text(line))) for line in below)
             shops = sum(_is_a_shop(self.text(line)) for line in above)
             is_earned = any(EARNED.search(folded(self.text(line))) for line in below)
             is_two = votes["out"] > 1 and (is_earned or shops > 1)
@@ -96,6 +96,8 @@ class Witnesses:
             return "out" if len(above) > len(below) else "in", False
         if is_card and len(above) >= 2 * len(below):
             return "out", not votes["in"]
+        if is_paid_off and len(above) > 2 * len(below) and not self._is_an_asset():
+            return "out", False
         if len(below) < len(above):
             return "out" if is_card else "in", self._is_an_asset()
         # People pay often and in small sums, and are paid seldom and in large ones.

@@ -11,9 +11,9 @@ from lifeloom.features.ledger.statements.dates import MONTHS, NOON
 _CARD = re.compile(
     r"(?:尾号|尾號|尾[数數]|末四位|末四碼|[账帐]户|钱包|卡号?|您的?(?=\d{4}\D))[为是(:* "
     r"]{0,6}(\d{3,4})(?![\d.,]?\d|[元年])|\b(?:ending|ends)(?: in| with)?[ :#x*.(]*\d?(\d{4}"
-    r"|\b\d{3})\b|\b(?:a/c|ac|acct?|account|card|visa|mastercard|amex|checking|savings)\b\.?(?: "
-    r"no\.?| num(?:ber)?)?[ :(#-]*(?:[a-z]{2}|\d*[x*.•]+ ?)?\d*?(\d{4}|(?<=[x*])\d{3})\b(?![.,]\d)"
-    r"|(?:[x*•]{2,}|\.{3}) ?\d*?(\d{4})\b",
+    r"|\b\d{3})\b|\b(?:a/c|ac|acct?|account|card|visa|mastercard|amex|checking|chequing|savings)"
+    r"\b\.?(?: no\.?| num(?:ber)?)?[ :(#-]*(?:[a-z]{2}|\d*[x*.•]+ ?)?\d*?(\d{4}|(?<=[x*])\d{3})\b"
+    r"(?![.,]\d)|(?:[x*•]{2,}|\.{3}) ?\d*?(\d{4})\b|(?<=: )\*(\d{4})(?![\w*#])",
     re.I,
 )
 _THEIRS = re.compile(r"(?:对方|转出方|收款[人方]|付款[人方]|向(?![您你])).{0,4}$")

@@ -9,6 +9,7 @@ from lifeloom.features.ledger.texts.outline import Outline
 _LINKS = r"(?:[^\w¤◊,;]|\b(?:is|of|now|was|at|amt|amount|to|set|currently|stands|your|the|a)\b)*$"
 _STANDING_BEFORE = any_of(
     r"(?:bal(?:ance)?|\b(?:limit|lmt|lim|cap|ceiling|allowance|threshold|budget|goal|avl|avbl"
+    r"|avlbl|spendable|alert (?:amount|level)"
     r"|avail(?:able)?(?: credit| funds| to spend)?|outstanding|owe|owing|due|payable|saved?|up ?to"
     r"|over|above|below|under|exceed(?:s|ing|ed)?|(?:more|greater|less) than|at least"
     r"|min(?:imum)?(?: payment)?"
@@ -33,8 +34,11 @@ _EXTRA = re.compile(
 _EXTRA_AFTER = re.compile(r" (?:\w+ )?(?:fee|tip|tax|cashback)\b")
 
 _OUT = r"debited|spent|charged|deducted|withdrawn|withdrew|levied|purchased|bought|billed|swiped|dr"
-_IN = r"credited|deposited|received|refunded|reversed|cr(?! card| ?li?mi?t)"
-_EITHER = r"paid|sent|transferred|transfered|moved|added|loaded|topped up|repaid|taken|left|got"
+_IN = r"credited|deposited|lodged(?= (?:in)?to)|received|refunded|reversed|cr(?! card| ?li?mi?t)"
+_EITHER = (
+    r"paid|transferred|transfered|moved|added|loaded|topped up|repaid|taken|left|got"
+    r"|sent(?! you (?:an?|the) (?!payment|transfer|refund|¤))"
+)
 # These only say that what a noun names is done.
 _DONE = (
     r"made|posted|processed|completed?|approved|authori[sz]ed|successful(?:ly)?|confirmed|done"
@@ -143,15 +147,17 @@ _CHECK = any_of(
     r"^(?:[^¤]*: )?# (?:for|to|is)\b|^[^¤]*\bis # (?:for|to)\b",
 )
 _HOLD = re.compile(
-    r"(?<!charge or )(?<!chrg or )\bhold\b|\bheld\b|\bpre.?auth|\breserved\b(?! for purchase)"
+    r"(?<!charge or )(?<!chrg or )\bhold\b|\bheld\b|\breserved\b(?! for purchase)"
+    r"|\bpre.?auth(?!ori[sz]ed (?:debit|withdrawal|bill))"
     r"|\btemporar\w+ (?:authori|charge|block)|\bauthori[sz]ation\b(?! or | code| no|:? #)"
 )
 _RELEASED = re.compile(r"\b(?:releas|remov|lift|revers|cancel|expir|dropp|void)(?:ed|led|al)\b")
 CAME_BACK = re.compile(
     r"\b(?:refund(?:ed)?|revers(?:ed|al)|credited back|chargeback|merchant credit)\b"
 )
+_PAID_TO_USER = re.compile(r"\b(?:sent|paid|transferred) (?:¤ to )?you\b")
 _TO_USER = any_of(
-    r"\b(?:sent|paid|transferred) you\b|\bto you\b|\bpaid in(?:to)?\b|\bgot (?:paid|¤)",
+    r"\bto you\b|\bpaid in(?:to)?\b|\bgot (?:paid|¤)",
     r"\b(?:to|into|in) (?:your|ur)\b|\binto\b|\bpaid to (?:cheq|savings|current) a/c",
 )
 _BY_USER = any_of(
@@ -198,7 +204,9 @@ def _claim(before: str, after: str, sign: str, whole: Outline) -> Claim:
     if _HOLD.search(said) and _RELEASED.search(said):
         return Claim("released", "out", said)
     if _FAILED.search(outline) and not (is_back and verb and not _FAILED.search(stated[-25:])):
-        is_plain = _FAILED.search(said) and not is_back
+        if CAME_BACK.search(outline) and not _UNREAL.search(outline):  # in any sentence
+            return Claim("unclear", "in", outline, is_doubted=True)
+        is_plain = _FAILED.search(said) and not is_back and "you paid ¤" not in said
         return Claim("notice" if is_plain else "unclear", direction, said, is_doubted=True)
     if (
         _has_unknown_predicate(after)
@@ -321,7 +329,8 @@ def _direction(
         return "in"
     if _BY_USER.search(said):
         return None if "from ◊" in said and "to ◊" not in said and "your" in said else "out"
-    if _TO_USER.search(said) and not re.search(r"(?:at|to) ◊", said):
+    said = re.sub(r"(?<=account) at ◊", "", said)  # which names a bank, and no shop
+    if _PAID_TO_USER.search(said) or (_TO_USER.search(said) and not re.search("(?:at|to) ◊", said)):
         is_spent = noun and re.match("tr?a?n?s?action|t\\w*xn?|us", noun[0]) and not verb
         return None if is_spent and sign != "+" else "in"
     if sign:
@@ -334,4 +343,4 @@ def _direction(
     return "out" if is_paid or re.search(r"card|visa|amex|with ◊|(?:for|on) ◊", said) else None
 
 
-ENGLISH = Grammar(re.compile(r"[.!](?:\s|$|(?=[a-z]{3}))|(?<=\?)\s"), _role, _claim)
+ENGLISH = Grammar(re.compile(r"[.!](?:\s|$|(?=[a-z]{3}))|(?<=\?)\s|\n(?=you.*¤)"), _role, _claim)

@@ -30,7 +30,7 @@ _CARD_PAID = re.compile(
     r"|using|with|via|by)).*(?:card|visa|amex)|\bpayment\b.{0,20}\b(?:for|on) your (?:\w+ ){0,4}"
     r"card\b.{0,30}\b(?:received|credited|posted)"
     r"|\byour (?:\w+ ){1,3}card payment\b(?!.*(?:to|at) ◊).*\b(?:posted|received|applied)"
-    r"|^[^向]*(?<!账户)信用卡.*(?:[还還]款|存入|约定账户|[缴繳]款)"
+    r"|^[^向]*(?<!账户)信用卡.*(?:[还還]款|存入|约定账户|[缴繳]款)|[缴繳]信用卡[款费費]"
 )
 _INSTRUMENT = re.compile(r"\b(?:with|using|via|through) (?:[\w◊]+ ){0,5}card\b")
 _TO_A_CARD = re.compile(
@@ -41,7 +41,7 @@ _TOPPED_UP = re.compile(
     r"(?:transfer\w*|cash\w* out|withdr\w+|sent|moved)\b.{0,20}to your bank(?!.*from ◊)|add.value"
     r"|top.?up|topped up|you(?:'ve| have)? added|[增儲]值"
 )
-_TO_NOBODY = re.compile(r"(?<!支付)(?<!消费)转出¤|产品代码|年利率")
+_TO_NOBODY = re.compile(r"(?<!支付)(?<!消费|汇款)转出¤|产品代码|年利率")
 # In a bank's text, it may be takings; the wallet's statement settles that when it comes.
 _VIA_WALLET = re.compile(r"^(?![你您]?的?(?:零钱|余额)提现).*提现|\w于.{0,20}向[您你].{0,20}转存")
 _MEMO_OF_A_REFUND = re.compile(r"(?:消费)?(?:退[款货]|冲正|撤销)|(?:refund|reversal|rvsl)\b", re.I)
@@ -167,13 +167,12 @@ def _kind(claim: Claim, outline: Outline) -> tuple[Kind, Direction]:
     if direction == "in" and (is_back or _MEMO_OF_A_REFUND.match(memo)):
         return "refund", "in"
     if _CARD_PAID.search(words):
-        is_from_bank = re.search(r"debited|\bfrom (?:your|a/c|acc|check)|支出|转出", words)
+        is_from_bank = re.search(r"debited|\bfrom (?:your|a/c|acc|check)|支出|转出|扣[缴繳]", words)
         return "repayment", "out" if is_from_bank else "in"
     if direction == "in" and _TO_A_CARD.search(words) and not re.search("cash ?back|返|回", words):
         return "refund", "in"
-    if _TOPPED_UP.search(f"{words} {outline.named('other').lower()}") and not re.search(
-        "airtime|mobile|phone|at ◊", words
-    ):
+    is_with_another = "payer" in outline.names or re.search("airtime|mobile|phone|at ◊", words)
+    if _TOPPED_UP.search(f"{words} {outline.named('other').lower()}") and not is_with_another:
         return "transfer", direction
     told = outline.named("party", "other", "place") + outline.named("shop") * outline.is_chinese
     kind = kind_words.kind_of(f"{words} {memo}", direction)

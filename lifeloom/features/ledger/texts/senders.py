@@ -25,8 +25,8 @@ _ACCOUNT = any_of(
 )
 # What only a ledger's own machine writes: a balance or a reference.
 _RECORD = re.compile(
-    r"(?:\bbal(?:ance)?|\bavail\w*|[余餘][额額])(?: is|:[a-z -]{1,20}|[:为 ])*¤|\b(?:amount"
-    r"|amt): ?¤"
+    r"(?:\bbal(?:ance)?|\bavail\w*|spendable|[余餘][额額])(?: is|:[a-z -]{1,20}|[:为 ])*¤"
+    r"|\b(?:amount|amt): ?¤"
     r"|\b(?:ref\w*|rrn|utr|trxid|(?:transaction|txn|trans) id)\b(?: no| is|[:. ])*[#◊]"
 )
 _SIGNATURE = re.compile(r"^[【\[][^】\]]{2,14}[】\]]|[【\[][^】\]]{2,14}[】\]]$|^[^:¤,.\n]{2,24}:")
