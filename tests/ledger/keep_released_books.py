@@ -64,7 +64,7 @@ def leave_unsettled(books):
     books.upload("Date,Description,Amount\n2026-03-02,Zebra,-9.00\n2026-03-20,Qwop,-31.00\n")
     books.do(corrections.remove_entry, books.entries()[-1].id)
     books.hear("Your card ending 1234 was charged $9.00 at ZEBRA.", "2026-03-02 12:00")
-    books.hear("Your card ending 1234 was charged $31.00 at DELI.", "2026-03-19 12:00")
+    books.hear("Your card ending 1234 was charged $31.00 at DELI.", "2026-03-20 12:00")
 
 
 if __name__ == "__main__":

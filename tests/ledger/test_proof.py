@@ -9,6 +9,7 @@ import pytest
 from sqlmodel import select
 
 from lifeloom.core.errors import PasswordError
+from lifeloom.features.ledger.accounts.file_names import number_in
 from lifeloom.features.ledger.statements.answers import Answer
 from lifeloom.features.ledger.statements.detection import is_statement
 from lifeloom.features.ledger.statements.imports import answer_import, view_import
@@ -139,6 +140,7 @@ def test_a_text_file_with_no_headings_is_a_statement_if_it_holds_nothing_else():
     text += "412345678\tEUR\t20260316\t2459,36\t2370,53\t-88,83\tJumbo\n"
     assert is_statement("a.TXT", text.encode())
     assert [str(flow) for _, flow in flows(read(text))] == ["-7.85", "-45.27", "-88.83"]
+    assert read(text).closing.amount == Decimal("2370.53")
     assert not is_statement("a.txt", f"{text}Ask Anna about these.".encode())
 
 
@@ -146,6 +148,11 @@ def test_a_billed_amount_is_not_in_the_currency_of_its_price():
     text = "Date,Description,Billed Amount,Currency,Amount\n2026-03-25,Tesco,-15.00,GBP,-15.00\n"
     text += "2026-03-26,Apple,-7.10,EUR,-9.00\n2026-03-27,Boots,-3.00,GBP,-3.00"
     assert read(text).totals() == {"GBP": {"in": 0, "out": Decimal("25.10")}}
+
+
+def test_a_masked_number_is_known_by_its_end():
+    text = "账号: [一卡通:6214********4821]\n交易日期,摘要,金额\n2026-03-01,消费,-1.00"
+    assert read(text).source.number == number_in("CMB_6214--------4821_20260301.csv") == "4821"
 
 
 def test_a_top_up_from_somebody_is_income():

@@ -11,7 +11,7 @@ _SAYS_NOTHING = re.compile(
 _CHINESE_FILLER = re.compile(
     r"交易|明细|流水|对?账单|记录|导出|副本|[一二三四五六七八九十]*[年月日至]"
 )
-_NUMBER = re.compile(r"(?<![0-9a-f])([a-z]*|ending[ _-]?|尾号)(\d{4})(?![0-9a-z])")
+_NUMBER = re.compile(r"(?<![0-9a-f])([a-z]*|ending[ _-]?|尾号)(\d{4})(?![0-9a-z]|[-*]{4,}\d{4})")
 _YEAR = re.compile(r"(19|20)\d\d")
 _MONTH_AND_MORE = re.compile(r"(0[1-9]|1[0-2])[0-3]\d|[0-3]\d(0[1-9]|1[0-2])")
 

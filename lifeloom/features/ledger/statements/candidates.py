@@ -23,8 +23,9 @@ def choose(proposed: Columns, mark: DecimalMark | None) -> tuple[Columns, bool]:
     if not chain.holds:
         for rival in _rivals(proposed, figures[:MOST_FIGURES]):
             tried = _trial(rival, mark)
-            is_better = (tried.merit, _filled(rival)) > (chain.merit, _filled(best))
-            if tried.links > tried.breaks and is_better:
+            # The balance before each row would pass for a debt after it.
+            merit = tried.merit, _filled(rival), tried.sign
+            if tried.links > tried.breaks and merit > (chain.merit, _filled(best), chain.sign):
                 best, chain = rival, tried
     if chain.links > chain.breaks:
         return _with_its_currency(best, figures)[0], True

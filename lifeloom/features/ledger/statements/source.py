@@ -29,7 +29,8 @@ _NO_ACCOUNT = words(
 )
 _OWN_NUMBER = re.compile(
     r"(?:卡\s*号|[账帐]\s*[号户]|account(?: number| no\.?| #)?|card(?: number)?|iban|konto\w*"
-    r"|karte|ending(?: in)?)\s*[:：]?\s*\[?\s*([A-Z-]{0,8}[\d*xX•][\d*xX• -]{2,32}\d)",
+    r"|karte|ending(?: in)?)\s*[:：]?\s*\[?\s*(?:\w{2,4}[:：])?"
+    r"([A-Z-]{0,8}[\d*xX•][\d*xX• -]{2,32}\d)",
     re.I,
 )
 _IBAN = re.compile(r"\b([A-Z]{2})\d\d ?[A-Z\d]{4}[A-Z\d ]{7,30}\d")

@@ -34,7 +34,7 @@ _EXTRA = re.compile(
 _EXTRA_AFTER = re.compile(r" (?:\w+ )?(?:fee|tip|tax|cashback)\b")
 
 _OUT = r"debited|spent|charged|deducted|withdrawn|withdrew|levied|purchased|bought|billed|swiped|dr"
-_IN = r"credited|deposited|lodged(?= (?:in)?to)|received|refunded|reversed|cr(?! card| ?li?mi?t)"
+_IN = r"credited|deposited|lodged|received|refunded|reversed|cr(?! card| ?li?mi?t)"
 _EITHER = (
     r"paid|transferred|transfered|moved|added|loaded|topped up|repaid|taken|left|got"
     r"|sent(?! you (?:an?|the) (?!payment|transfer|refund|¤))"
@@ -135,8 +135,7 @@ _DOUBT = any_of(
     r"|blocked|stopped|awaiting|attempt\w*|tried|trying|expected|initiated(?<!refund initiated)"
     r"|processing|in progress|review|disputed?|submitted|converted|under \w+|first (?:payment"
     r"|debit|instal\w+)|incorrectly"
-    r"|twice|test|last"
-    r"|previous)\b|n't\b"
+    r"|twice|test|last|previous|lodged(?! (?:in)?to))\b|n't\b"
 )
 _CHECK = any_of(
     r"\b(?:did|do) you (?:just )?(?:make|attempt|try|authori[sz]e|use|spend)\b|\b(?:was|is) "
@@ -343,4 +342,5 @@ def _direction(
     return "out" if is_paid or re.search(r"card|visa|amex|with ◊|(?:for|on) ◊", said) else None
 
 
-ENGLISH = Grammar(re.compile(r"[.!](?:\s|$|(?=[a-z]{3}))|(?<=\?)\s|\n(?=you.*¤)"), _role, _claim)
+_SENTENCE_END = re.compile(r"[.!](?:\s|$|(?=[a-z]{3}))|(?<=\?)\s|\n(?=you(?:'ve| have) spent)")
+ENGLISH = Grammar(_SENTENCE_END, _role, _claim)
