@@ -91,7 +91,8 @@ def ask(owner, meter, question, conversations):
     owner.settle(1800)
     done = [f"Did: {each['detail']}" for each in reply["actions"]]
     proposed = [f"Proposed: {each['preview']}" for each in reply["approvals"]]
-    return "\n".join([reply["content"], *done, *proposed]), sizes
+    said = reply["content"] if reply["state"] == "complete" else "No answer."
+    return "\n".join([said, *done, *proposed]), sizes
 
 
 def is_right(question, answer):

@@ -15,7 +15,7 @@ WINDOW = 4096  # Ollama's default, in tokens
 LIFE = SHARED / "life"
 LOOK_UPS = {
     "What is my British Airways booking reference?": "K7XQ2M",
-    "When does my flight to London leave?": r"16(th)? Jan|Jan\w* 16|01-16",
+    "When does my flight to London leave?": r"(?s)(16(th)? Jan|Jan\w* 16|01-16).*12:40",
     "How much will the landlord keep from the deposit in the end?": "1,?200",
     "When does my NYT trial end?": r"9(th)? Jan|Jan\w* 9|01-09",
     "What was my half marathon time?": "2:04:31",
@@ -36,7 +36,7 @@ DEADLINES = {"school.eml": "2027-01-08", "ba-today.eml": "2027-01-06"}
 def timed(owner, meter, text):
     began = time.monotonic()
     answer, sizes = ask(owner, meter, {"n": 0, "question": text}, {})
-    report(text, f"{answer[:200]!r}, {len(sizes)} calls, {time.monotonic() - began:.0f} s")
+    report(text, f"{answer[:400]!r}, {len(sizes)} calls, {time.monotonic() - began:.0f} s")
     return answer
 
 

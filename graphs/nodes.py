@@ -34,7 +34,9 @@ MAX_CALLS_IN_A_ROUND = 10
 _TOO_LONG = r"context|too long|too many tokens|maximum.{0,30}(tokens|length)"
 
 
-def think(state: State, runtime: Runtime[Context]) -> Command[Literal["act", "insist", "__end__"]]:
+def think(
+    state: State, runtime: Runtime[Context]
+) -> Command[Literal["act", "insist", "conclude", "__end__"]]:
     context = runtime.context
     must_call = context.must_act and not (state["steps"] or state["rounds"])
     reply = _ask(context, state, silent=must_call)
@@ -43,6 +45,8 @@ def think(state: State, runtime: Runtime[Context]) -> Command[Literal["act", "in
         return Command(goto="act", update=update | _spoken(context, state))
     if must_call:
         return Command(goto="insist")
+    if not reply.text.strip():  # Ollama drops a call to a tool whose schema it was not sent
+        return Command(goto="conclude")
     _own_up(context, state)
     return Command(goto="__end__", update=_spoken(context, state))
 
@@ -121,9 +125,10 @@ def act(state: State, runtime: Runtime[Context]) -> Update:
 
 
 def conclude(state: State, runtime: Runtime[Context]) -> Update:
-    """The rounds are used up."""
+    """The rounds are used up, or the model cannot use them."""
     findings = dict.fromkeys(each.text for each in state["steps"] if isinstance(each, ToolMessage))
-    messages = prompt.extended(state["prompt"], "Results:", *findings, prompt.NO_MORE_TOOLS)
+    results = ["Results:", *findings] if findings else []
+    messages = prompt.extended(state["prompt"], *results, prompt.NO_MORE_TOOLS)
     _ask(replace(runtime.context, offered=()), state | {"prompt": messages, "steps": []})
     _own_up(runtime.context, state)
     return _spoken(runtime.context, state)
@@ -238,7 +243,8 @@ def _ask(context: Context, state: State, *, silent: bool = False) -> AIMessage:
         if len(messages) > 2 and error.mentions(_TOO_LONG):  # a small window: leave the history out
             return _ask(context, state | {"prompt": [messages[0], messages[-1]]}, silent=silent)
         raise
-    if silent or (tools and (reply.tool_calls or reply.invalid_tool_calls)):
+    is_call = reply.tool_calls or reply.invalid_tool_calls
+    if silent or (tools and (is_call or not reply.text.strip())):
         return reply
     if not reply.text.strip():
         raise GarbledError("The model gave an empty answer. Ask again, or change the model.")

@@ -74,6 +74,11 @@ def test_other_tools_are_described_when_needed_and_take_a_sources_number(account
     assert str(second) in str(model.chats[-1]["messages"])  # where [2] may be another item
 
 
+def test_an_empty_answer_is_asked_for_again_without_tools(ask, model):
+    model.chat = lambda asked: "" if asked.tools else "It is 17.99."
+    assert ask("How much is Netflix?").content == "It is 17.99."
+
+
 def test_a_model_that_only_describes_a_reminder_is_asked_again(ask, model):
     def reluctant(asked):
         if "You called no tool" not in asked.question:

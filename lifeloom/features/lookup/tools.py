@@ -173,7 +173,7 @@ def compare_items(tx: Tx, old: UUID, new: UUID, offset: Offset = 0) -> Result:
     return Result(f"{opening} [-was-] {{+is now+}}\n{fence(text[offset:end])}{rest}", sources)
 
 
-@TOOLS.read("light", topic=r"how (?:much|long|many (?:days|weeks))|total|多少|多久|几天|一共")
+@TOOLS.read("light", topic=r"how (?:long|many (?:days|weeks))|total|多久|[少几]天|一共")
 def calculate(tx: Tx, expression: Annotated[str, Field(max_length=4000)]) -> Result:
     """Exact arithmetic, also with dates: 2027-03-01 - 2027-01-04"""
     return Result(arithmetic.calculate(expression))
