@@ -37,7 +37,7 @@ class Meter(FakeModel):
     def __init__(self, base_url, model, key):
         super().__init__()
         self.sizes, self.tokens, self._model = [], [], model
-        self.passes = lambda body: body.get("stream")
+        self.passes = lambda body: body.get("stream") or "'Reminder'" in str(body)
         headers = {"Authorization": f"Bearer {key}"}
         self._endpoint = httpx2.Client(base_url=base_url, headers=headers, timeout=1800)
         self.analyse = lambda asked: ANALYSIS | {"title": "Image", "summary": "", "entities": []}

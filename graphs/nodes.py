@@ -16,6 +16,7 @@ from graphs import prompt
 from graphs.citations import consulted, read, with_ids
 from graphs.context import Context
 from graphs.gathering import gather
+from graphs.insisting import insist
 from graphs.state import State, Update
 from lifeloom.core.columns import new_id
 from lifeloom.core.language import translate
@@ -49,11 +50,6 @@ def think(
         return Command(goto="conclude")
     _own_up(context, state)
     return Command(goto="__end__", update=_spoken(context, state))
-
-
-def insist(state: State) -> Update:
-    """The user asked for an action, and the model only talked."""
-    return {"prompt": prompt.extended(state["prompt"], prompt.NOTHING_CALLED), "rounds": 1}
 
 
 def act(state: State, runtime: Runtime[Context]) -> Update:
@@ -173,7 +169,6 @@ BUILDER = (
     .add_node(collect)
     .add_edge(START, "gather")
     .add_edge("gather", "think")
-    .add_edge("insist", "think")
     .add_edge("wait", "collect")
     .add_edge("collect", "think")
     .add_conditional_edges("act", _after_acting, ["wait", "think", "conclude", END])

@@ -74,6 +74,14 @@ def test_other_tools_are_described_when_needed_and_take_a_sources_number(account
     assert str(second) in str(model.chats[-1]["messages"])  # where [2] may be another item
 
 
+@pytest.mark.parametrize(("when", "due"), [("", ""), (" on 2 March", " (2031-03-02 09:00)")])
+def test_a_plain_reminder_is_made_even_by_a_model_that_cannot_call_tools(ask, model, when, due):
+    model.chat = lambda asked: "Reminder set: buy milk."
+    model.extract = lambda asked: {"title": "Buy milk", "due_at": "2031-03-02T09:00:00Z"}
+    reply = ask(f"remind me to buy milk{when}")
+    assert (reply.content, len(reply.action_ids)) == (f"Added the to-do: Buy milk{due}", 1)
+
+
 def test_an_empty_answer_is_asked_for_again_without_tools(ask, model):
     model.chat = lambda asked: "" if asked.tools else "It is 17.99."
     assert ask("How much is Netflix?").content == "It is 17.99."
@@ -86,7 +94,7 @@ def test_a_model_that_only_describes_a_reminder_is_asked_again(ask, model):
         return "Added." if asked.results else Say(calls=[("create_todo", {"title": "Buy milk"})])
 
     model.chat = reluctant
-    reply = ask("remind me to buy milk")
+    reply = ask("remind me to buy milk and eggs")
     assert (reply.content, len(reply.action_ids)) == ("Added.", 1)
 
 

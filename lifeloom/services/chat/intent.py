@@ -50,6 +50,19 @@ _IT_IS_DONE = re.compile(
     re.I,
 )
 _QUOTATION = re.compile(r"\"[^\"]*\"|“[^”]*”|「[^」]*」|^>.*", re.M)
+_REMINDER = re.compile(
+    r"(?:(?:please )?remind me [^.?!\n]{1,150}|[^。？！\n]{0,20}提醒我[^。？！\n]{1,60})[.!。！]?",
+    re.I,
+)
+_INVOLVED = re.compile(
+    r"\b(?:every|each|daily|weekly|monthly|before|after|when|if|and|it|that)\b|[每前后并和]|如果",
+    re.I,
+)
+_TIME = re.compile(
+    r"\d|\b(?:to(?:night|morrow)|noon|morning|afternoon|evening|next|in an?|\w+day)\b"
+    r"|[点天晚周号午早]|星期|小时|分钟",
+    re.I,
+)
 _REFERS_BACK = re.compile(
     r"\b(?:it|its|that|this one|they|them|their|those|he|him|his|she|her|there|then)\b"
     r"|\A\W*(?:and|but|so|(?:what|how) about)\b|[他她它那这]|呢",
@@ -69,6 +82,15 @@ def asks_to_act(message: str) -> bool:
 
 def only_asks(message: str) -> bool:
     return bool(_QUESTION.search(message[:2000])) and not asks_to_act(message)
+
+
+def is_plain_reminder(message: str) -> bool:
+    """One sentence that asks for one reminder, and needs nothing else to be understood."""
+    return bool(_REMINDER.fullmatch(message.strip())) and not _INVOLVED.search(message)
+
+
+def names_a_time(message: str) -> bool:
+    return bool(_TIME.search(message))
 
 
 def claims_an_action(reply: str, message: str) -> bool:
