@@ -82,7 +82,7 @@ def act(state: State, runtime: Runtime[Context]) -> Update:
         for each, call in zip(echoed, calls, strict=True)
     ]
     kept = [*draft["steps"], message.model_copy(update={"tool_calls": with_their_ids})]
-    steps, waiting, undone = [*earlier, message], {}, dict(state.get("undone", {}))
+    steps, waiting, undone = [*earlier, message], {}, dict[str, str]()
     for each, call, outcome in zip(asked, calls, outcomes, strict=True):
         steps.append(ToolMessage(read(outcome, sources), tool_call_id=each["id"]))
         # What was read is not kept: it is bulky, and its source may be deleted later.
@@ -95,7 +95,8 @@ def act(state: State, runtime: Runtime[Context]) -> Update:
             draft["action_ids"] = [*draft["action_ids"], outcome.audit_id]
         if outcome.level in (Level.WRITE, Level.OUTSIDE):
             has_failed = outcome.status in ("failed", "refused")
-            undone[call.name] = outcome.result.summary if has_failed else ""
+            reason = outcome.result.summary if has_failed else ""
+            undone[call.name] = undone.get(call.name) or reason
     if waiting:
         stream.say(
             translate(
@@ -114,7 +115,7 @@ def act(state: State, runtime: Runtime[Context]) -> Update:
         "steps": steps,
         "sources": sources,
         "waiting": waiting,
-        "undone": undone,
+        "undone": state.get("undone", {}) | undone,
         "rounds": rounds,
         "draft": draft,
     }

@@ -82,6 +82,26 @@ def test_a_plain_reminder_is_made_even_by_a_model_that_cannot_call_tools(ask, mo
     assert (reply.content, len(reply.action_ids)) == (f"Added the to-do: Buy milk{due}", 1)
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "不用提醒我了",
+        "Remind me about my flight",
+        "Remind me to swim on Mondays",
+        "天天八点提醒我吃药",
+    ],
+)
+def test_a_refusal_a_question_or_a_repeat_is_no_plain_reminder(message):
+    assert not intent.is_plain_reminder(message)
+    assert intent.names_a_time("Remind me to stretch in ten minutes")
+
+
+def test_a_failed_action_is_told_beside_one_that_worked(ask, model):
+    failing, working = {"title": "Pills", "repeat": "daily"}, {"title": "Milk"}
+    model.chat = calling(("create_todo", failing), ("create_todo", working))
+    assert "Not done: A repeating reminder" in ask("Add pills and milk").content
+
+
 def test_an_empty_answer_is_asked_for_again_without_tools(ask, model):
     model.chat = lambda asked: "" if asked.tools else "It is 17.99."
     assert ask("How much is Netflix?").content == "It is 17.99."

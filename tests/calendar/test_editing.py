@@ -1,7 +1,10 @@
 """Moving and editing appointments, and listing them for the model."""
 
+from uuid import UUID
+
 import pytest
 
+from lifeloom.features.calendar import own_calendar
 from tests.calendar.conftest import agenda, found, ics, live_in, undo, upload, use, vevent
 from tests.sources.conftest import events_of
 
@@ -98,6 +101,26 @@ def test_what_cannot_be_done_changes_nothing(account):
 def test_an_own_series_falls_on_a_short_months_last_day(account, start, repeat, days):
     create(account, start, repeat=repeat)
     assert [each[:5] for each in agenda(account, "2030-01-01", "2030-05-01")] == days
+
+
+@pytest.mark.parametrize(
+    ("repeat", "off", "start", "gone", "kept"),
+    [
+        ("monthly", "2030-03-07", "2030-01-20T09:00", "03-20", "02-20"),
+        ("weekly", "2030-01-21", "2030-01-08T09:00", "01-22", "01-15"),
+        ("weekdays", "2030-01-17", "2030-01-08T09:00", "01-17", "01-18"),
+    ],
+)
+def test_a_skipped_date_stays_skipped_when_its_series_moves(
+    account, repeat, off, start, gone, kept
+):
+    event_id = create(account, "2030-01-07T09:00", repeat=repeat)
+    update(account, event_id, date=off, cancelled=True)
+    with account.transaction() as tx:
+        moved = own_calendar.NewAppointment(title="Swim", start=start, repeat=repeat)
+        own_calendar.change(tx, UUID(str(event_id)), moved)
+    days = [each[:5] for each in agenda(account, "2030-01-01", "2030-05-01")]
+    assert kept in days and gone not in days
 
 
 def test_an_imported_series_skips_a_short_month(account):

@@ -84,6 +84,16 @@ def test_overlapping_exports_are_joined(account, order):
     ]
 
 
+def test_a_later_export_takes_back_a_deleted_weight(account):
+    def weight(moment, kg):
+        return record("BodyMass", moment, moment, kg, unit="kg")
+
+    kept = weight(f"{D} 07:00", 80), weight(f"{NEXT} 07:00", 79)
+    upload(account, "export.xml", apple_xml(*kept, weight(f"{D} 20:00", 180)))
+    upload(account, "export.xml", apple_xml(*kept))
+    assert series(account, "weight") == {D: 80, NEXT: 79}
+
+
 def test_an_export_from_another_zone_neither_moves_nor_doubles_a_day(account):
     later = record("StepCount", "2026-03-05 12:00", "2026-03-05 12:10", 5)
     upload(account, "export.xml", apple_xml(part_of_day(20, 100, 60), later))

@@ -74,6 +74,14 @@ def test_filters_and_what_a_sum_admits(books):
     assert "2026-02-11" in said
 
 
+def test_an_adding_is_undone_after_its_removal_was(books):
+    done = [call(books, "add_payment", amount=9, merchant="Lidl")]
+    done.append(call(books, "remove_payments", ids=ids(books)))
+    for (tool, result), left in zip(done[::-1], (1, 0), strict=True):
+        books.do(tool.undo, json.loads(json.dumps(result.undo)))
+        assert len(books.entries()) == left
+
+
 def test_each_change_is_undone(books):
     books.upload(HEAD + ROWS)
     pay(books, 9, "Lidl", occurred_at="2026-02-10T09:00", tags="cash", category="gifts")

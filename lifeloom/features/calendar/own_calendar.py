@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
+from dateutil.relativedelta import relativedelta
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 from lifeloom.core import clock
@@ -18,7 +19,7 @@ from lifeloom.features.calendar import edits, store, wording
 from lifeloom.features.calendar.copies import Copy, copies_of, edits_of
 from lifeloom.features.calendar.entries import read_entries
 from lifeloom.features.calendar.parts import LONGEST, Part, read_moment
-from lifeloom.features.calendar.rules import Days, day_or_last
+from lifeloom.features.calendar.rules import day_or_last
 from lifeloom.services.todos.models import Repeat
 
 USUAL_LENGTH = timedelta(hours=1)
@@ -160,8 +161,13 @@ def _carried(edit: edits.Edit, old: Part, new: Part) -> edits.Edit:
     """An edit of one date stays with that date when the series moves."""
     assert old.start and new.start
     slot = old.wall(read_moment(edit.was.replaces))
-    later = (new.start.date() - old.start.date()).days
-    day = slot.date() + timedelta(later if abs(later) < 7 and new.rules[0].days != Days() else 0)
+    later, rule, day = (new.start.date() - old.start.date()).days, new.rules[0], slot.date()
+    if rule.frequency == old.rules[0].frequency and rule.days != old.rules[0].days:
+        if abs(later) < 7 or rule.frequency == "WEEKLY":
+            day += timedelta(later if abs(later) < 7 else later % 7)
+        else:
+            month = new.start.month if rule.frequency == "YEARLY" else day.month
+            day += relativedelta(month=month, day=new.start.day)
     replaces = new.placed(datetime.combine(day, new.start.time())).isoformat()
     return replace(edit, was=replace(edit.was, replaces=replaces))
 

@@ -18,7 +18,7 @@ _COARSE = 24  # the slot for samples too long to tell in which hour they fell
 _EVENING = timedelta(hours=6)  # sleep from 18:00 on counts for the next day
 _STAGES = ("sleep_deep", "sleep_light", "sleep_rem")
 SLEEP = frozenset({*_STAGES, "sleep", "sleep_awake", "in_bed"})
-_LAST_OF_DAY = ("weight", "body_fat", "resting_heart_rate")
+LAST_OF_DAY = ("weight", "body_fat", "resting_heart_rate")
 _WITH_CURVE = ("heart_rate", "stress")
 _EIGHT_BYTES = struct.Struct("q").pack
 
@@ -88,7 +88,7 @@ class Tally:
             self._add_to_total(key, sample, second)
         elif not metric.low <= sample.value <= metric.high:
             return
-        elif metric.name in _LAST_OF_DAY:
+        elif metric.name in LAST_OF_DAY:
             latest = start.timestamp(), sample.value
             self._last[key] = max(latest, self._last.get(key, latest))
         else:
@@ -134,7 +134,7 @@ class Tally:
             elif METRICS[name].is_total:
                 for device, hours in _by_device(given).items():
                     tally._totals[key][device] = Slots.joined(_COARSE + 1, hours, is_total=True)
-            elif name in _LAST_OF_DAY:
+            elif name in LAST_OF_DAY:
                 tally._last[key] = max(reversed(given), key=lambda last: last[0])
             else:
                 stretches = (stretch for each in given for stretch in each["slots"])

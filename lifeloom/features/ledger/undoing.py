@@ -83,9 +83,12 @@ def undo_removal(tx: Tx, undo: Undo) -> None:
         evidence = list(saved["evidence"])
         for entry_id in _entries_of(tx, evidence):
             corrections.confirm(tx, entry_id)
-        for sighting in map(Sighting.unpacked, saved["typed"]):
+        deleted = [each for each in evidence if not _entries_of(tx, [each])]
+        for old_id, sighting in zip(deleted, map(Sighting.unpacked, saved["typed"]), strict=False):
             sighting.identity = new_id().hex
-            evidence += [str(each.id) for each in booking.book(tx, [(None, sighting)])]
+            for booked in booking.book(tx, [(None, sighting)]):
+                # Earlier actions name it by that id, and can still be undone.
+                tx.sql("UPDATE ledger_evidence SET id = %s WHERE id = %s", UUID(old_id), booked.id)
         _reunite(tx, evidence, saved["edits"])
 
 

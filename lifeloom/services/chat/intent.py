@@ -54,13 +54,15 @@ _REMINDER = re.compile(
     r"(?:(?:please )?remind me [^.?!\n]{1,150}|[^。？！\n]{0,20}提醒我[^。？！\n]{1,60})[.!。！]?",
     re.I,
 )
-_INVOLVED = re.compile(
-    r"\b(?:every|each|daily|weekly|monthly|before|after|when|if|and|it|that)\b|[每前后并和]|如果",
+_INVOLVED = re.compile(  # it repeats, depends on something else, declines or asks
+    r"\b(?:every\w*|each|daily|(?:night|hour|week|month|year|annual)ly|week(?:day|end)s"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)days|before|after|when|if|and|it|that|not"
+    r"|me (?:about|of))\b|[每前后并和不别没吗]|如果|天天|工作日|取消|什么",
     re.I,
 )
 _TIME = re.compile(
-    r"\d|\b(?:to(?:night|morrow)|noon|morning|afternoon|evening|next|in an?|\w+day)\b"
-    r"|[点天晚周号午早]|星期|小时|分钟",
+    r"\d|\b(?:at|on|in|by|this|next|later|to(?:night|morrow)|noon|midnight|morning|afternoon"
+    r"|evening|\w+day)\b|[点天晚周号午早日月]|星期|礼拜|小时|分钟|一会",
     re.I,
 )
 _REFERS_BACK = re.compile(
