@@ -1,4 +1,4 @@
-"""The user asked for an action, and the model only talked.
+"""The user asked for an action, and the model only talked, or fumbled the call for a reminder.
 
 It is asked again. A reminder is asked for as JSON, which small models manage when a call is
 beyond them.
@@ -21,12 +21,12 @@ from lifeloom.services.llm.errors import GarbledError
 from lifeloom.services.llm.structured import Text, ask_for
 
 _INSTRUCTIONS = (
-    "Write down the reminder that the message asks for, in its language. Use only what it says."
+    "Write down the reminder that the message asks for. Copy its words, and do not translate them."
 )
 
 
 class Reminder(BaseModel):
-    title: str = Field(min_length=1, description="what to do")
+    title: str = Field(min_length=1, description="what to do, copied from the message")
     due_at: Text = Field(default="", description="YYYY-MM-DDTHH:MM; empty if it names no time")
 
 
@@ -41,7 +41,7 @@ def insist(state: State, runtime: Runtime[Context]) -> Command[Literal["think", 
             done = {"text": context.stream.shown, "action_ids": [outcome.audit_id]}
             return Command(goto="__end__", update={"draft": state["draft"] | done})
     asked_again = prompt.extended(state["prompt"], prompt.NOTHING_CALLED)
-    return Command(goto="think", update={"prompt": asked_again, "rounds": 1})
+    return Command(goto="think", update={"prompt": asked_again, "rounds": state["rounds"] + 1})
 
 
 def _reminder(context: Context) -> dict[str, str] | None:
@@ -53,4 +53,7 @@ def _reminder(context: Context) -> dict[str, str] | None:
     except GarbledError:
         return None
     is_timed = reminder.due_at and intent.names_a_time(text)  # a small model makes one up
-    return {"title": reminder.title} | ({"due_at": reminder.due_at[:16]} if is_timed else {})
+    title = (
+        reminder.title if reminder.title.casefold() in text.casefold() else text
+    )  # it may mistranslate
+    return {"title": title} | ({"due_at": reminder.due_at[:16]} if is_timed else {})

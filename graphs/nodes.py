@@ -39,6 +39,10 @@ def think(
     state: State, runtime: Runtime[Context]
 ) -> Command[Literal["act", "insist", "conclude", "__end__"]]:
     context = runtime.context
+    is_first_failure = state["rounds"] == 1 and any(state.get("undone", {}).values())
+    is_empty_handed = is_first_failure and not state["draft"]["action_ids"]
+    if is_empty_handed and intent.is_plain_reminder(context.question.content):
+        return Command(goto="insist")
     must_call = context.must_act and not (state["steps"] or state["rounds"])
     reply = _ask(context, state, silent=must_call)
     if calls := [*reply.tool_calls, *reply.invalid_tool_calls][:MAX_CALLS_IN_A_ROUND]:

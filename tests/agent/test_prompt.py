@@ -74,9 +74,12 @@ def test_other_tools_are_described_when_needed_and_take_a_sources_number(account
     assert str(second) in str(model.chats[-1]["messages"])  # where [2] may be another item
 
 
+@pytest.mark.parametrize("chat", [lambda asked: "Set.", calling(("create_todo", {"task": "milk"}))])
 @pytest.mark.parametrize(("when", "due"), [("", ""), (" on 2 March", " (2031-03-02 09:00)")])
-def test_a_plain_reminder_is_made_even_by_a_model_that_cannot_call_tools(ask, model, when, due):
-    model.chat = lambda asked: "Reminder set: buy milk."
+def test_a_plain_reminder_is_made_even_by_a_model_that_cannot_call_tools(
+    ask, model, chat, when, due
+):
+    model.chat = chat
     model.extract = lambda asked: {"title": "Buy milk", "due_at": "2031-03-02T09:00:00Z"}
     reply = ask(f"remind me to buy milk{when}")
     assert (reply.content, len(reply.action_ids)) == (f"Added the to-do: Buy milk{due}", 1)
