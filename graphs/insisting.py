@@ -52,8 +52,9 @@ def _reminder(context: Context) -> dict[str, str] | None:
         reminder = ask_for(purpose, Reminder, _INSTRUCTIONS, f"It is {now:%A %F %R}.\n\n{text}")
     except GarbledError:
         return None
-    is_timed = reminder.due_at and intent.names_a_time(text)  # a small model makes one up
-    title = (
-        reminder.title if reminder.title.casefold() in text.casefold() else text
-    )  # it may mistranslate
-    return {"title": title} | ({"due_at": reminder.due_at[:16]} if is_timed else {})
+    # A small model mistranslates, makes up a time, and gives a year from its training.
+    title = reminder.title if reminder.title.casefold() in text.casefold() else text
+    if not (reminder.due_at and intent.names_a_time(text)):
+        return {"title": title}
+    due = max(reminder.due_at[:4], str(now.year)) + reminder.due_at[4:16]
+    return {"title": title, "due_at": due} if due[:10] >= f"{now:%F}" else None

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 import pytest
@@ -103,6 +103,12 @@ def test_a_failed_action_is_told_beside_one_that_worked(ask, model):
     failing, working = {"title": "Pills", "repeat": "daily"}, {"title": "Milk"}
     model.chat = calling(("create_todo", failing), ("create_todo", working))
     assert "Not done: A repeating reminder" in ask("Add pills and milk").content
+
+
+def test_a_reminder_is_not_set_in_a_year_that_the_model_remembers(ask, model, time_travel):
+    time_travel.moment = datetime(2027, 1, 4, tzinfo=UTC)
+    model.extract = lambda asked: {"title": "Vacate the flat", "due_at": "2022-01-10T15:00"}
+    assert ask("提醒我1月10日下午3点交房租").content.endswith("交房租 (2027-01-10 15:00)")
 
 
 def test_an_empty_answer_is_asked_for_again_without_tools(ask, model):
