@@ -1,11 +1,13 @@
 """One real Lifeloom serves most tests. Each test gets a user of its own."""
 
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
 import pytest
 from hypothesis import settings as hypothesis_settings
+from sqlalchemy.exc import OperationalError
 
 from lifeloom.core import clock, outbox, runs
 from lifeloom.core.accounts.users import add_user
@@ -18,6 +20,7 @@ from tests.harness import by_hand
 from tests.harness.browser import CHROMIUM, chromium, signed_in
 from tests.harness.fake_model import FakeModel
 from tests.harness.instance import FAKES, Instance
+from tests.harness.servers import wait_until
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -42,8 +45,16 @@ def instance(tmp_path_factory):
 def person(instance):
     with instance.new_person() as client:
         yield client
-        with client.transaction() as tx:  # leave no work waiting for a fake that is gone
+        wait_until(lambda: _drop_work(client))
+
+
+def _drop_work(client):
+    """Leave none waiting for a fake that is gone. A running step may lock it in another order."""
+    with suppress(OperationalError):
+        with client.transaction() as tx:
             tx.sql("DELETE FROM outbox; DELETE FROM failures")
+        return True
+    return False
 
 
 @pytest.fixture
