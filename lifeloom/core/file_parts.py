@@ -11,12 +11,10 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 PART_BYTES = 4 * 1024 * 1024
 
 
-class PartReader(io.RawIOBase):
-    """Reads a file that is stored as numbered parts of `PART_BYTES`."""
+class _Positioned(io.RawIOBase):
+    """A file that keeps its own size and position."""
 
-    def __init__(self, read_part: Callable[[int], bytes], size: int) -> None:
-        self._read_part, self._size, self._position = read_part, size, 0
-        self._number, self._part = -1, b""
+    _size = _position = 0
 
     def readable(self) -> bool:
         return True
@@ -27,6 +25,14 @@ class PartReader(io.RawIOBase):
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         self._position = max(offset + (0, self._position, self._size)[whence], 0)
         return self._position
+
+
+class PartReader(_Positioned):
+    """Reads a file that is stored as numbered parts of `PART_BYTES`."""
+
+    def __init__(self, read_part: Callable[[int], bytes], size: int) -> None:
+        self._read_part, self._size = read_part, size
+        self._number, self._part = -1, b""
 
     def readinto(self, buffer: Buffer) -> int:
         if self._position >= self._size:
@@ -81,21 +87,11 @@ class ScratchFile(io.RawIOBase):
         return stream.update(memoryview(data))
 
 
-class Section(io.RawIOBase):
+class Section(_Positioned):
     """One of the files that lie in a row in a `ScratchFile`. Write it whole before the next."""
 
     def __init__(self, scratch: ScratchFile) -> None:
-        self._scratch, self._start, self._size, self._position = scratch, 0, 0, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = max(offset + (0, self._position, self._size)[whence], 0)
-        return self._position
+        self._scratch, self._start = scratch, 0
 
     def write(self, data: Buffer) -> int:
         self._start = self._scratch.seek(0, os.SEEK_END) - self._size
